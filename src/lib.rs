@@ -1,0 +1,3 @@
+//! State-space analysis of behavior trees.
+
+pub mod render;
