@@ -1,3 +1,14 @@
 //! State-space analysis of behavior trees.
-
-pub mod render;
+mod error;
+mod eval;
+mod expr;
+mod limits;
+mod load;
+mod model;
+mod progress;
+mod sample;
+mod tick;
+pub use error::{Error, Result, Warning};
+pub use expr::Formula;
+pub use progress::Progress;
+pub use model::*;

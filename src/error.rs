@@ -1,0 +1,165 @@
+//! Errors and warnings that point into the user's text.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+/// The result of any call that can meet bad input.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A text that errors can point into. Text given in code or as a flag has no file name.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub file: Option<String>,
+    pub text: String,
+}
+
+/// A range of bytes in a [`Source`].
+#[derive(Clone)]
+pub(crate) struct Place {
+    pub source: Arc<Source>,
+    pub range: Range<usize>,
+}
+
+impl Place {
+    pub fn new(source: &Arc<Source>, range: Range<usize>) -> Self {
+        let start = source.text.floor_char_boundary(range.start);
+        let end = source.text.ceil_char_boundary(range.end.max(start));
+        Self { source: source.clone(), range: start..end }
+    }
+
+    /// The line on which the range starts, counted from 1.
+    pub fn line(&self) -> usize {
+        self.source.text[..self.range.start].matches('\n').count() + 1
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        Error::new(message).at(self)
+    }
+}
+
+impl fmt::Debug for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}:{}", self.source.file, self.line())
+    }
+}
+
+/// Bad input, or work that was cancelled.
+///
+/// Its `Display` form underlines the place in the file and may add a hint.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    message: String,
+    place: Option<Place>,
+    hint: Option<String>,
+    cancelled: bool,
+}
+
+impl Error {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Details { message: message.into(), place: None, hint: None, cancelled: false }))
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        let mut error = Self::new("cancelled");
+        error.0.cancelled = true;
+        error
+    }
+
+    /// Sets the place, unless a more exact one is already known.
+    pub(crate) fn at(mut self, place: &Place) -> Self {
+        self.0.place.get_or_insert_with(|| place.clone());
+        self
+    }
+
+    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// Hints at the known name nearest to `name`, or lists the known names if none is near.
+    pub(crate) fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        const MOST_LISTED: usize = 16;
+        const LONGEST_COMPARED: usize = 100;
+        let known: Vec<&str> = known.into_iter().collect();
+        let wanted: String = name.to_lowercase().chars().take(LONGEST_COMPARED).collect();
+        let length = wanted.chars().count();
+        let nearest = known
+            .iter()
+            .filter(|other| other.len() <= 4 * LONGEST_COMPARED)
+            .map(|other| (strsim::osa_distance(&wanted, &other.to_lowercase()), other))
+            .min_by_key(|(distance, _)| *distance)
+            .filter(|(distance, _)| *distance < length && *distance <= length.div_ceil(3));
+        match nearest {
+            Some((_, other)) => self.hint(format!("did you mean `{other}`?")),
+            None if (1..=MOST_LISTED).contains(&known.len()) => {
+                self.hint(format!("expected one of: {}", known.join(", ")))
+            }
+            None => self,
+        }
+    }
+
+    /// What went wrong, in one line.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The line of the file at fault, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.0.place.as_ref().filter(|place| place.source.file.is_some()).map(Place::line)
+    }
+
+    /// Whether the work stopped because [`Progress::cancel`](crate::Progress::cancel) was called.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.cancelled
+    }
+
+    fn write(&self, level: Level<'static>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut group = Group::with_title(level.primary_title(self.message()));
+        if let Some(Place { source, range }) = &self.0.place {
+            let snippet = Snippet::source(&source.text).path(source.file.as_deref());
+            group = group.element(snippet.annotation(AnnotationKind::Primary.span(range.clone())));
+        }
+        if let Some(hint) = &self.0.hint {
+            group = group.element(Level::HELP.message(hint));
+        }
+        f.write_str(&Renderer::plain().render(&[group]))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(Level::ERROR, f)
+    }
+}
+
+// `main` and `unwrap` print the `Debug` form, which should be as readable as the other.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Something legal that is probably a mistake.
+#[derive(Clone, Debug)]
+pub struct Warning(pub(crate) Error);
+
+impl Warning {
+    /// What looks wrong, in one line.
+    pub fn message(&self) -> &str {
+        self.0.message()
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.write(Level::WARNING, f)
+    }
+}

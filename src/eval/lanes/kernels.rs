@@ -1,0 +1,291 @@
+//! The loops over a register's groups. Everything here is inlined into code for one instruction set.
+
+use std::cell::Cell;
+
+use elem_simd_math::f64x::u35::sincos_deterministic;
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+use super::mask::{GROUPS, Mask};
+use super::tape::{Number, Predicate, Term, Test};
+use crate::expr::{Binary, Unary};
+
+/// One number for each lane. An operation may write the register that it reads.
+#[repr(align(64))]
+pub struct Register(pub [Cell<[f64; 8]>; GROUPS]);
+
+impl Register {
+    pub fn zeros() -> Self {
+        Self(std::array::from_fn(|_| Cell::new([0.0; 8])))
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> &Cell<f64> {
+        &self.0[lane / 8].as_array_of_cells()[lane % 8]
+    }
+}
+
+/// The lanes of the block that is running.
+#[derive(Clone, Copy)]
+pub struct Active {
+    pub lanes: Mask,
+    groups: u32,
+}
+
+impl Active {
+    /// Above this many groups, an unrolled loop over all of them is faster than picking them out.
+    const MOST_PICKED: u32 = 18;
+
+    #[inline(always)]
+    pub fn new(lanes: Mask) -> Self {
+        let groups = lanes.groups();
+        Self { lanes, groups: if groups.count_ones() > Self::MOST_PICKED { u32::MAX } else { groups } }
+    }
+}
+
+/// Runs `$body` for each group in the bits `$groups`.
+macro_rules! picked_groups {
+    ($groups:expr, $group:ident => $body:expr) => {{
+        let mut groups: u32 = $groups;
+        while groups != 0 {
+            let $group = groups.trailing_zeros() as usize % GROUPS;
+            groups &= groups - 1;
+            $body;
+        }
+    }};
+}
+
+pub struct Kernels<'a, S> {
+    pub simd: S,
+    pub registers: &'a [Register],
+}
+
+struct Operand<'a, S: Simd> {
+    register: &'a Register,
+    scale: f64x8<S>,
+    offset: f64x8<S>,
+}
+
+impl<S: Simd> Operand<'_, S> {
+    #[inline(always)]
+    fn at(&self, group: usize) -> f64x8<S> {
+        f64x8::load_array(self.scale.simd, self.register.0[group].get()) * self.scale + self.offset
+    }
+}
+
+#[inline(always)]
+pub fn resolve(masks: &[Mask], test: Test) -> Mask {
+    if test.negated { !masks[test.mask] } else { masks[test.mask] }
+}
+
+impl<'a, S: Simd> Kernels<'a, S> {
+    #[inline(always)]
+    fn splat(&self, value: f64) -> f64x8<S> {
+        f64x8::splat(self.simd, value)
+    }
+
+    #[inline(always)]
+    fn load(&self, register: &Register, group: usize) -> f64x8<S> {
+        f64x8::load_array(self.simd, register.0[group].get())
+    }
+
+    #[inline(always)]
+    fn operand(&self, term: Term) -> Operand<'a, S> {
+        Operand { register: &self.registers[term.register], scale: self.splat(term.scale), offset: self.splat(term.offset) }
+    }
+
+    #[inline(always)]
+    fn among(&self, lanes: &Mask, group: usize) -> mask64x8<S> {
+        mask64x8::from_bitmask(self.simd, lanes.group(group))
+    }
+
+    #[inline(always)]
+    fn merge(&self, into: &Register, lanes: &Mask, group: usize, value: f64x8<S>) {
+        into.0[group].set(self.among(lanes, group).select(value, self.load(into, group)).to_array());
+    }
+
+    /// Computes `number` into a register. With `keep`, lanes outside `active` keep their values.
+    #[inline(always)]
+    pub fn number(&self, into: usize, number: &Number, masks: &[Mask], active: &Active, keep: bool) {
+        let into = &self.registers[into];
+        let lanes = &active.lanes;
+        macro_rules! fill {
+            ($group:ident => $value:expr) => {
+                if active.groups != u32::MAX {
+                    picked_groups!(active.groups, $group => self.merge(into, lanes, $group, $value));
+                } else if keep && *lanes != Mask::ALL {
+                    for word in 0..GROUPS / 8 {
+                        for byte in 0..8 {
+                            let $group = word * 8 + byte;
+                            self.merge(into, lanes, $group, $value);
+                        }
+                    }
+                } else {
+                    for $group in 0..GROUPS {
+                        into.0[$group].set($value.to_array());
+                    }
+                }
+            };
+        }
+        match *number {
+            Number::Copy(a) => {
+                let a = self.operand(a);
+                fill!(group => a.at(group));
+            }
+            Number::Unary(op, a) => {
+                let a = self.operand(a);
+                match op {
+                    Unary::Abs => fill!(group => a.at(group).abs()),
+                    Unary::Sqrt => fill!(group => a.at(group).sqrt()),
+                    _ => self.packed(into, active, &a, None, &|values, _| op.apply_to_groups(values)),
+                }
+            }
+            Number::Binary(op, a, b) => {
+                let (a, b) = (self.operand(a), self.operand(b));
+                match op {
+                    Binary::Add => fill!(group => (a.at(group) + b.at(group))),
+                    Binary::Sub => fill!(group => (a.at(group) - b.at(group))),
+                    Binary::Mul => fill!(group => (a.at(group) * b.at(group))),
+                    Binary::Div => fill!(group => (a.at(group) / b.at(group))),
+                    Binary::Min => fill!(group => {
+                        let (a, b) = (a.at(group), b.at(group));
+                        (b.simd_lt(a) | b.is_nan()).select(b, a)
+                    }),
+                    Binary::Max => fill!(group => {
+                        let (a, b) = (a.at(group), b.at(group));
+                        (b.simd_gt(a) | b.is_nan()).select(b, a)
+                    }),
+                    _ => self.packed(into, active, &a, Some(&b), &|left, right| op.apply_to_groups(left, right)),
+                }
+            }
+            Number::Clamp(a, lo, hi) => {
+                let (a, lo, hi) = (self.operand(a), self.splat(lo), self.splat(hi));
+                fill!(group => {
+                    let value = a.at(group);
+                    let raised = lo.simd_gt(value).select(lo, value);
+                    hi.simd_lt(raised).select(hi, raised)
+                });
+            }
+            Number::Wrap(term, period) => {
+                let (a, lo, hi) = (self.operand(term), self.splat(period.lo), self.splat(period.hi));
+                // Few lanes cross the seam in a tick, so those are wrapped one by one.
+                let outside = self.compare(active, #[inline(always)] |group| a.at(group).simd_lt(lo) | a.at(group).simd_ge(hi)) & *lanes;
+                if !(term.is_plain() && std::ptr::eq(into, a.register)) {
+                    fill!(group => a.at(group));
+                }
+                outside.lanes().for_each(|lane| into.lane(lane).update(|value| period.wrap(value)));
+            }
+            Number::Select(test, a, b) => {
+                let (taken, a, b) = (resolve(masks, test), self.operand(a), self.operand(b));
+                fill!(group => self.among(&taken, group).select(a.at(group), b.at(group)));
+            }
+        }
+    }
+
+    /// Packs the active groups together for an operation that has a routine of its own.
+    #[inline(always)]
+    fn packed(&self, into: &Register, active: &Active, a: &Operand<S>, b: Option<&Operand<S>>, apply: &PackedRoutine) {
+        let (mut left, mut right) = ([[0.0; 8]; GROUPS], [[0.0; 8]; GROUPS]);
+        let groups = active.lanes.groups();
+        let mut count = 0;
+        picked_groups!(groups, group => {
+            left[count] = self.tame(&active.lanes, group, a.at(group)).to_array();
+            if let Some(b) = b {
+                right[count] = self.tame(&active.lanes, group, b.at(group)).to_array();
+            }
+            count += 1;
+        });
+        apply(&mut left[..count], &right[..count]);
+        count = 0;
+        picked_groups!(groups, group => {
+            self.merge(into, &active.lanes, group, f64x8::load_array(self.simd, left[count]));
+            count += 1;
+        });
+    }
+
+    /// An idle lane may hold a huge value, which would send its whole group down a slow path.
+    #[inline(always)]
+    fn tame(&self, lanes: &Mask, group: usize, value: f64x8<S>) -> f64x8<S> {
+        self.among(lanes, group).select(value, self.splat(0.5))
+    }
+
+    #[inline(always)]
+    pub fn sin_cos(&self, results: usize, angle: Term, lanes: &Mask) {
+        let (angle, sines, cosines) = (self.operand(angle), &self.registers[results], &self.registers[results + 1]);
+        picked_groups!(lanes.groups(), group => {
+            let angles = self.tame(lanes, group, angle.at(group)).to_array();
+            let (mut sin, mut cos) = ([0.0; 8], [0.0; 8]);
+            for vector in 0..8 / S::f64s::LEN {
+                let part = vector * S::f64s::LEN..(vector + 1) * S::f64s::LEN;
+                let pair = sincos_deterministic(self.simd, S::f64s::from_slice(self.simd, &angles[part.clone()]));
+                pair.0.store_slice(&mut sin[part.clone()]);
+                pair.1.store_slice(&mut cos[part]);
+            }
+            self.merge(sines, lanes, group, f64x8::load_array(self.simd, sin));
+            self.merge(cosines, lanes, group, f64x8::load_array(self.simd, cos));
+        });
+    }
+
+    /// The lanes where `holds`. Those outside `active` are arbitrary.
+    #[inline(always)]
+    fn compare(&self, active: &Active, holds: impl Fn(usize) -> mask64x8<S>) -> Mask {
+        let mut result = Mask::NONE;
+        if active.groups == u32::MAX {
+            for word in 0..GROUPS / 8 {
+                for byte in 0..8 {
+                    result.0[word] |= holds(word * 8 + byte).to_bitmask() << (8 * byte);
+                }
+            }
+        } else {
+            picked_groups!(active.groups, group => result.0[group / 8] |= holds(group).to_bitmask() << (group % 8 * 8));
+        }
+        result
+    }
+
+    /// The lanes where a comparison holds.
+    #[inline(always)]
+    pub fn comparison(&self, predicate: &Predicate, active: &Active) -> Mask {
+        macro_rules! bound {
+            ($register:expr, $bound:expr, $value:ident $(.$prepare:ident())? => $relation:ident) => {{
+                let (register, bound) = (&self.registers[$register], self.splat($bound));
+                self.compare(active, #[inline(always)] |group| self.load(register, group)$(.$prepare())?.$relation(bound))
+            }};
+        }
+        macro_rules! pair {
+            ($a:expr, $b:expr, $relation:ident) => {{
+                let (a, b) = (self.operand($a), self.operand($b));
+                self.compare(active, #[inline(always)] |group| a.at(group).$relation(b.at(group)))
+            }};
+        }
+        match *predicate {
+            Predicate::Below(register, bound) => bound!(register, bound, value => simd_lt),
+            Predicate::Above(register, bound) => bound!(register, bound, value => simd_gt),
+            Predicate::AbsBelow(register, bound) => bound!(register, bound, value.abs() => simd_lt),
+            Predicate::Less(a, b) => pair!(a, b, simd_lt),
+            Predicate::Equal(a, b) => pair!(a, b, simd_eq),
+            Predicate::And(..) | Predicate::Chosen(..) => unreachable!("these read masks, not registers"),
+        }
+    }
+
+    /// The lanes where `lo <= value * sign < hi`.
+    #[inline(always)]
+    pub fn between(&self, value: usize, sign: f64, [lo, hi]: [f64; 2], active: &Active) -> Mask {
+        let (register, sign, lo, hi) = (&self.registers[value], self.splat(sign), self.splat(lo), self.splat(hi));
+        self.compare(active, #[inline(always)] |group| {
+            let value = self.load(register, group) * sign;
+            value.simd_ge(lo) & value.simd_lt(hi)
+        })
+    }
+
+    /// The lanes where two registers hold the same bits.
+    #[inline(always)]
+    pub fn identical(&self, a: &Register, b: &Register, active: &Active) -> Mask {
+        self.compare(active, #[inline(always)] |group| self.load(a, group).to_bits().simd_eq(self.load(b, group).to_bits()))
+    }
+
+    #[inline(always)]
+    pub fn copy(&self, from: &Register, into: &Register, lanes: &Mask) {
+        picked_groups!(lanes.groups(), group => self.merge(into, lanes, group, self.load(from, group)));
+    }
+}
+
+type PackedRoutine<'a> = dyn Fn(&mut [[f64; 8]], &[[f64; 8]]) + 'a;

@@ -1,0 +1,248 @@
+//! Steers the lanes through a tape's blocks.
+
+use fearless_simd::{Level, Simd, dispatch};
+use nalgebra::DVector;
+
+use super::kernels::{Active, Kernels, Register, resolve};
+use super::mask::Mask;
+use super::tape::{Jump, Op, Predicate, Tape};
+use crate::eval::{Call, Exit, Label, StopId};
+use crate::expr::Slot;
+
+/// After this many rungs of a ladder, the lanes left are too scattered to sort by whole registers.
+const MOST_RUNGS_BY_VECTOR: usize = 6;
+
+/// The slots of [`LANES`](super::LANES) runs, and the scratch space to tick them. Each thread has its own.
+pub struct Lanes<'a> {
+    tape: &'a Tape,
+    level: Level,
+    registers: Vec<Register>,
+    saved: Vec<Register>,
+    steering: Steering,
+}
+
+/// Where each lane is, and what it has chosen, within a tick.
+struct Steering {
+    waiting: Vec<Mask>,
+    /// One bit for each block that has lanes waiting.
+    due: Vec<u64>,
+    /// No word of `due` before this one has a bit.
+    first_due: usize,
+    masks: Vec<Mask>,
+    memos: Vec<Mask>,
+    /// For each choice, the lanes that have made it, and those of each value.
+    choices: Vec<(Mask, Vec<(u32, Mask)>)>,
+    made: Vec<usize>,
+    marked: Vec<bool>,
+    stopped: Vec<(StopId, Mask)>,
+}
+
+impl<'a> Lanes<'a> {
+    /// Lanes with every slot 0.
+    pub fn new(tape: &'a Tape) -> Self {
+        Self::with_level(tape, Level::new())
+    }
+
+    pub fn with_level(tape: &'a Tape, level: Level) -> Self {
+        let steering = Steering {
+            waiting: vec![Mask::NONE; tape.blocks.len()],
+            due: vec![0; tape.blocks.len().div_ceil(64)],
+            first_due: 0,
+            masks: vec![Mask::NONE; tape.masks],
+            memos: vec![Mask::NONE; tape.memos],
+            choices: vec![Default::default(); tape.choices],
+            made: Vec::new(),
+            marked: vec![false; tape.marks],
+            stopped: Vec::new(),
+        };
+        Self { tape, level, registers: (0..tape.registers).map(|_| Register::zeros()).collect(), saved: Vec::new(), steering }
+    }
+
+    #[inline]
+    pub fn get(&self, slot: Slot, lane: usize) -> f64 {
+        self.registers[slot.index()].lane(lane).get()
+    }
+
+    #[inline]
+    pub fn set(&self, slot: Slot, lane: usize, value: f64) {
+        self.registers[slot.index()].lane(lane).set(value);
+    }
+
+    /// Sets a slot in every lane.
+    #[inline(always)]
+    pub fn fill(&self, slot: Slot, value: impl Fn(usize) -> f64) {
+        for (group, values) in self.registers[slot.index()].0.iter().enumerate() {
+            values.set(std::array::from_fn(#[inline(always)] |lane| value(group * 8 + lane)));
+        }
+    }
+
+    /// Runs one tick in the lanes `live`. Other lanes keep their slots.
+    pub fn tick(&mut self, live: Mask) {
+        let Self { tape, registers, steering, .. } = self;
+        dispatch!(self.level, simd => steering.run(tape, &Kernels { simd, registers }, live));
+    }
+
+    /// The lanes that the last tick stopped, and how.
+    pub fn stopped(&self) -> &[(StopId, Mask)] {
+        &self.steering.stopped
+    }
+
+    /// For each mark, whether any lane has passed it since these lanes were made.
+    pub fn marked(&self) -> &[bool] {
+        &self.steering.marked
+    }
+
+    /// Remembers `slots` in `lanes`. Every call names the same slots.
+    pub fn save(&mut self, slots: &[Slot], lanes: Mask) {
+        self.saved.resize_with(slots.len(), Register::zeros);
+        let Self { registers, saved, .. } = self;
+        dispatch!(self.level, simd => for (slot, copy) in slots.iter().zip(saved.iter()) {
+            Kernels { simd, registers }.copy(&registers[slot.index()], copy, &lanes);
+        });
+    }
+
+    /// Those of `lanes` in which `slots`, the saved ones or the first of them, have their saved bits.
+    pub fn unchanged(&self, slots: &[Slot], mut lanes: Mask) -> Mask {
+        let Self { registers, saved, .. } = self;
+        dispatch!(self.level, simd => for (slot, copy) in slots.iter().zip(saved) {
+            if lanes.any() {
+                lanes &= Kernels { simd, registers }.identical(&registers[slot.index()], copy, &Active::new(lanes));
+            }
+        });
+        lanes
+    }
+}
+
+impl Steering {
+    #[inline(always)]
+    fn send(&mut self, lanes: Mask, to: Label) {
+        if lanes.any() {
+            self.waiting[to.0] |= lanes;
+            self.due[to.0 / 64] |= 1 << (to.0 % 64);
+            self.first_due = self.first_due.min(to.0 / 64);
+        }
+    }
+
+    #[inline(always)]
+    fn next_block(&mut self) -> Option<usize> {
+        while *self.due.get(self.first_due)? == 0 {
+            self.first_due += 1;
+        }
+        let word = &mut self.due[self.first_due];
+        let block = self.first_due * 64 + word.trailing_zeros() as usize;
+        *word &= *word - 1;
+        Some(block)
+    }
+
+    #[inline(always)]
+    fn run<S: Simd>(&mut self, tape: &Tape, kernels: &Kernels<S>, live: Mask) {
+        self.stopped.clear();
+        self.memos.fill(Mask::NONE);
+        for choice in self.made.drain(..) {
+            self.choices[choice].0 = Mask::NONE;
+            self.choices[choice].1.clear();
+        }
+        self.send(live, Label(0));
+        while let Some(block) = self.next_block() {
+            let (ops, jump) = &tape.blocks[block];
+            let active = Active::new(std::mem::take(&mut self.waiting[block]));
+            for op in &tape.ops[ops.clone()] {
+                self.operate(op, kernels, &active);
+            }
+            self.leave(jump, kernels, &active);
+        }
+    }
+
+    #[inline(always)]
+    fn operate<S: Simd>(&mut self, op: &Op, kernels: &Kernels<S>, active: &Active) {
+        match op {
+            Op::Compute(into, number) | Op::Store(into, number) => kernels.number(*into, number, &self.masks, active, matches!(op, Op::Store(..))),
+            Op::SinCos { angle, results, memo } => {
+                let mut lanes = active.lanes;
+                if let Some(memo) = memo {
+                    lanes &= !self.memos[*memo];
+                    self.memos[*memo] |= lanes;
+                }
+                kernels.sin_cos(*results, *angle, &lanes);
+            }
+            Op::Test(into, predicate) => {
+                self.masks[*into] = match predicate {
+                    Predicate::And(a, b) => resolve(&self.masks, *a) & resolve(&self.masks, *b),
+                    Predicate::Chosen(choice, value) => {
+                        self.choices[choice.index()].1.iter().filter(|made| made.0 == *value).fold(Mask::NONE, |lanes, made| lanes | made.1)
+                    }
+                    _ => kernels.comparison(predicate, active),
+                };
+            }
+            Op::Choose(choice, value) => {
+                let (chosen, values) = &mut self.choices[choice.index()];
+                if values.is_empty() {
+                    self.made.push(choice.index());
+                } else if (*chosen & active.lanes).any() {
+                    values.retain_mut(|made| {
+                        made.1 &= !active.lanes;
+                        made.1.any()
+                    });
+                }
+                *chosen |= active.lanes;
+                values.push((*value, active.lanes));
+            }
+            Op::Mark(mark) => self.marked[*mark] = true,
+            Op::Call(call) => call_each(call, kernels.registers, active.lanes),
+        }
+    }
+
+    #[inline(always)]
+    fn leave<S: Simd>(&mut self, jump: &Jump, kernels: &Kernels<S>, active: &Active) {
+        let mut lanes = active.lanes;
+        match jump {
+            Jump::To(to) => self.send(lanes, *to),
+            Jump::Branch { test, yes, no } => {
+                let holds = resolve(&self.masks, *test);
+                self.send(lanes & holds, *yes);
+                self.send(lanes & !holds, *no);
+            }
+            Jump::Switch { choice, cases, otherwise } => {
+                for at in 0..self.choices[choice.index()].1.len() {
+                    let (value, chosen) = self.choices[choice.index()].1[at];
+                    self.send(lanes & chosen, Exit::case(cases, *otherwise, Some(value)));
+                }
+                self.send(lanes & !self.choices[choice.index()].0, *otherwise);
+            }
+            Jump::Ladder { value, sign, bounds, targets } => {
+                let rung = |lane| {
+                    let value = kernels.registers[*value].lane(lane).get() * sign;
+                    bounds.partition_point(|bound| *bound <= value)
+                };
+                for _ in 0..MOST_RUNGS_BY_VECTOR {
+                    let Some(first) = lanes.lanes().next() else { return };
+                    let at = rung(first);
+                    let range = [at.checked_sub(1).map_or(f64::NEG_INFINITY, |below| bounds[below]), bounds.get(at).copied().unwrap_or(f64::INFINITY)];
+                    let together = lanes & kernels.between(*value, *sign, range, &Active::new(lanes));
+                    self.send(together, targets[at]);
+                    lanes &= !together;
+                }
+                for lane in lanes.lanes() {
+                    let to = targets[rung(lane)].0;
+                    self.waiting[to].insert(lane);
+                    self.due[to / 64] |= 1 << (to % 64);
+                    self.first_due = self.first_due.min(to / 64);
+                }
+            }
+            Jump::Stop(stop) => self.stopped.push((*stop, lanes)),
+            Jump::Next => {}
+        }
+    }
+}
+
+fn call_each(call: &Call, registers: &[Register], lanes: Mask) {
+    let mut arguments = DVector::zeros(call.arguments.len());
+    let mut results = vec![0.0; call.results.len()];
+    for lane in lanes.lanes() {
+        for (argument, slot) in arguments.iter_mut().zip(&call.arguments) {
+            *argument = registers[slot.index()].lane(lane).get();
+        }
+        (call.function)(&arguments, &mut results);
+        call.results.iter().zip(&results).for_each(|(slot, result)| registers[slot.index()].lane(lane).set(*result));
+    }
+}

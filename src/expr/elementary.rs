@@ -1,0 +1,77 @@
+//! Operations over runs of values, on the widest vectors that the processor has.
+//!
+//! Only kernels whose result in one lane ignores the other lanes are used, so that a start
+//! gets the same bits whichever starts it is rolled out with.
+
+use elem_simd_math::f64x::{u10, u35};
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use super::{Binary, Unary};
+
+/// Replaces each value by its result. The length is a multiple of 8.
+pub fn unary(op: Unary, values: &mut [f64]) {
+    dispatch!(Level::new(), simd => unary_on(simd, op, values));
+}
+
+/// Replaces each left value by its result. The lengths are equal, and a multiple of 8.
+pub fn binary(op: Binary, left: &mut [f64], right: &[f64]) {
+    dispatch!(Level::new(), simd => binary_on(simd, op, left, right));
+}
+
+#[inline(always)]
+fn unary_on<S: Simd>(simd: S, op: Unary, values: &mut [f64]) {
+    // The operation is named in each loop so that the compiler can vectorise it.
+    macro_rules! plain {
+        ($op:expr) => {
+            for value in values {
+                *value = $op.plain(*value).unwrap_or(f64::NAN);
+            }
+        };
+    }
+    macro_rules! kernel {
+        ($kernel:path $(, $part:tt)?) => {
+            for vector in values.chunks_exact_mut(S::f64s::LEN) {
+                $kernel(simd, S::f64s::from_slice(simd, vector))$(.$part)?.store_slice(vector);
+            }
+        };
+    }
+    match op {
+        Unary::Sign => plain!(Unary::Sign),
+        Unary::Floor => plain!(Unary::Floor),
+        Unary::Power(3) => plain!(Unary::Power(3)),
+        Unary::Neg | Unary::Abs | Unary::Sqrt | Unary::Power(_) => plain!(op),
+        Unary::Exp => kernel!(u10::exp),
+        Unary::Ln => kernel!(u10::log),
+        Unary::Sin => kernel!(u35::sincos_deterministic, 0),
+        Unary::Cos => kernel!(u35::sincos_deterministic, 1),
+        Unary::Tan => kernel!(u10::tan_deterministic),
+        Unary::Asin => kernel!(u10::asin),
+        Unary::Acos => kernel!(u10::acos),
+        Unary::Atan => kernel!(u10::atan),
+        Unary::Tanh => kernel!(u10::tanh),
+    }
+}
+
+#[inline(always)]
+fn binary_on<S: Simd>(simd: S, op: Binary, left: &mut [f64], right: &[f64]) {
+    macro_rules! plain {
+        ($op:expr) => {
+            for (a, b) in left.iter_mut().zip(right) {
+                *a = $op.plain(*a, *b).unwrap_or(f64::NAN);
+            }
+        };
+    }
+    macro_rules! kernel {
+        ($kernel:path) => {
+            for (a, b) in left.chunks_exact_mut(S::f64s::LEN).zip(right.chunks_exact(S::f64s::LEN)) {
+                $kernel(simd, S::f64s::from_slice(simd, a), S::f64s::from_slice(simd, b)).store_slice(a);
+            }
+        };
+    }
+    match op {
+        Binary::Pow => kernel!(u10::pow),
+        Binary::Atan2 => kernel!(u10::atan2),
+        Binary::Hypot => plain!(Binary::Hypot),
+        _ => plain!(op),
+    }
+}

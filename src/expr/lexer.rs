@@ -1,0 +1,101 @@
+//! Splits a formula into tokens.
+
+use std::ops::Range;
+
+use super::Formula;
+use crate::error::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Token {
+    Number,
+    Name,
+    /// An operator or bracket, in its plain spelling.
+    Symbol(&'static str),
+    End,
+}
+
+/// Spellings and their plain forms. A spelling comes before any that is a prefix of it.
+#[rustfmt::skip]
+const SYMBOLS: &[(&str, &str)] = &[
+    ("**", "^"), ("&&", "and"), ("||", "or"), ("<=", "<="), (">=", ">="), ("==", "=="), ("!=", "!="),
+    ("!", "not"), ("<", "<"), (">", ">"), ("+", "+"), ("-", "-"), ("*", "*"), ("/", "/"), ("^", "^"),
+    ("(", "("), (")", ")"), (",", ","),
+    ("≤", "<="), ("≥", ">="), ("≠", "!="), ("−", "-"), ("×", "*"), ("·", "*"),
+];
+
+const KEYWORDS: [&str; 3] = ["and", "or", "not"];
+
+fn starts_name(c: char) -> bool {
+    c == '_' || c.is_alphabetic()
+}
+
+fn continues_name(c: char) -> bool {
+    let combining_accent = ('\u{300}'..='\u{36f}').contains(&c);
+    // `x²` is a power, not a name.
+    starts_name(c) || combining_accent || (c.is_numeric() && !"¹²³".contains(c))
+}
+
+/// Whether `text` can be written in a formula as one name.
+pub fn is_name(text: &str) -> bool {
+    text.starts_with(starts_name) && text.chars().all(continues_name) && !KEYWORDS.contains(&text)
+}
+
+/// The length of the number at the start of `text`.
+fn number_length(text: &str) -> usize {
+    let digits_from = |at: usize| at + text[at..].bytes().take_while(u8::is_ascii_digit).count();
+    let mut end = digits_from(0);
+    if text[end..].starts_with('.') {
+        end = digits_from(end + 1);
+    }
+    if text[end..].starts_with(['e', 'E']) {
+        let exponent = end + 1 + usize::from(text[end + 1..].starts_with(['+', '-']));
+        if digits_from(exponent) > exponent {
+            end = digits_from(exponent);
+        }
+    }
+    end
+}
+
+fn advice(c: char) -> Option<&'static str> {
+    Some(match c {
+        '=' => "write `==` to compare, and `<=` or `>=` with the `=` last",
+        '&' => "write `and`",
+        '|' => "write `or`, or `abs(…)` for a magnitude",
+        '%' => "write `mod(a, b)`",
+        '?' | ':' => "write `if(condition, a, b)`",
+        '²' | '³' => "write a power as `x^2`",
+        '[' | ']' | '{' | '}' => "only round brackets are used",
+        '–' | '—' => "this is a dash; write the minus sign `-`",
+        '"' | '\'' | '“' | '”' | '‘' | '’' => "an expression holds no quotes",
+        _ => return None,
+    })
+}
+
+pub fn tokens(formula: &Formula) -> Result<Vec<(Token, Range<usize>)>> {
+    let text = formula.text();
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let at = text.len() - rest.len();
+        let starts_number = rest.strip_prefix('.').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit());
+        let (token, length) = if starts_number {
+            (Token::Number, number_length(rest))
+        } else if starts_name(first) {
+            let length = rest.find(|c| !continues_name(c)).unwrap_or(rest.len());
+            let keyword = KEYWORDS.into_iter().find(|keyword| *keyword == &rest[..length]);
+            (keyword.map_or(Token::Name, Token::Symbol), length)
+        } else if let Some((spelling, plain)) = SYMBOLS.iter().find(|(spelling, _)| rest.starts_with(spelling)) {
+            (Token::Symbol(plain), spelling.len())
+        } else {
+            let error = formula.part(at..at + first.len_utf8()).error(format!("unexpected character {first:?}"));
+            return Err(match advice(first) {
+                Some(advice) => error.hint(advice),
+                None => error,
+            });
+        };
+        tokens.push((token, at..at + length));
+        rest = rest[length..].trim_start();
+    }
+    tokens.push((Token::End, text.len()..text.len()));
+    Ok(tokens)
+}

@@ -1,0 +1,20 @@
+//! Expressions: their syntax, a shared graph of them, and what each operation means.
+
+mod decimal;
+mod elementary;
+mod facts;
+mod formula;
+mod graph;
+mod interval;
+mod lexer;
+mod margin;
+mod nan;
+mod ops;
+mod rewrite;
+pub(crate) mod syntax;
+
+pub(crate) use facts::Constant;
+pub use formula::Formula;
+pub(crate) use graph::{Choice, ExprId, Graph, Node, Slot, SlotKind};
+pub(crate) use interval::Interval;
+pub(crate) use ops::{Binary, Period, Unary};

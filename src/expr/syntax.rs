@@ -1,0 +1,203 @@
+//! Parses a formula into a syntax tree. Tree notation uses the same grammar.
+
+use std::ops::Range;
+
+use super::lexer::{Token, tokens};
+use super::{Binary, Formula};
+use crate::error::{Error, Result};
+use crate::limits;
+
+pub use super::lexer::is_name;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Relation {
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Equal,
+    Unequal,
+}
+
+/// A piece of syntax. Numbers and names are read from the formula through `span`.
+#[derive(Clone, Debug)]
+pub struct Syntax {
+    pub form: Form,
+    pub parts: Vec<Syntax>,
+    pub span: Range<usize>,
+    depth: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Form {
+    Number(Range<usize>),
+    Name(Range<usize>),
+    Call(Range<usize>),
+    Negate,
+    Not,
+    And,
+    Or,
+    Arithmetic(Binary),
+    /// One relation between each pair of neighbouring parts.
+    Compare(Vec<Relation>),
+}
+
+impl Syntax {
+    /// Where each name stands that is not called.
+    pub fn names(&self) -> Vec<Range<usize>> {
+        match &self.form {
+            Form::Name(span) => vec![span.clone()],
+            _ => self.parts.iter().flat_map(Self::names).collect(),
+        }
+    }
+}
+
+const OR: u8 = 1;
+const AND: u8 = 2;
+const COMPARE: u8 = 3;
+const SUM: u8 = 4;
+const PRODUCT: u8 = 5;
+const POWER: u8 = 6;
+
+fn relation(token: Token) -> Option<Relation> {
+    Some(match token {
+        Token::Symbol("<") => Relation::Less,
+        Token::Symbol("<=") => Relation::AtMost,
+        Token::Symbol(">") => Relation::Greater,
+        Token::Symbol(">=") => Relation::AtLeast,
+        Token::Symbol("==") => Relation::Equal,
+        Token::Symbol("!=") => Relation::Unequal,
+        _ => return None,
+    })
+}
+
+fn infix(token: Token) -> Option<(u8, Form)> {
+    Some(match token {
+        Token::Symbol("or") => (OR, Form::Or),
+        Token::Symbol("and") => (AND, Form::And),
+        Token::Symbol("+") => (SUM, Form::Arithmetic(Binary::Add)),
+        Token::Symbol("-") => (SUM, Form::Arithmetic(Binary::Sub)),
+        Token::Symbol("*") => (PRODUCT, Form::Arithmetic(Binary::Mul)),
+        Token::Symbol("/") => (PRODUCT, Form::Arithmetic(Binary::Div)),
+        Token::Symbol("^") => (POWER, Form::Arithmetic(Binary::Pow)),
+        _ => (COMPARE, Form::Compare(vec![relation(token)?])),
+    })
+}
+
+pub fn too_deep() -> Error {
+    Error::new(format!("this is nested more than {} deep, which is the limit", limits::NESTING))
+}
+
+pub fn parse(formula: &Formula) -> Result<Syntax> {
+    let mut parser = Parser { formula, tokens: tokens(formula)?, next: 0, nesting: 0 };
+    let syntax = parser.expression(OR)?;
+    match parser.peek() {
+        Token::End => Ok(syntax),
+        _ => Err(parser.unexpected("an operator")),
+    }
+}
+
+struct Parser<'a> {
+    formula: &'a Formula,
+    tokens: Vec<(Token, Range<usize>)>,
+    next: usize,
+    nesting: usize,
+}
+
+impl Parser<'_> {
+    fn peek(&self) -> Token {
+        self.tokens[self.next].0
+    }
+
+    fn span(&self) -> Range<usize> {
+        self.tokens[self.next].1.clone()
+    }
+
+    fn take(&mut self, symbol: &'static str) -> bool {
+        let found = self.peek() == Token::Symbol(symbol);
+        self.next += usize::from(found);
+        found
+    }
+
+    fn unexpected(&self, wanted: &str) -> Error {
+        let found = match self.peek() {
+            Token::End => "the end".to_owned(),
+            _ => format!("`{}`", &self.formula.text()[self.span()]),
+        };
+        let error = self.formula.part(self.span()).error(format!("expected {wanted}, found {found}"));
+        let before = self.next.checked_sub(1).map(|at| self.tokens[at].0);
+        let after = self.tokens.get(self.next + 1).map(|token| token.0);
+        match (before, self.peek(), after) {
+            (Some(Token::Number), Token::Symbol(","), Some(Token::Number)) => {
+                error.hint("write decimals with a point, as in 0.5")
+            }
+            (Some(Token::Number), Token::Name | Token::Symbol("("), _) => error.hint("write `*` to multiply, as in `2 * x`"),
+            _ => error,
+        }
+    }
+
+    /// Closes a piece of syntax that began at `start` and ends with the last token taken.
+    fn node(&self, form: Form, parts: Vec<Syntax>, start: usize) -> Result<Syntax> {
+        let span = start..self.tokens[self.next - 1].1.end;
+        let depth = 1 + parts.iter().map(|part| part.depth).max().unwrap_or(0);
+        if depth > limits::NESTING {
+            return Err(too_deep().at(&self.formula.part(self.tokens[self.next - 1].1.clone())));
+        }
+        Ok(Syntax { form, parts, span, depth })
+    }
+
+    /// Parses operators that bind at least as tightly as `loosest`.
+    fn expression(&mut self, loosest: u8) -> Result<Syntax> {
+        self.nesting += 1;
+        if self.nesting > limits::NESTING {
+            return Err(too_deep().at(&self.formula.part(self.span())));
+        }
+        let start = self.span().start;
+        let mut left = self.operand()?;
+        while let Some((level, mut form)) = infix(self.peek()).filter(|(level, _)| *level >= loosest) {
+            self.next += 1;
+            let mut parts = vec![left, self.expression((level + 1).min(POWER))?];
+            while let (Form::Compare(relations), Some(next)) = (&mut form, relation(self.peek())) {
+                self.next += 1;
+                relations.push(next);
+                parts.push(self.expression(SUM)?);
+            }
+            left = self.node(form, parts, start)?;
+        }
+        self.nesting -= 1;
+        Ok(left)
+    }
+
+    fn operand(&mut self) -> Result<Syntax> {
+        let (token, span) = (self.peek(), self.span());
+        let start = span.start;
+        if !matches!(token, Token::Number | Token::Name | Token::Symbol("(" | "-" | "+" | "not")) {
+            return Err(self.unexpected("a number or a name"));
+        }
+        self.next += 1;
+        let (form, parts) = match token {
+            Token::Number => (Form::Number(span), Vec::new()),
+            Token::Name if self.take("(") => (Form::Call(span), self.arguments()?),
+            Token::Name => (Form::Name(span), Vec::new()),
+            Token::Symbol("-") => (Form::Negate, vec![self.expression(POWER)?]),
+            Token::Symbol("not") => (Form::Not, vec![self.expression(COMPARE)?]),
+            Token::Symbol("+") => return self.expression(POWER),
+            _ => {
+                let inner = self.expression(OR)?;
+                return if self.take(")") { Ok(inner) } else { Err(self.unexpected("`)`")) };
+            }
+        };
+        self.node(form, parts, start)
+    }
+
+    fn arguments(&mut self) -> Result<Vec<Syntax>> {
+        let mut arguments = Vec::new();
+        while !self.take(")") {
+            arguments.push(self.expression(OR)?);
+            if !self.take(",") && self.peek() != Token::Symbol(")") {
+                return Err(self.unexpected("`,` or `)`"));
+            }
+        }
+        Ok(arguments)
+    }
+}

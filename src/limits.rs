@@ -1,0 +1,26 @@
+//! The limits past which input is refused. `docs/model.md` states them for users.
+
+/// Bytes in a model or tree file.
+pub const FILE_BYTES: u64 = 16 << 20;
+/// Depth of an expression, defines included, and of a tree.
+pub const NESTING: usize = 256;
+/// Nodes in one tree, once named trees are expanded.
+pub const TREE_NODES: usize = 10_000;
+/// Nodes in all of a model's trees together.
+pub const MODEL_NODES: usize = 200_000;
+/// Distinct subexpressions in a model or in one tick.
+pub const EXPRESSIONS: usize = 2_000_000;
+/// State variables, inputs and disturbances, each.
+pub const VARIABLES: usize = 256;
+/// Values of one discrete variable.
+pub const DISCRETE_VALUES: usize = 1024;
+/// Integration steps in a tick.
+pub const SUBSTEPS: u32 = 1000;
+/// Ticks in a sampled run.
+pub const TICKS: u64 = 4_000_000_000;
+/// Ticks in a recorded run.
+pub const TRACE_TICKS: u64 = 2_000_000;
+/// Starts in one sampling.
+pub const POINTS: u64 = 10_000_000_000;
+/// Starts whose results are kept one by one.
+pub const KEPT_POINTS: u64 = 1 << 28;

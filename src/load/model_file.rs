@@ -1,0 +1,132 @@
+//! The keys and tables of a model file.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::table::{self, Entry, Table};
+use crate::error::{Place, Result, Source};
+use crate::model::{At, Check, ClaimForm, Integrator, Leaf, ModelBuilder, MotionForm, Node, Variable};
+
+/// The newest format that this version reads.
+const FORMAT: &str = "1";
+
+#[rustfmt::skip]
+const TOP_KEYS: [&str; 16] = [
+    "format", "name", "description", "dt", "horizon", "integrator", "substeps",
+    "params", "state", "input", "disturbance", "define", "plant", "leaf", "tree", "check",
+];
+const LEAF_KEYS: [&str; 9] = ["condition", "success", "failure", "next", "rate", "set", "args", "on_success", "on_failure"];
+const CLAIMS: [&str; 5] = ["succeeds", "reaches", "avoids", "dwells", "safeguards"];
+const CHECK_KEYS: [&str; 8] = ["tree", "at", "from", "within", "ensures", "during", "step", "inside"];
+
+/// Reads a model file whose tree files are relative to `folder`.
+pub fn read(source: &Arc<Source>, folder: &Path) -> Result<ModelBuilder> {
+    let parsed = table::parse(source)?;
+    let top = Table::new(&parsed, source);
+    if let Some(format) = top.formula("format")?.filter(|format| format.text() != FORMAT) {
+        return Err(format.error(format!("this file has format {format}, but this version of btspace reads format {FORMAT}")));
+    }
+    let top = top.only(&TOP_KEYS)?;
+    let missing_dt = || Place::new(source, 0..0).error("the model has no `dt`").hint("give the seconds in a tick above the first table, as in dt = 0.1");
+    let plant = top.get("plant").map(|plant| motion(&plant.table()?.only(&["next", "rate"])?)).transpose()?;
+    Ok(ModelBuilder {
+        name: top.text("name")?.map(|name| name.to_string()),
+        description: top.text("description")?.map(|description| description.to_string()),
+        dt: top.formula("dt")?.ok_or_else(missing_dt)?,
+        horizon: top.formula("horizon")?,
+        integrator: top.get("integrator").map(integrator).transpose()?.unwrap_or_default(),
+        substeps: top.formula("substeps")?,
+        params: top.each("params", Entry::formula)?,
+        state: top.each("state", |entry| variable(entry, &["range", "values", "unit", "wrap", "clamp", "start"]))?,
+        inputs: top.each("input", Entry::formula)?,
+        disturbances: top.each("disturbance", |entry| variable(entry, &["range", "values", "unit"]))?,
+        defines: top.each("define", Entry::formula)?,
+        plant: plant.unwrap_or_default(),
+        leaves: top.each("leaf", leaf)?.into_iter().map(|(_, leaf)| leaf).collect(),
+        trees: top.each("tree", |entry| tree(entry, folder))?,
+        checks: top.each("check", check)?,
+    })
+}
+
+fn integrator(entry: &Entry) -> Result<Integrator> {
+    let name = entry.text()?;
+    match name.text() {
+        "rk4" => Ok(Integrator::Rk4),
+        "euler" => Ok(Integrator::Euler),
+        other => Err(name.error(format!("unknown integrator `{other}`")).suggest(other, ["rk4", "euler"])),
+    }
+}
+
+fn variable(entry: &Entry, keys: &[&str]) -> Result<Variable> {
+    let range = |entry: &Entry| entry.range().map(|[lo, hi]| Variable::range(lo, hi));
+    if entry.is_list() {
+        return range(entry);
+    }
+    let table = entry.table().map_err(|_| entry.expected("a range such as [0, 1], or a table with `range` or `values`"))?.only(keys)?;
+    let mut variable = match (table.get("range"), table.get("values")) {
+        (Some(ends), None) => range(ends)?,
+        (None, Some(values)) => Variable::values(values.formulas()?),
+        _ => return Err(entry.key.error(format!("`{}` needs either `range` or `values`", entry.key))),
+    };
+    variable.unit = table.text("unit")?.map(|unit| unit.to_string());
+    variable.start = table.formula("start")?;
+    match (table.flag("wrap")?, table.flag("clamp")?) {
+        (true, true) => Err(entry.key.error(format!("`{}` cannot both wrap and clamp", entry.key))),
+        (true, false) => Ok(variable.wrap()),
+        (false, true) => Ok(variable.clamp()),
+        (false, false) => Ok(variable),
+    }
+}
+
+fn motion(table: &Table) -> Result<MotionForm> {
+    Ok(MotionForm { next: table.each("next", Entry::formula)?, rate: table.each("rate", Entry::formula)?, set: table.each("set", Entry::formula)? })
+}
+
+fn leaf(entry: &Entry) -> Result<Leaf> {
+    let table = entry.table()?.only(&LEAF_KEYS)?;
+    let mut leaf = Leaf::named(entry.key.clone());
+    if let Some(args) = table.get("args") {
+        leaf.args = args.list()?.iter().map(Entry::text).collect::<Result<_>>()?;
+    }
+    leaf.condition = table.formula("condition")?;
+    leaf.success = table.formula("success")?;
+    leaf.failure = table.formula("failure")?;
+    leaf.motion = motion(&table)?;
+    leaf.on_success = table.each("on_success", Entry::formula)?;
+    leaf.on_failure = table.each("on_failure", Entry::formula)?;
+    Ok(leaf)
+}
+
+fn tree(entry: &Entry, _folder: &Path) -> Result<Node> {
+    entry.text().map(Node::from)
+}
+
+fn check(entry: &Entry) -> Result<Check> {
+    let table = entry.table()?.only(&[CLAIMS.as_slice(), &CHECK_KEYS].concat())?;
+    let mut claims = table.entries.iter().filter(|entry| CLAIMS.contains(&entry.key.text()));
+    let no_claim = || entry.key.error(format!("the check `{}` claims nothing", entry.key)).hint(format!("give it one of: {}", CLAIMS.join(", ")));
+    let claim = claims.next().ok_or_else(no_claim)?;
+    if let Some(second) = claims.next() {
+        return Err(second.key.error(format!("a check has one claim, and this one already has `{}`", claim.key)));
+    }
+    let claim = match claim.key.text() {
+        "succeeds" if claim.flag()? => ClaimForm::Succeeds,
+        "succeeds" => return Err(claim.place().error("`succeeds` can only be true")),
+        "reaches" => ClaimForm::Reaches(claim.formula()?),
+        "avoids" => ClaimForm::Avoids(claim.formula()?),
+        "dwells" => ClaimForm::Dwells(claim.formula()?),
+        _ => ClaimForm::Safeguards(claim.formula()?),
+    };
+    let ends = table.each("at", |entry| if entry.is_list() { entry.range().map(|[lo, hi]| (lo, Some(hi))) } else { Ok((entry.formula()?, None)) })?;
+    Ok(Check {
+        claim,
+        tree: table.text("tree")?,
+        at: ends.into_iter().map(|(variable, (lo, hi))| At { variable, lo, hi }).collect(),
+        from: table.formula("from")?,
+        within: table.formula("within")?,
+        ensures: table.formula("ensures")?,
+        during: table.formula("during")?,
+        step: table.formula("step")?,
+        inside: table.formula("inside")?,
+    })
+}

@@ -1,0 +1,142 @@
+//! TOML values that know their place in the file.
+
+use std::sync::Arc;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::error::{Error, Place, Result, Source};
+use crate::expr::Formula;
+
+/// A value with its key.
+#[derive(Clone)]
+pub struct Entry<'a> {
+    pub key: Formula,
+    value: &'a Spanned<DeValue<'a>>,
+}
+
+pub struct Table<'a> {
+    pub entries: Vec<Entry<'a>>,
+}
+
+pub fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {
+    DeTable::parse(&source.text).map(Spanned::into_inner).map_err(|error| {
+        let place = Place::new(source, error.span().unwrap_or(0..0));
+        let line = source.text.lines().nth(place.line() - 1).unwrap_or("");
+        let error = place.error(error.message());
+        match line.as_bytes() {
+            _ if line.contains(['“', '”', '‘', '’']) => error.hint("use straight quotes (\") in place of curly ones"),
+            bytes if bytes.windows(3).any(|w| w[0].is_ascii_digit() && w[1] == b',' && w[2].is_ascii_digit()) => error.hint("write decimals with a point, as in 0.5"),
+            _ if line.contains('−') => error.hint("write the minus sign as `-`"),
+            _ if !line.split('=').next().unwrap_or("").is_ascii() => error.hint("a name outside A–Z goes in quotes, as in \"θ\" = [0, 1]"),
+            _ => error,
+        }
+    })
+}
+
+impl<'a> Table<'a> {
+    pub fn new(table: &'a DeTable<'a>, source: &Arc<Source>) -> Self {
+        let entry = |(key, value): (&Spanned<toml::de::DeString>, _)| Entry { key: Formula::located(key.get_ref(), Place::new(source, key.span())), value };
+        Self { entries: table.iter().map(entry).collect() }
+    }
+
+    /// Refuses any key that is not listed.
+    pub fn only(self, known: &[&str]) -> Result<Self> {
+        match self.entries.iter().find(|entry| !known.contains(&entry.key.text())) {
+            Some(Entry { key, .. }) => Err(key.error(format!("unknown key `{key}`")).suggest(key.text(), known.iter().copied())),
+            None => Ok(self),
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Entry<'a>> {
+        self.entries.iter().find(|entry| entry.key.text() == key)
+    }
+
+    pub fn formula(&self, key: &str) -> Result<Option<Formula>> {
+        self.get(key).map(Entry::formula).transpose()
+    }
+
+    pub fn text(&self, key: &str) -> Result<Option<Formula>> {
+        self.get(key).map(Entry::text).transpose()
+    }
+
+    pub fn flag(&self, key: &str) -> Result<bool> {
+        self.get(key).map_or(Ok(false), Entry::flag)
+    }
+
+    /// Each key of the table under `key`, with its value read by `read`.
+    pub fn each<T>(&self, key: &str, read: impl Fn(&Entry<'a>) -> Result<T>) -> Result<Vec<(Formula, T)>> {
+        let entries = self.get(key).map(Entry::table).transpose()?.map_or(Vec::new(), |table| table.entries);
+        entries.iter().map(|entry| Ok((entry.key.clone(), read(entry)?))).collect()
+    }
+}
+
+impl<'a> Entry<'a> {
+    pub fn place(&self) -> Place {
+        Place::new(&self.key.place().source, self.value.span())
+    }
+
+    pub fn expected(&self, wanted: &str) -> Error {
+        let found = match self.value.get_ref() {
+            DeValue::String(_) => "a string",
+            DeValue::Integer(_) | DeValue::Float(_) => "a number",
+            DeValue::Boolean(_) => "a boolean",
+            DeValue::Datetime(_) => "a date",
+            DeValue::Array(_) => "a list",
+            DeValue::Table(_) => "a table",
+        };
+        self.place().error(format!("`{}` must be {wanted}, not {found}", self.key))
+    }
+
+    pub fn is_table(&self) -> bool {
+        self.value.get_ref().is_table()
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.value.get_ref().is_array()
+    }
+
+    pub fn table(&self) -> Result<Table<'a>> {
+        let table = self.value.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;
+        Ok(Table::new(table, &self.key.place().source))
+    }
+
+    pub fn list(&self) -> Result<Vec<Self>> {
+        let items = self.value.get_ref().as_array().ok_or_else(|| self.expected("a list"))?;
+        Ok(items.iter().map(|value| Self { key: self.key.clone(), value }).collect())
+    }
+
+    pub fn flag(&self) -> Result<bool> {
+        self.value.get_ref().as_bool().ok_or_else(|| self.expected("true or false"))
+    }
+
+    pub fn text(&self) -> Result<Formula> {
+        let text = self.value.get_ref().as_str().ok_or_else(|| self.expected("a string"))?;
+        Ok(Formula::located(text, self.place()))
+    }
+
+    /// A string, or a number or boolean as it was written: a proof needs the decimal, not its float.
+    pub fn formula(&self) -> Result<Formula> {
+        let text = match self.value.get_ref() {
+            DeValue::String(_) => return self.text(),
+            DeValue::Boolean(value) => value.to_string(),
+            DeValue::Integer(number) if number.radix() == 10 => number.as_str().to_owned(),
+            DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix()).map_err(|_| self.place().error("this number is out of range"))?.to_string(),
+            DeValue::Float(number) if number.as_str().ends_with(['f', 'n']) => return Err(self.place().error("numbers must be finite")),
+            DeValue::Float(number) => number.as_str().to_owned(),
+            _ => return Err(self.expected("a number or an expression in quotes")),
+        };
+        Ok(Formula::located(&text, self.place()))
+    }
+
+    pub fn formulas(&self) -> Result<Vec<Formula>> {
+        self.list()?.iter().map(Self::formula).collect()
+    }
+
+    pub fn range(&self) -> Result<[Formula; 2]> {
+        self.formulas()?.try_into().map_err(|ends: Vec<Formula>| {
+            let error = self.place().error(format!("a range is [lo, hi], but this list has {} entries", ends.len()));
+            error.hint("decimals take a point, as in 0.5; a discrete variable is { values = […] }")
+        })
+    }
+}

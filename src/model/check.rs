@@ -1,0 +1,209 @@
+//! Checks: a claim about every run from a set of starts.
+
+use std::sync::Arc;
+
+use super::{At, Clock, Extent, Reads, Region, Scope, Tree};
+use crate::error::{Place, Result};
+use crate::expr::{Constant, ExprId, Formula};
+
+/// A claim that must hold for every start and every disturbance sequence.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Check {
+    pub(crate) claim: ClaimForm,
+    pub(crate) tree: Option<Formula>,
+    pub(crate) at: Vec<At>,
+    pub(crate) from: Option<Formula>,
+    pub(crate) within: Option<Formula>,
+    pub(crate) ensures: Option<Formula>,
+    pub(crate) during: Option<Formula>,
+    pub(crate) step: Option<Formula>,
+    pub(crate) inside: Option<Formula>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum ClaimForm {
+    Succeeds,
+    Reaches(Formula),
+    Avoids(Formula),
+    Dwells(Formula),
+    Safeguards(Formula),
+}
+
+impl Check {
+    pub(crate) fn new(claim: ClaimForm) -> Self {
+        Self { claim, tree: None, at: Vec::new(), from: None, within: None, ensures: None, during: None, step: None, inside: None }
+    }
+
+    /// Every run ends in Success, within one bound for all starts.
+    pub fn succeeds() -> Self {
+        Self::new(ClaimForm::Succeeds)
+    }
+
+    /// `goal` comes to hold, whatever the root returns.
+    pub fn reaches(goal: impl Into<Formula>) -> Self {
+        Self::new(ClaimForm::Reaches(goal.into()))
+    }
+
+    /// `obstacle` never holds.
+    pub fn avoids(obstacle: impl Into<Formula>) -> Self {
+        Self::new(ClaimForm::Avoids(obstacle.into()))
+    }
+
+    /// An action that stops acting rests at least this long before it acts again.
+    pub fn dwells(seconds: impl Into<Formula>) -> Self {
+        Self::new(ClaimForm::Dwells(seconds.into()))
+    }
+
+    /// The tree succeeds and avoids `obstacle`, and every state within `step` of its success region is a start.
+    pub fn safeguards(obstacle: impl Into<Formula>, step: impl Into<Formula>) -> Self {
+        Self { step: Some(step.into()), ..Self::new(ClaimForm::Safeguards(obstacle.into())) }
+    }
+
+    /// Names the tree. The default is `main`, else the first.
+    pub fn tree(self, name: &str) -> Self {
+        Self { tree: Some(name.into()), ..self }
+    }
+
+    /// Starts a variable at one value.
+    pub fn at(mut self, variable: &str, value: impl Into<Formula>) -> Self {
+        self.at.push(At { variable: variable.into(), lo: value.into(), hi: None });
+        self
+    }
+
+    /// Starts a variable anywhere in a range.
+    pub fn between(mut self, variable: &str, lo: impl Into<Formula>, hi: impl Into<Formula>) -> Self {
+        self.at.push(At { variable: variable.into(), lo: lo.into(), hi: Some(hi.into()) });
+        self
+    }
+
+    /// Keeps only the starts where `predicate` holds.
+    pub fn from(self, predicate: impl Into<Formula>) -> Self {
+        Self { from: Some(predicate.into()), ..self }
+    }
+
+    /// Bounds the time of `succeeds` or `reaches`.
+    pub fn within(self, seconds: impl Into<Formula>) -> Self {
+        Self { within: Some(seconds.into()), ..self }
+    }
+
+    /// Adds to `succeeds` that `predicate` holds at the end.
+    pub fn ensures(self, predicate: impl Into<Formula>) -> Self {
+        Self { ensures: Some(predicate.into()), ..self }
+    }
+
+    /// Says how long `avoids` must hold: `"forever"` (the default), `"run"`, or seconds.
+    pub fn during(self, span: impl Into<Formula>) -> Self {
+        Self { during: Some(span.into()), ..self }
+    }
+
+    /// Gives `safeguards` the region that later trees stay in. The default is the ranges.
+    pub fn inside(self, predicate: impl Into<Formula>) -> Self {
+        Self { inside: Some(predicate.into()), ..self }
+    }
+
+    fn refuse_foreign_keys(&self) -> Result<()> {
+        use ClaimForm::*;
+        let keys = [
+            (&self.within, "within", matches!(self.claim, Succeeds | Reaches(_)), "`succeeds` or `reaches`"),
+            (&self.ensures, "ensures", matches!(self.claim, Succeeds), "`succeeds`"),
+            (&self.during, "during", matches!(self.claim, Avoids(_)), "`avoids`"),
+            (&self.step, "step", matches!(self.claim, Safeguards(_)), "`safeguards`"),
+            (&self.inside, "inside", matches!(self.claim, Safeguards(_)), "`safeguards`"),
+        ];
+        for (value, key, belongs, claims) in keys {
+            if let Some(value) = value.as_ref().filter(|_| !belongs) {
+                return Err(value.error(format!("`{key}` goes only with {claims}")));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn resolve(&self, name: &Formula, tree: Arc<Tree>, clock: Clock, scope: &mut Scope) -> Result<ResolvedCheck> {
+        self.refuse_foreign_keys()?;
+        let mut region = Region::whole(&scope.state).moved(scope, &self.at)?;
+        let mut optional = |formula: &Option<Formula>, reads| formula.as_ref().map(|formula| scope.predicate(formula, reads)).transpose();
+        region.from = optional(&self.from, Reads::REGION)?;
+        let (ensures, inside) = (optional(&self.ensures, Reads::ENSURES)?, optional(&self.inside, Reads::REGION)?);
+        let duration = |formula: &Formula, scope: &mut Scope| match scope.number(formula)? {
+            seconds if seconds < 0.0 => Err(formula.error(format!("a duration cannot be negative, as {seconds} is"))),
+            seconds => Ok(clock.ticks_down(seconds)),
+        };
+        let within = self.within.as_ref().map(|within| duration(within, scope)).transpose()?;
+        let claim = match &self.claim {
+            ClaimForm::Succeeds => Claim::Succeeds { within, ensures },
+            ClaimForm::Reaches(goal) => Claim::Reaches { goal: scope.predicate(goal, Reads::CLAIM)?, within },
+            ClaimForm::Avoids(obstacle) => {
+                let during = match self.during.as_ref().map(|during| (during, during.text())) {
+                    None | Some((_, "forever")) => During::Forever,
+                    Some((_, "run")) => During::Run,
+                    Some((during, _)) => During::Ticks(duration(during, scope).map_err(|error| error.hint("`during` is \"forever\", \"run\" or seconds"))?),
+                };
+                Claim::Avoids { obstacle: scope.predicate(obstacle, Reads::CLAIM)?, during }
+            }
+            ClaimForm::Dwells(seconds) => match clock.ticks_up(scope.number(seconds)?) {
+                0 | 1 => return Err(seconds.error(format!("`dwells` must be longer than one tick of {} s, which every rest lasts", clock.dt))),
+                ticks => Claim::Dwells { ticks },
+            },
+            ClaimForm::Safeguards(obstacle) => {
+                let step = self.step.as_ref().ok_or_else(|| obstacle.error("`safeguards` needs `step`, the most that a later tree moves in a tick"))?;
+                let length = scope.constant_number(step).map(|id| scope.value(id))?;
+                if length.value <= 0.0 {
+                    return Err(step.error("`step` must be positive"));
+                }
+                refuse_unfit_guard(&tree, &region, scope).map_err(|reason| obstacle.error(format!("`safeguards` does not apply: {reason}")))?;
+                Claim::Safeguards { obstacle: scope.predicate(obstacle, Reads::REGION)?, step: length, inside }
+            }
+        };
+        Ok(ResolvedCheck { name: name.to_string(), place: name.place().clone(), written: self.clone(), tree, region, claim })
+    }
+}
+
+/// The safety lemma needs the guard's success region to be a set of states.
+fn refuse_unfit_guard(tree: &Tree, region: &Region, scope: &Scope) -> Result<(), String> {
+    if let Some(node) = tree.first_with_memory(tree.root, scope) {
+        return Err(format!("`{}` has memory", tree.nodes[node].label));
+    }
+    for (id, leaf) in tree.leaves(tree.root) {
+        // An instant effect passes what it reads on to later statuses.
+        let effects = leaf.on_success.iter().chain(&leaf.on_failure).map(|write| write.1);
+        let read = scope.graph.slots_read(leaf.guards().into_iter().chain(effects));
+        if let Some(disturbance) = scope.disturbances.iter().find(|each| read.contains(&each.slot)) {
+            return Err(format!("the status of `{}` reads the disturbance `{}`", tree.nodes[id].label, disturbance.name));
+        }
+    }
+    match region.extents.iter().position(|extent| matches!(extent, Extent::Pinned(_))) {
+        Some(pinned) => Err(format!("`{}` is pinned", scope.state[pinned].name)),
+        None => Ok(()),
+    }
+}
+
+/// How long an obstacle must be avoided.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum During {
+    Forever,
+    /// Up to and including the tick at which the tree finishes.
+    Run,
+    /// Up to and including this tick.
+    Ticks(u64),
+}
+
+/// Durations are in ticks.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Claim {
+    Succeeds { within: Option<u64>, ensures: Option<ExprId> },
+    Reaches { goal: ExprId, within: Option<u64> },
+    Avoids { obstacle: ExprId, during: During },
+    Dwells { ticks: u64 },
+    Safeguards { obstacle: ExprId, step: Constant, inside: Option<ExprId> },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ResolvedCheck {
+    pub name: String,
+    pub place: Place,
+    pub written: Check,
+    pub tree: Arc<Tree>,
+    pub region: Region,
+    pub claim: Claim,
+}

@@ -1,0 +1,354 @@
+//! Leaves: as written, and as used at one place in a tree.
+
+use std::fmt;
+use std::sync::Arc;
+
+use nalgebra::{DMatrix, DVector};
+use serde::{Deserialize, Serialize};
+
+use super::scope::Locals;
+use super::{Reads, Scope};
+use crate::error::Result;
+use crate::expr::{ExprId, Formula, Graph, syntax};
+
+/// What a node returns when it is ticked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// The node has done its job.
+    Success,
+    /// The node cannot do its job.
+    Failure,
+    /// The node is at work.
+    Running,
+}
+
+impl Status {
+    pub(crate) const ALL: [Self; 3] = [Self::Success, Self::Failure, Self::Running];
+}
+
+/// The map f and the status r of a leaf, as Rust code.
+#[derive(Clone)]
+pub(crate) struct Closures {
+    pub f: Arc<Closure<DVector<f64>>>,
+    pub r: Arc<Closure<Status>>,
+}
+
+type Closure<T> = dyn Fn(&DVector<f64>) -> T + Send + Sync;
+
+impl fmt::Debug for Closures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("closures")
+    }
+}
+
+/// Formulas by the name of what they assign.
+pub(crate) type Assignments = Vec<(Formula, Formula)>;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct MotionForm {
+    pub next: Assignments,
+    pub rate: Assignments,
+    pub set: Assignments,
+}
+
+/// A condition or an action.
+///
+/// An action returns Success where `success` holds, else Failure where `failure` holds, else Running.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Leaf {
+    pub(crate) name: Formula,
+    pub(crate) args: Vec<Formula>,
+    pub(crate) condition: Option<Formula>,
+    pub(crate) success: Option<Formula>,
+    pub(crate) failure: Option<Formula>,
+    pub(crate) motion: MotionForm,
+    pub(crate) on_success: Assignments,
+    pub(crate) on_failure: Assignments,
+    affine: Option<(DMatrix<f64>, DVector<f64>)>,
+    closures: Option<Closures>,
+    moves: Option<Vec<Formula>>,
+}
+
+impl Leaf {
+    pub(crate) fn named(name: Formula) -> Self {
+        let (args, motion, on_success, on_failure) = Default::default();
+        Self { name, args, condition: None, success: None, failure: None, motion, on_success, on_failure, affine: None, closures: None, moves: None }
+    }
+
+    /// An action that is always Running and moves nothing, until further calls say otherwise.
+    pub fn action(name: &str) -> Self {
+        Self::named(name.into())
+    }
+
+    /// Success where `predicate` holds, else Failure. It moves nothing.
+    pub fn condition(name: &str, predicate: impl Into<Formula>) -> Self {
+        Self { condition: Some(predicate.into()), ..Self::action(name) }
+    }
+
+    /// An action whose motion is x ↦ Ax + b.
+    pub fn affine(name: &str, a: DMatrix<f64>, b: DVector<f64>) -> Self {
+        Self { affine: Some((a, b)), ..Self::action(name) }
+    }
+
+    /// An action given by its map `f` and its status `r`, over the state in axis order.
+    ///
+    /// `f` applies whenever the leaf decides the tree's status, Failure included. Both must be pure.
+    /// A result of `f` with another length than the state makes the run diverge.
+    /// Such a leaf can be sampled, but a proof about it answers `unknown`.
+    pub fn from_fn(
+        name: &str,
+        f: impl Fn(&DVector<f64>) -> DVector<f64> + Send + Sync + 'static,
+        r: impl Fn(&DVector<f64>) -> Status + Send + Sync + 'static,
+    ) -> Self {
+        Self { closures: Some(Closures { f: Arc::new(f), r: Arc::new(r) }), ..Self::action(name) }
+    }
+
+    /// Takes only these variables from an affine map or a closure, as a child of a Parallel must.
+    pub fn moves<'a>(self, variables: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { moves: Some(variables.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Declares parameters, which tree notation passes as in `GoTo(3)`.
+    pub fn args<'a>(self, names: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { args: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Says where the action returns Success.
+    pub fn success(self, predicate: impl Into<Formula>) -> Self {
+        Self { success: Some(predicate.into()), ..self }
+    }
+
+    /// Says where the action returns Failure, unless it returns Success.
+    pub fn failure(self, predicate: impl Into<Formula>) -> Self {
+        Self { failure: Some(predicate.into()), ..self }
+    }
+
+    /// Gives a variable's value a tick later.
+    pub fn next(mut self, variable: &str, value: impl Into<Formula>) -> Self {
+        self.motion.next.push((variable.into(), value.into()));
+        self
+    }
+
+    /// Gives a variable's time derivative.
+    pub fn rate(mut self, variable: &str, rate: impl Into<Formula>) -> Self {
+        self.motion.rate.push((variable.into(), rate.into()));
+        self
+    }
+
+    /// Sets an input for the tick.
+    pub fn set(mut self, input: &str, value: impl Into<Formula>) -> Self {
+        self.motion.set.push((input.into(), value.into()));
+        self
+    }
+
+    /// Assigns a variable at once whenever the leaf is ticked and returns Success.
+    pub fn on_success(mut self, variable: &str, value: impl Into<Formula>) -> Self {
+        self.on_success.push((variable.into(), value.into()));
+        self
+    }
+
+    /// Assigns a variable at once whenever the leaf is ticked and returns Failure.
+    pub fn on_failure(mut self, variable: &str, value: impl Into<Formula>) -> Self {
+        self.on_failure.push((variable.into(), value.into()));
+        self
+    }
+
+    fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let assigned = [&self.motion.next, &self.motion.rate, &self.motion.set, &self.on_success, &self.on_failure];
+        [&self.condition, &self.success, &self.failure].into_iter().flatten().chain(assigned.into_iter().flatten().map(|pair| &pair.1))
+    }
+
+    /// Finds the mistakes that do not depend on the arguments, so that an unused leaf has none either.
+    pub(super) fn validate(&self, scope: &mut Scope) -> Result<()> {
+        for (at, arg) in self.args.iter().enumerate() {
+            if !syntax::is_name(arg.text()) || self.args[..at].iter().any(|other| other.text() == arg.text()) {
+                return Err(arg.error(format!("`{arg}` cannot name an argument: each needs a plain name of its own")));
+            }
+        }
+        if self.args.is_empty() {
+            return self.instantiate(&[], scope).map(drop);
+        }
+        let locals: Vec<(&str, ExprId)> = self.args.iter().map(|arg| (arg.text(), Graph::ONE)).collect();
+        for formula in self.formulas() {
+            let names = syntax::parse(formula)?.names();
+            let is_known = |name: &str| scope.names.contains_key(name) || locals.iter().any(|local| local.0 == name);
+            if !names.into_iter().all(|span| is_known(&formula.text()[span])) {
+                scope.lower(formula, &locals)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Resolves the leaf with one value for each of its `args`.
+    pub(crate) fn instantiate(&self, arguments: &[ExprId], scope: &mut Scope) -> Result<LeafUse> {
+        let locals: Vec<(&str, ExprId)> = self.args.iter().map(Formula::text).zip(arguments.iter().copied()).collect();
+        let mut status = |formula: &Option<Formula>| formula.as_ref().map_or(Ok(Graph::FALSE), |formula| scope.typed(formula, true, &locals, Reads::STATUS));
+        let MotionForm { next, rate, set } = &self.motion;
+        let own_motion = next.iter().chain(rate).chain(set).next().map(|pair| &pair.0);
+        let action_part = self.success.as_ref().or(self.failure.as_ref()).or(own_motion);
+        let rule = match (&self.condition, &self.closures, action_part) {
+            (Some(_), _, Some(part)) => {
+                let error = part.error(format!("`{}` is a condition, so it has no `success`, `failure` or motion", self.name));
+                return Err(error.hint("an action has `success` in place of `condition`"));
+            }
+            (_, Some(_), Some(part)) => return Err(part.error(format!("the closures of `{}` already give its status and motion", self.name))),
+            (Some(_), ..) => Rule::Condition(status(&self.condition)?),
+            (None, Some(closures), None) => Rule::Closures { closures: closures.clone(), moves: self.moved(scope)? },
+            (None, None, _) => Rule::Action { success: status(&self.success)?, failure: status(&self.failure)? },
+        };
+        let mut motion = self.motion.clone();
+        motion.next.extend(self.affine_motion(scope)?);
+        Ok(LeafUse {
+            name: self.name.to_string(),
+            rule,
+            motion: motion.resolve(scope, &locals, Reads::MOTION)?,
+            on_success: state_assignments(&self.on_success, scope, &locals, Reads::EFFECT)?,
+            on_failure: state_assignments(&self.on_failure, scope, &locals, Reads::EFFECT)?,
+        })
+    }
+
+    fn moved(&self, scope: &Scope) -> Result<Vec<usize>> {
+        match &self.moves {
+            Some(names) => names.iter().map(|name| scope.variable(name)).collect(),
+            None => Ok((0..scope.state.len()).collect()),
+        }
+    }
+
+    fn affine_motion(&self, scope: &Scope) -> Result<Assignments> {
+        let Some((a, b)) = &self.affine else { return Ok(Vec::new()) };
+        let n = scope.state.len();
+        if a.shape() != (n, n) || b.len() != n || !a.iter().chain(b).all(|entry| entry.is_finite()) {
+            return Err(self.name.error(format!("`{}` needs a finite {n} × {n} matrix and a vector of {n}, to match the state", self.name)));
+        }
+        let row = |row: usize| {
+            let terms = scope.state.iter().enumerate().filter(|(column, _)| a[(row, *column)] != 0.0);
+            let products: String = terms.map(|(column, variable)| format!("{:?} * {} + ", a[(row, column)], variable.name)).collect();
+            (Formula::from(&scope.state[row].name), format!("{products}{:?}", b[row]).into())
+        };
+        Ok(self.moved(scope)?.into_iter().map(row).collect())
+    }
+}
+
+/// Expressions by the index of the variable or input that they assign.
+pub(crate) type Writes = Vec<(usize, ExprId)>;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Motion {
+    pub next: Writes,
+    pub rate: Writes,
+    pub set: Writes,
+}
+
+impl MotionForm {
+    pub(super) fn resolve(&self, scope: &mut Scope, locals: Locals, reads: Reads) -> Result<Motion> {
+        let next = state_assignments(&self.next, scope, locals, reads)?;
+        for (name, _) in &self.rate {
+            let index = scope.variable(name)?;
+            if scope.state[index].is_discrete() {
+                return Err(name.error(format!("`{name}` is discrete, so it has no rate")).hint(format!("use `next.{name}`")));
+            }
+            if next.iter().any(|write| write.0 == index) {
+                return Err(name.error(format!("`{name}` has both a `next` and a `rate` here")));
+            }
+        }
+        let mut set = Vec::new();
+        for (name, formula) in &self.set {
+            let Some(index) = scope.inputs.iter().position(|input| input.name == name.text()) else {
+                let error = name.error(format!("`{name}` is not an input"));
+                return Err(match scope.variable(name) {
+                    Ok(_) => error.hint(format!("a state variable moves by `next.{name}` or `rate.{name}`")),
+                    Err(_) if scope.inputs.is_empty() => error.hint("declare it under `[input]`"),
+                    Err(_) => error.suggest(name.text(), scope.inputs.iter().map(|input| input.name.as_str())),
+                });
+            };
+            let value = scope.typed(formula, scope.inputs[index].boolean, locals, Reads::SET)?;
+            add_write(&mut set, name, index, scope.graph.stored(value))?;
+        }
+        Ok(Motion { next, rate: state_assignments(&self.rate, scope, locals, reads)?, set })
+    }
+}
+
+fn add_write(writes: &mut Writes, name: &Formula, index: usize, value: ExprId) -> Result<()> {
+    if writes.iter().any(|write| write.0 == index) {
+        return Err(name.error(format!("`{name}` is assigned twice here")));
+    }
+    writes.push((index, value));
+    Ok(())
+}
+
+fn state_assignments(assignments: &Assignments, scope: &mut Scope, locals: Locals, reads: Reads) -> Result<Writes> {
+    let mut writes = Vec::new();
+    for (name, formula) in assignments {
+        let index = scope.variable(name)?;
+        let value = scope.typed(formula, scope.state[index].boolean, locals, reads)?;
+        add_write(&mut writes, name, index, scope.graph.stored(value))?;
+    }
+    Ok(writes)
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Rule {
+    Condition(ExprId),
+    Action { success: ExprId, failure: ExprId },
+    Closures { closures: Closures, moves: Vec<usize> },
+}
+
+/// A leaf with its arguments filled in.
+#[derive(Clone, Debug)]
+pub(crate) struct LeafUse {
+    pub name: String,
+    pub rule: Rule,
+    pub motion: Motion,
+    pub on_success: Writes,
+    pub on_failure: Writes,
+}
+
+impl LeafUse {
+    pub fn is_condition(&self) -> bool {
+        matches!(self.rule, Rule::Condition(_))
+    }
+
+    /// The predicates that decide the status.
+    pub fn guards(&self) -> Vec<ExprId> {
+        match self.rule {
+            Rule::Condition(predicate) => vec![predicate],
+            Rule::Action { success, failure } => vec![success, failure],
+            Rule::Closures { .. } => Vec::new(),
+        }
+    }
+
+    pub fn expressions(&self) -> Vec<ExprId> {
+        self.clone().expressions_mut().map(|id| *id).collect()
+    }
+
+    pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut ExprId> {
+        let guards = match &mut self.rule {
+            Rule::Condition(predicate) => vec![predicate],
+            Rule::Action { success, failure } => vec![success, failure],
+            Rule::Closures { .. } => Vec::new(),
+        };
+        let Motion { next, rate, set } = &mut self.motion;
+        let writes = [next, rate, set, &mut self.on_success, &mut self.on_failure];
+        guards.into_iter().chain(writes.into_iter().flatten().map(|write| &mut write.1))
+    }
+
+    /// The state variables that the leaf moves itself.
+    pub fn moved(&self) -> Vec<usize> {
+        match &self.rule {
+            Rule::Closures { moves, .. } => moves.clone(),
+            _ => self.motion.next.iter().chain(&self.motion.rate).map(|write| write.0).collect(),
+        }
+    }
+
+    /// The state variables that its instant effects assign.
+    pub fn affected(&self) -> impl Iterator<Item = usize> + '_ {
+        self.on_success.iter().chain(&self.on_failure).map(|write| write.0)
+    }
+
+    /// Whether the leaf reads `elapsed`.
+    pub fn is_timed(&self, scope: &Scope) -> bool {
+        scope.graph.slots_read(self.expressions()).contains(&scope.elapsed_ticks)
+    }
+}

@@ -1,0 +1,75 @@
+//! Builds a model from its description.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::expand::Expansion;
+use super::{Clock, Leaf, Model, ModelBuilder, Node, Reads, Resolved, Scope, Tree, names};
+use crate::error::{Error, Result};
+use crate::expr::Formula;
+use crate::limits;
+
+const DEFAULT_HORIZON_TICKS: u64 = 1000;
+
+pub fn model(written: ModelBuilder) -> Result<Model> {
+    let inline = written.trees.iter().flat_map(|(_, root)| root.inline_leaves());
+    let mut scope = names::scope(&written, written.leaves.iter().chain(inline).map(|leaf| leaf.name.to_string()).collect())?;
+    let clock = Clock { dt: scope.value(scope.names["dt"]).value };
+    let horizon = match &written.horizon {
+        Some(seconds) => clock.horizon(scope.number(seconds)?).map_err(|error| error.at(seconds.place()))?,
+        None => DEFAULT_HORIZON_TICKS,
+    };
+    let substeps = written.substeps.as_ref().map_or(Ok(1), |count| substeps(count, &mut scope))?;
+    let plant = written.plant.resolve(&mut scope, &[], Reads::PLANT)?;
+    let trees = trees(&written, clock, &mut scope)?;
+    by_name(written.checks.iter().map(|(name, check)| (name, check)), "check")?;
+    let mut checks = Vec::new();
+    for (name, check) in &written.checks {
+        let tree = match &check.tree {
+            Some(tree) => Tree::find(&trees, tree.text()).map_err(|error| error.at(tree.place()))?,
+            None => Tree::default_of(&trees),
+        };
+        checks.push(check.resolve(name, tree.clone(), clock, &mut scope)?);
+    }
+    Ok(Model(Arc::new(Resolved { written, scope, clock, horizon, substeps, plant, trees, checks })))
+}
+
+fn substeps(count: &Formula, scope: &mut Scope) -> Result<u32> {
+    match scope.number(count)? {
+        value if value.fract() == 0.0 && (1.0..=limits::SUBSTEPS.into()).contains(&value) => Ok(value as u32),
+        value => Err(count.error(format!("`substeps` must be a whole number from 1 to {}, not {value}", limits::SUBSTEPS))),
+    }
+}
+
+fn by_name<'a, T>(items: impl Iterator<Item = (&'a Formula, T)>, what: &str) -> Result<IndexMap<&'a str, T>> {
+    let mut found = IndexMap::new();
+    for (name, item) in items {
+        if found.insert(name.text(), item).is_some() {
+            return Err(name.error(format!("there are two of the {what} `{name}`")));
+        }
+    }
+    Ok(found)
+}
+
+fn trees(written: &ModelBuilder, clock: Clock, scope: &mut Scope) -> Result<Vec<Arc<Tree>>> {
+    let leaves: IndexMap<&str, &Leaf> = by_name(written.leaves.iter().map(|leaf| (&leaf.name, leaf)), "leaf")?;
+    let roots: IndexMap<&str, &Node> = by_name(written.trees.iter().map(|(name, root)| (name, root)), "tree")?;
+    leaves.values().try_for_each(|leaf| leaf.validate(scope))?;
+    if roots.is_empty() {
+        return Err(Error::new("the model has no tree").hint("add one under `[tree]`, as in main = \"Fallback(A, B)\""));
+    }
+    let (mut trees, mut size) = (Vec::new(), 0);
+    for (name, _) in &written.trees {
+        if leaves.contains_key(name.text()) {
+            return Err(name.error(format!("`{name}` names both a leaf and a tree")));
+        }
+        let tree = Expansion { scope, clock, leaves: &leaves, trees: &roots, nodes: Vec::new(), open: Vec::new() }.tree(name)?;
+        size += tree.nodes.len();
+        if size > limits::MODEL_NODES {
+            return Err(name.error(format!("the model's trees expand to more than {} nodes, which is the limit", limits::MODEL_NODES)));
+        }
+        trees.push(Arc::new(tree));
+    }
+    Ok(trees)
+}

@@ -1,0 +1,102 @@
+//! Trees with every name expanded.
+
+use std::sync::Arc;
+
+use super::{LeafUse, Scope, Status};
+use crate::error::{Error, Place, Result};
+
+/// The index of a node in its [`Tree`].
+pub type NodeId = usize;
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Leaf(Box<LeafUse>),
+    /// Ticks its children in turn while they return `goes_on`: Success for a Sequence, Failure for a Fallback.
+    Chain { goes_on: Status, memory: bool },
+    Parallel { needed: usize, memory: bool },
+    Invert,
+    /// Turns Success and Failure into this.
+    Force(Status),
+    Loop,
+    /// Runs its child until that has returned `counted` so many times: Success for Repeat, Failure for Retry.
+    Count { counted: Status, times: u64 },
+    Timeout { ticks: u64 },
+}
+
+#[derive(Clone, Debug)]
+pub struct TreeNode {
+    pub kind: Kind,
+    pub children: Vec<NodeId>,
+    /// The node without its children, as in `GoTo(3)`, `Sequence` or `Parallel(2)`.
+    pub label: String,
+    /// The name of the tree that this node is the root of.
+    pub name: Option<String>,
+    pub place: Place,
+}
+
+impl TreeNode {
+    pub fn leaf(&self) -> Option<&LeafUse> {
+        if let Kind::Leaf(leaf) = &self.kind { Some(leaf) } else { None }
+    }
+
+    /// Whether the node itself carries anything from tick to tick.
+    pub fn has_memory(&self, scope: &Scope) -> bool {
+        match &self.kind {
+            Kind::Leaf(leaf) => leaf.is_timed(scope),
+            Kind::Chain { memory, .. } | Kind::Parallel { memory, .. } => *memory,
+            Kind::Count { .. } | Kind::Timeout { .. } => true,
+            Kind::Invert | Kind::Force(_) | Kind::Loop => false,
+        }
+    }
+}
+
+/// Each use of a leaf or of a named tree has nodes of its own.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    pub name: String,
+    pub nodes: Vec<TreeNode>,
+    pub root: NodeId,
+}
+
+impl Tree {
+    pub fn find<'a>(trees: &'a [Arc<Self>], name: &str) -> Result<&'a Arc<Self>> {
+        let unknown = || Error::new(format!("the model has no tree `{name}`")).suggest(name, trees.iter().map(|tree| tree.name.as_str()));
+        trees.iter().find(|tree| tree.name == name).ok_or_else(unknown)
+    }
+
+    /// The tree `main`, else the first.
+    pub fn default_of(trees: &[Arc<Self>]) -> &Arc<Self> {
+        trees.iter().find(|tree| tree.name == "main").unwrap_or(&trees[0])
+    }
+
+    /// `top` and every node under it, each before its children.
+    pub fn under(&self, top: NodeId) -> Vec<NodeId> {
+        let (mut found, mut waiting) = (Vec::new(), vec![top]);
+        while let Some(id) = waiting.pop() {
+            found.push(id);
+            waiting.extend(self.nodes[id].children.iter().rev());
+        }
+        found
+    }
+
+    /// The leaves under `top`, from left to right.
+    pub fn leaves(&self, top: NodeId) -> impl Iterator<Item = (NodeId, &LeafUse)> {
+        self.under(top).into_iter().filter_map(|id| Some((id, self.nodes[id].leaf()?)))
+    }
+
+    /// The first node at or under `top` that has memory.
+    pub fn first_with_memory(&self, top: NodeId, scope: &Scope) -> Option<NodeId> {
+        self.under(top).into_iter().find(|id| self.nodes[*id].has_memory(scope))
+    }
+
+    /// The subtree at `top` in tree notation.
+    pub fn notation(&self, top: NodeId) -> String {
+        let TreeNode { label, children, .. } = &self.nodes[top];
+        if children.is_empty() {
+            return label.clone();
+        }
+        let children: Vec<String> = children.iter().map(|child| self.notation(*child)).collect();
+        let head = label.strip_suffix(')').map_or_else(|| format!("{label}("), |open| format!("{open}, "));
+        format!("{head}{})", children.join(", "))
+    }
+}

@@ -1,0 +1,285 @@
+//! Variables, and values for them.
+
+use std::fmt;
+use std::ops::{Index, RangeInclusive};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::Scope;
+use crate::error::Result;
+use crate::expr::{Constant, ExprId, Formula, Slot, SlotKind};
+use crate::limits;
+
+/// A state variable or a disturbance. `lo..=hi` is short for [`Variable::range`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Variable {
+    domain: DomainForm,
+    bounds: Bounds,
+    pub(crate) unit: Option<String>,
+    pub(crate) start: Option<Formula>,
+}
+
+#[derive(Clone, Debug)]
+enum DomainForm {
+    Range([Formula; 2]),
+    Values(Vec<Formula>),
+}
+
+/// What happens to a value that has left its range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Bounds {
+    Free,
+    Wrap,
+    Clamp,
+}
+
+impl Variable {
+    /// A continuous variable. Starts are drawn from the range, but a run may leave it.
+    pub fn range(lo: impl Into<Formula>, hi: impl Into<Formula>) -> Self {
+        Self::new(DomainForm::Range([lo.into(), hi.into()]))
+    }
+
+    /// A discrete variable, of numbers or of booleans.
+    pub fn values(values: impl IntoIterator<Item = impl Into<Formula>>) -> Self {
+        Self::new(DomainForm::Values(values.into_iter().map(Into::into).collect()))
+    }
+
+    fn new(domain: DomainForm) -> Self {
+        Self { domain, bounds: Bounds::Free, unit: None, start: None }
+    }
+
+    /// Wraps the value into `[lo, hi)` after each tick, as for an angle.
+    pub fn wrap(self) -> Self {
+        Self { bounds: Bounds::Wrap, ..self }
+    }
+
+    /// Clamps the value into `[lo, hi]` after each tick.
+    pub fn clamp(self) -> Self {
+        Self { bounds: Bounds::Clamp, ..self }
+    }
+
+    /// Names the unit, for plots.
+    pub fn unit(self, unit: &str) -> Self {
+        Self { unit: Some(unit.to_owned()), ..self }
+    }
+
+    /// Pins the starting value, as for a clock or a flag.
+    pub fn start(self, value: impl Into<Formula>) -> Self {
+        Self { start: Some(value.into()), ..self }
+    }
+
+    /// The formulas that must be resolved before this variable can be.
+    pub(super) fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let domain = match &self.domain {
+            DomainForm::Range(ends) => ends.as_slice(),
+            DomainForm::Values(values) => values,
+        };
+        domain.iter().chain(&self.start)
+    }
+
+    pub(super) fn slot_kind(&self) -> SlotKind {
+        if matches!(self.domain, DomainForm::Values(_)) { SlotKind::Discrete } else { SlotKind::Finite }
+    }
+
+    pub(super) fn resolve(&self, name: &Formula, slot: Slot, scope: &mut Scope) -> Result<ResolvedVariable> {
+        let (domain, boolean) = match &self.domain {
+            DomainForm::Range([lo, hi]) => {
+                let ids = [scope.constant_number(lo)?, scope.constant_number(hi)?];
+                let [lo_value, hi_value] = ids.map(|id| scope.value(id).value);
+                if lo_value >= hi_value {
+                    let error = lo.error(format!("the range of `{name}` is empty: {lo_value} is not below {hi_value}"));
+                    return Err(error.hint("write the lower end first; to fix a variable's start, give it `start`"));
+                }
+                if !(hi_value - lo_value).is_finite() {
+                    return Err(lo.error(format!("the range of `{name}` is too wide to compute with")));
+                }
+                (Domain::Range { ends: ids.map(|id| scope.value(id)), ids }, false)
+            }
+            DomainForm::Values(_) if self.bounds != Bounds::Free => {
+                return Err(name.error(format!("`{name}` is discrete, so it cannot wrap or clamp")));
+            }
+            DomainForm::Values(values) => discrete_domain(name, values, scope)?,
+        };
+        let mut variable = ResolvedVariable { name: name.to_string(), unit: self.unit.clone(), slot, domain, boolean, bounds: self.bounds, start: None };
+        variable.start = self.start.as_ref().map(|start| variable.value(start, scope)).transpose()?;
+        Ok(variable)
+    }
+}
+
+fn discrete_domain(name: &Formula, formulas: &[Formula], scope: &mut Scope) -> Result<(Domain, bool)> {
+    if !(1..=limits::DISCRETE_VALUES).contains(&formulas.len()) {
+        return Err(name.error(format!("`{name}` needs between 1 and {} values", limits::DISCRETE_VALUES)));
+    }
+    let (mut values, mut ids): (Vec<Constant>, Vec<ExprId>) = Default::default();
+    let mut boolean = None;
+    for formula in formulas {
+        let id = scope.constant(formula)?;
+        if *boolean.get_or_insert(scope.graph.is_predicate(id)) != scope.graph.is_predicate(id) {
+            return Err(formula.error(format!("the values of `{name}` mix numbers and booleans")));
+        }
+        let value = scope.value(id);
+        if values.iter().any(|other| other.value == value.value) {
+            return Err(formula.error(format!("`{name}` has the value {formula} twice")));
+        }
+        values.push(value);
+        ids.push(scope.graph.stored(id));
+    }
+    Ok((Domain::Values { values, ids }, boolean == Some(true)))
+}
+
+impl<T: Into<Formula>> From<RangeInclusive<T>> for Variable {
+    fn from(range: RangeInclusive<T>) -> Self {
+        let (lo, hi) = range.into_inner();
+        Self::range(lo, hi)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Domain {
+    Range { ends: [Constant; 2], ids: [ExprId; 2] },
+    Values { values: Vec<Constant>, ids: Vec<ExprId> },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ResolvedVariable {
+    pub name: String,
+    pub unit: Option<String>,
+    pub slot: Slot,
+    pub domain: Domain,
+    /// A boolean is held as 0 or 1.
+    pub boolean: bool,
+    pub bounds: Bounds,
+    pub start: Option<Constant>,
+}
+
+impl ResolvedVariable {
+    pub fn is_discrete(&self) -> bool {
+        matches!(self.domain, Domain::Values { .. })
+    }
+
+    /// The least and the greatest value of the domain.
+    pub fn range(&self) -> [f64; 2] {
+        match &self.domain {
+            Domain::Range { ends, .. } => ends.map(|end| end.value),
+            Domain::Values { values, .. } => [f64::min, f64::max].map(|pick| values.iter().map(|each| each.value).fold(f64::NAN, pick)),
+        }
+    }
+
+    /// A disturbance's value when nothing disturbs.
+    pub fn nominal(&self) -> f64 {
+        match &self.domain {
+            Domain::Range { ends: [lo, hi], .. } => 0.5 * lo.value + 0.5 * hi.value,
+            Domain::Values { values, .. } => values[0].value,
+        }
+    }
+
+    /// Whether the variable can ever hold `value`.
+    pub fn admits(&self, value: f64) -> bool {
+        match &self.domain {
+            Domain::Range { .. } => value.is_finite(),
+            Domain::Values { values, .. } => values.iter().any(|each| each.value == value),
+        }
+    }
+
+    /// Reads a constant that the variable is to hold.
+    pub fn value(&self, formula: &Formula, scope: &mut Scope) -> Result<Constant> {
+        let id = if self.boolean { scope.constant(formula)? } else { scope.constant_number(formula)? };
+        let constant = scope.value(id);
+        match &self.domain {
+            Domain::Range { .. } => Ok(constant),
+            Domain::Values { values, .. } => values.iter().copied().find(|each| each.value == constant.value).ok_or_else(|| {
+                let known: Vec<String> = values.iter().map(|each| Value::new(each.value, self.boolean).to_string()).collect();
+                formula.error(format!("{formula} is not a value of `{}`", self.name)).hint(format!("its values are {}", known.join(", ")))
+            }),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    pub name: String,
+    pub slot: Slot,
+    pub default: ExprId,
+    pub boolean: bool,
+}
+
+/// The value of one variable or parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Value {
+    /// A number.
+    Number(f64),
+    /// A boolean.
+    Bool(bool),
+}
+
+impl Value {
+    pub(crate) fn new(value: f64, boolean: bool) -> Self {
+        if boolean { Self::Bool(value != 0.0) } else { Self::Number(value) }
+    }
+
+    /// The number, with 0 and 1 for a boolean.
+    pub fn as_f64(self) -> f64 {
+        match self {
+            Self::Number(value) => value,
+            Self::Bool(value) => value.into(),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(value) => value.fmt(f),
+            Self::Bool(value) => value.fmt(f),
+        }
+    }
+}
+
+impl From<Value> for Formula {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Number(value) => value.into(),
+            Value::Bool(value) => value.into(),
+        }
+    }
+}
+
+/// Values by name, in the model's order. `state["x"]` is a number, with 0 and 1 for a boolean.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct State(pub(crate) IndexMap<String, Value>);
+
+impl State {
+    pub(crate) fn of(variables: &[ResolvedVariable], values: &[f64]) -> Self {
+        Self(variables.iter().zip(values).map(|(variable, value)| (variable.name.clone(), Value::new(*value, variable.boolean))).collect())
+    }
+
+    /// The value of one name.
+    pub fn get(&self, name: &str) -> Option<Value> {
+        self.0.get(name).copied()
+    }
+
+    /// Each name with its value.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Value)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), *value))
+    }
+
+    /// The values alone, as numbers.
+    pub fn to_vec(&self) -> Vec<f64> {
+        self.0.values().map(|value| value.as_f64()).collect()
+    }
+}
+
+impl Index<&str> for State {
+    type Output = f64;
+
+    fn index(&self, name: &str) -> &f64 {
+        match &self.0[name] {
+            Value::Number(value) => value,
+            Value::Bool(true) => &1.0,
+            Value::Bool(false) => &0.0,
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Ticking a leaf: its status, its instant effects and its clock.
+
+use std::sync::Arc;
+
+use super::{Fault, Stop, Tick};
+use crate::eval::{Call, Label};
+use crate::expr::{Binary, ExprId, Graph, Node, SlotKind};
+use crate::model::{Domain, LeafUse, NodeId, Rule, Status};
+
+impl Tick<'_> {
+    /// Ticks the leaf at `node`, which has been Running for `ticks`, and jumps to the label of its
+    /// status. Returns what `ticks` becomes if it is Running again.
+    pub(super) fn tick_leaf(&mut self, node: NodeId, leaf: &LeafUse, ticks: ExprId, results: [Label; 3]) -> ExprId {
+        let mut leaf = leaf.clone();
+        let next_ticks = self.give_clock(&mut leaf, ticks);
+        let (success, failure) = match &leaf.rule {
+            Rule::Condition(predicate) => (*predicate, Graph::TRUE),
+            Rule::Action { success, failure } => (*success, *failure),
+            Rule::Closures { closures, moves } => {
+                for &variable in moves {
+                    let graph = &mut self.program.graph;
+                    let result = *self.closure_results.entry(variable).or_insert_with(|| graph.new_slot(SlotKind::Unchecked));
+                    leaf.motion.next.push((variable, graph.read(result)));
+                }
+                let (r, result) = (closures.r.clone(), self.graph().new_slot(SlotKind::Discrete));
+                let function = Arc::new(move |x: &_, results: &mut [f64]| results[0] = f64::from(r(x) as u8));
+                self.program.call(Call { name: leaf.name.clone(), arguments: self.model.state_slots(), results: vec![result], function });
+                let status = self.graph().read(result);
+                [Status::Success, Status::Failure].map(|each| self.graph().is(status, f64::from(each as u8))).into()
+            }
+        };
+        for (predicate, effects, result) in [(success, &leaf.on_success, results[0]), (failure, &leaf.on_failure, results[1])] {
+            self.refuse_nan(&[predicate], Some(node), false);
+            let otherwise = self.program.only_if(predicate);
+            self.assign_at_once(node, effects);
+            self.program.jump(result);
+            self.program.place(otherwise);
+        }
+        self.program.jump(results[2]);
+        self.leaves.insert(node, leaf);
+        next_ticks
+    }
+
+    /// Assigns state variables, by index, in the middle of a tick.
+    pub(super) fn assign_at_once(&mut self, node: NodeId, writes: &[(usize, ExprId)]) {
+        let values: Vec<ExprId> = writes.iter().map(|write| write.1).collect();
+        self.refuse_nan(&values, Some(node), false);
+        self.program.assign(writes.iter().map(|(variable, value)| (self.model.state()[*variable].slot, *value)).collect());
+        for &(variable, value) in writes {
+            if !self.is_surely_valid(variable, value) {
+                self.refuse_invalid(variable, false);
+            }
+        }
+    }
+
+    /// Whether the variable can hold whatever `value` comes to.
+    pub(super) fn is_surely_valid(&self, variable: usize, value: ExprId) -> bool {
+        let (graph, resolved) = (&self.program.graph, &self.model.state()[variable]);
+        match (&resolved.domain, graph.node(value)) {
+            (Domain::Range { .. }, _) => graph.is_always_finite(value),
+            (_, Node::Select { yes, no, .. }) => self.is_surely_valid(variable, yes) && self.is_surely_valid(variable, no),
+            (Domain::Values { ids, .. }, node) => node == Node::Read(resolved.slot) || ids.contains(&value),
+        }
+    }
+
+    /// Ends the run where a variable is not finite, or has left its values.
+    pub(super) fn refuse_invalid(&mut self, variable: usize, in_motion: bool) {
+        let resolved = &self.model.state()[variable];
+        let graph = self.graph();
+        let value = graph.read(resolved.slot);
+        let (valid, fault) = match &resolved.domain {
+            Domain::Range { .. } => (graph.add(Node::IsFinite(value)), Fault::NotFinite(variable)),
+            Domain::Values { ids, .. } => {
+                let matches: Vec<ExprId> = ids.iter().map(|id| graph.equal(value, *id)).collect();
+                (graph.any(&matches), Fault::NotAValue(variable))
+            }
+        };
+        let invalid = graph.not(valid);
+        self.stop_if(invalid, Stop::Diverged { fault, in_motion });
+    }
+
+    /// Makes the leaf's `elapsed` count `ticks`, and returns the next count. Against a constant it
+    /// compares whole ticks; if it does nothing else, it stops counting once no comparison can tell.
+    fn give_clock(&mut self, leaf: &mut LeafUse, ticks: ExprId) -> ExprId {
+        let (scope, clock) = (&self.model.0.scope, self.model.clock());
+        let graph = &mut self.program.graph;
+        let (elapsed, counter) = (scope.names["elapsed"], graph.read(scope.elapsed_ticks));
+        let mut most: f64 = 0.0;
+        let whole = graph.rewrite(&leaf.expressions(), |graph, node| {
+            let (Node::Less(a, b) | Node::Equal(a, b)) = node else { return None };
+            let other = [(a, b), (b, a)].into_iter().find(|pair| pair.0 == elapsed)?.1;
+            let bound = clock.ticks(graph.value(other).filter(|seconds| seconds.is_finite())?);
+            let (differs_until, test) = match node {
+                Node::Equal(..) => (bound.floor() + 1.0, graph.is(counter, bound)),
+                _ if a == elapsed => (bound.ceil(), graph.below(counter, bound.ceil())),
+                _ => {
+                    let not_yet = graph.below(counter, bound.floor() + 1.0);
+                    (bound.floor() + 1.0, graph.not(not_yet))
+                }
+            };
+            most = most.max(differs_until);
+            Some(test)
+        });
+        let is_read_as_number = graph.walk(whole.iter().copied()).contains(&elapsed);
+        for (expression, own) in leaf.expressions_mut().zip(graph.substitute(&whole, &[(scope.elapsed_ticks, ticks)])) {
+            *expression = own;
+        }
+        let (next, most) = (graph.plus(ticks, 1.0), graph.number(most));
+        if is_read_as_number { next } else { graph.binary(Binary::Min, next, most) }
+    }
+}

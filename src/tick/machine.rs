@@ -1,0 +1,108 @@
+//! A finished tick program, and the ways in which its runs end.
+
+use std::sync::OnceLock;
+
+use super::{Detail, Tick};
+use crate::eval::{Point, Program, StopId, Tape};
+use crate::expr::{Choice, Slot};
+use crate::model::{Model, NodeId, Tree};
+
+/// Why a run diverged.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Fault {
+    /// This node, or else the motion or a claim, compared a NaN.
+    ComparesNan(Option<NodeId>),
+    /// The state variable of this index is not finite.
+    NotFinite(usize),
+    /// The discrete variable of this index has left its values.
+    NotAValue(usize),
+}
+
+impl Fault {
+    pub fn describe(&self, model: &Model, tree: &Tree) -> String {
+        match self {
+            Self::ComparesNan(Some(node)) => format!("`{}` compares a NaN", tree.nodes[*node].label),
+            Self::ComparesNan(None) => "a NaN is compared".to_owned(),
+            Self::NotFinite(variable) => format!("`{}` is not finite", model.state()[*variable].name),
+            Self::NotAValue(variable) => format!("`{}` leaves its values", model.state()[*variable].name),
+        }
+    }
+}
+
+/// How a claim was broken, other than by a Failure or a divergence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Breach {
+    /// The tree succeeded where `ensures` does not hold.
+    NotEnsured,
+    Obstacle,
+    /// This leaf acted again too soon.
+    ShortRest(NodeId),
+}
+
+/// How a run ended.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Stop {
+    Success,
+    /// With the leaf, or the node such as a Timeout, that caused it.
+    Failure(Option<NodeId>),
+    /// A fault in the motion shows in the next tick's state, so it counts at that tick.
+    Diverged { fault: Fault, in_motion: bool },
+    /// The run can no longer break the claim.
+    Met,
+    Broken(Breach),
+}
+
+impl Stop {
+    /// The tick at which a run ends that met this stop in tick `tick`.
+    pub fn tick(&self, tick: u64) -> u64 {
+        tick + u64::from(matches!(self, Self::Diverged { in_motion: true, .. }))
+    }
+}
+
+/// A tree as one map on its state and memory.
+#[derive(Debug)]
+pub struct Machine {
+    pub model: Model,
+    pub program: Program,
+    pub(super) stops: Vec<Stop>,
+    /// Discrete state beside the model's. It starts at 0.
+    pub memory: Vec<Slot>,
+    /// What the program measures of a run, with the starting values.
+    pub tallies: Vec<(Slot, f64)>,
+    /// Under [`Detail::Traced`], the `Status` of each node that was ticked.
+    pub node_statuses: Vec<Choice>,
+    pub(super) tape: OnceLock<Tape>,
+}
+
+impl Machine {
+    /// The machine of a plain run, which ends when the root finishes. Its marks are the leaves that act.
+    pub fn of_runs(model: &Model, tree: &Tree) -> Self {
+        let mut tick = Tick::decide(model, tree, Detail::Plain);
+        tick.stop_if_finished();
+        tick.mark_acting();
+        tick.set_inputs();
+        tick.advance()
+    }
+
+    pub fn stop(&self, id: StopId) -> &Stop {
+        &self.stops[id.0]
+    }
+
+    pub fn tape(&self) -> &Tape {
+        self.tape.get_or_init(|| Tape::compile(&self.program))
+    }
+
+    /// One run at `state`, with empty memory and nominal disturbances.
+    pub fn start(&self, state: &[f64]) -> Point<'_> {
+        let mut point = Point::new(&self.program.graph);
+        point.set_all(&self.model.state_slots(), state);
+        self.model.disturbances().iter().for_each(|each| point.set(each.slot, each.nominal()));
+        self.tallies.iter().for_each(|(slot, initial)| point.set(*slot, *initial));
+        point
+    }
+
+    /// Ticks one run, and says how it ended if it did.
+    pub fn tick(&self, point: &mut Point) -> Option<&Stop> {
+        point.tick(&self.program).map(|id| self.stop(id))
+    }
+}
