@@ -1,1 +1,5 @@
 //! Results as text, files and pictures.
+
+pub(crate) mod plot;
+
+pub use plot::Figure;

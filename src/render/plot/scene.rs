@@ -1,0 +1,256 @@
+//! The primitive shapes that a figure is laid out into, in points with y downwards.
+
+use super::palette::{CLEAR, Color};
+use super::text::Font;
+
+/// The resolution of the PNG, and of the images inside the SVG.
+pub(super) const PIXELS_PER_POINT: f64 = 2.0;
+
+pub(super) type Point = [f64; 2];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Rect {
+    pub left: f64,
+    pub top: f64,
+    pub right: f64,
+    pub bottom: f64,
+}
+
+impl Rect {
+    pub fn new([left, top]: Point, [width, height]: [f64; 2]) -> Self {
+        Self {
+            left,
+            top,
+            right: left + width,
+            bottom: top + height,
+        }
+    }
+
+    pub fn around([x, y]: Point, [width, height]: [f64; 2]) -> Self {
+        Self::new([x - width / 2.0, y - height / 2.0], [width, height])
+    }
+
+    pub fn width(self) -> f64 {
+        self.right - self.left
+    }
+
+    pub fn height(self) -> f64 {
+        self.bottom - self.top
+    }
+
+    pub fn corners(self) -> Vec<Point> {
+        let Self {
+            left,
+            top,
+            right,
+            bottom,
+        } = self;
+        vec![[left, top], [right, top], [right, bottom], [left, bottom]]
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            left: self.left.min(other.left),
+            top: self.top.min(other.top),
+            right: self.right.max(other.right),
+            bottom: self.bottom.max(other.bottom),
+        }
+    }
+}
+
+/// Pixels in rows from the top, [`PIXELS_PER_POINT`] to a point.
+pub(super) struct Image {
+    pub width: usize,
+    pub height: usize,
+    pub pixels: Vec<Color>,
+}
+
+impl Image {
+    /// A transparent image of `size` points.
+    pub fn clear(size: [f64; 2]) -> Self {
+        let [width, height] = size.map(|side| ((side * PIXELS_PER_POINT) as usize).max(1));
+        Self {
+            width,
+            height,
+            pixels: vec![CLEAR; width * height],
+        }
+    }
+
+    pub fn size(&self) -> [f64; 2] {
+        [self.width, self.height].map(|side| side as f64 / PIXELS_PER_POINT)
+    }
+}
+
+/// Which part of a text lies at its position. Across the line it is always centred.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Align {
+    Start,
+    Middle,
+    End,
+}
+
+pub(super) struct Text {
+    pub content: String,
+    pub font: Font,
+    pub align: Align,
+    /// Reads from bottom to top.
+    pub upright: bool,
+}
+
+impl Text {
+    /// How far before its position the text starts.
+    pub fn lead(&self) -> f64 {
+        match self.align {
+            Align::Start => 0.0,
+            Align::Middle => self.font.width(&self.content) / 2.0,
+            Align::End => self.font.width(&self.content),
+        }
+    }
+
+    fn bounds(&self, [x, y]: Point) -> Rect {
+        let (length, height) = (self.font.width(&self.content), self.font.size * 1.2);
+        if self.upright {
+            Rect::new(
+                [x - height / 2.0, y + self.lead() - length],
+                [height, length],
+            )
+        } else {
+            Rect::new([x - self.lead(), y - height / 2.0], [length, height])
+        }
+    }
+}
+
+pub(super) enum Shape {
+    Fill {
+        corners: Vec<Point>,
+        color: Color,
+    },
+    Stroke {
+        points: Vec<Point>,
+        color: Color,
+        width: f64,
+    },
+    Text {
+        at: Point,
+        text: Text,
+    },
+    Image {
+        top_left: Point,
+        image: Image,
+    },
+}
+
+/// Shapes in painting order. Parts of a figure are drawn first and placed by their bounds
+/// afterwards, so no margin has to be guessed.
+#[derive(Default)]
+pub(super) struct Scene {
+    pub shapes: Vec<Shape>,
+    /// Encloses the origin and every shape.
+    pub bounds: Rect,
+}
+
+impl Scene {
+    pub fn fill(&mut self, corners: Vec<Point>, color: Color) {
+        self.push(Shape::Fill { corners, color });
+    }
+
+    /// A translucent stroke is drawn paler instead, since its pieces overlap at the joints.
+    pub fn stroke(&mut self, points: Vec<Point>, color: Color, width: f64) {
+        self.push(Shape::Stroke {
+            points,
+            color: color.on_white(),
+            width,
+        });
+    }
+
+    pub fn outline(&mut self, mut corners: Vec<Point>, color: Color, width: f64) {
+        // Overlapping the first side gives the first corner a joint like the others.
+        corners.extend_from_within(..corners.len().min(2));
+        self.stroke(corners, color, width);
+    }
+
+    /// Text from a user must have been through [`Font::fit`] or [`Font::wrap`].
+    pub fn text(&mut self, content: String, at: Point, font: Font, align: Align) {
+        self.push(Shape::Text {
+            at,
+            text: Text {
+                content,
+                font,
+                align,
+                upright: false,
+            },
+        });
+    }
+
+    pub fn upright_text(&mut self, content: String, at: Point, font: Font, align: Align) {
+        self.push(Shape::Text {
+            at,
+            text: Text {
+                content,
+                font,
+                align,
+                upright: true,
+            },
+        });
+    }
+
+    pub fn image(&mut self, image: Image, top_left: Point) {
+        self.push(Shape::Image { top_left, image });
+    }
+
+    /// Adds `other` with its origin at the whole point nearest `origin`, to keep images sharp.
+    pub fn place(&mut self, other: Self, origin: Point) {
+        let [dx, dy] = origin.map(f64::round);
+        let shift = |point: &mut Point| *point = [point[0] + dx, point[1] + dy];
+        for mut shape in other.shapes {
+            match &mut shape {
+                Shape::Fill {
+                    corners: points, ..
+                }
+                | Shape::Stroke { points, .. } => {
+                    points.iter_mut().for_each(shift);
+                }
+                Shape::Text { at, .. } | Shape::Image { top_left: at, .. } => shift(at),
+            }
+            self.push(shape);
+        }
+    }
+
+    fn push(&mut self, shape: Shape) {
+        self.bounds = match &shape {
+            Shape::Fill {
+                corners: points, ..
+            }
+            | Shape::Stroke { points, .. } => points
+                .iter()
+                .map(|&at| Rect::new(at, [0.0; 2]))
+                .fold(self.bounds, Rect::union),
+            Shape::Text { text, .. } if text.content.is_empty() => return,
+            Shape::Text { at, text } => self.bounds.union(text.bounds(*at)),
+            Shape::Image { top_left, image } => {
+                self.bounds.union(Rect::new(*top_left, image.size()))
+            }
+        };
+        self.shapes.push(shape);
+    }
+}
+
+/// The `corners` of a polygon inscribed in an ellipse, the first at the top.
+pub(super) fn ellipse([x, y]: Point, radii: [f64; 2], corners: usize) -> Vec<Point> {
+    (0..corners)
+        .map(|i| (std::f64::consts::TAU * i as f64 / corners as f64).sin_cos())
+        .map(|(sin, cos)| [x + radii[0] * sin, y - radii[1] * cos])
+        .collect()
+}
+
+/// `point` on a backend's integer grid.
+pub(super) fn snap([x, y]: Point, units_per_point: f64) -> (i32, i32) {
+    (
+        (x * units_per_point).round() as i32,
+        (y * units_per_point).round() as i32,
+    )
+}
+
+pub(super) fn backend_color(Color([red, green, blue, alpha]): Color) -> plotters::style::RGBAColor {
+    plotters::style::RGBAColor(red, green, blue, f64::from(alpha) / 255.0)
+}
