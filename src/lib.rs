@@ -1,4 +1,7 @@
 //! State-space analysis of behavior trees.
+
+mod analysis;
+mod behavior_tree;
 mod error;
 mod eval;
 mod expr;
@@ -6,9 +9,24 @@ mod limits;
 mod load;
 mod model;
 mod progress;
+mod render;
 mod sample;
 mod tick;
+
+pub use {nalgebra, ndarray};
+
+pub use analysis::chatter::*;
+pub use analysis::check::*;
+pub use analysis::compare::*;
+pub use analysis::lemmas::*;
+pub use analysis::map::*;
+pub use analysis::show::*;
+pub use analysis::simulate::*;
+pub use analysis::sweep::*;
+pub use analysis::{Outcome, Outcomes, Sampling};
+pub use behavior_tree::BehaviorTree;
 pub use error::{Error, Result, Warning};
 pub use expr::Formula;
+pub use model::{Check, Integrator, Leaf, Model, ModelBuilder, Node, State, Status, Value, Variable};
 pub use progress::Progress;
-pub use model::*;
+pub use render::{Figure, OutputFile};

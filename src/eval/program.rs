@@ -49,9 +49,17 @@ pub enum Step {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Exit {
     Jump(Label),
-    Branch { condition: ExprId, yes: Label, no: Label },
+    Branch {
+        condition: ExprId,
+        yes: Label,
+        no: Label,
+    },
     /// Cases are sorted by value. An unset choice takes `otherwise`.
-    Switch { choice: Choice, cases: Vec<(u32, Label)>, otherwise: Label },
+    Switch {
+        choice: Choice,
+        cases: Vec<(u32, Label)>,
+        otherwise: Label,
+    },
     Stop(StopId),
     /// The tick is over and the run goes on.
     Next,
@@ -81,7 +89,9 @@ impl Exit {
 
     /// Where a switch leads for a value of its choice.
     pub fn case(cases: &[(u32, Label)], otherwise: Label, value: Option<u32>) -> Label {
-        value.and_then(|value| cases.binary_search_by_key(&value, |case| case.0).ok()).map_or(otherwise, |at| cases[at].1)
+        value
+            .and_then(|value| cases.binary_search_by_key(&value, |case| case.0).ok())
+            .map_or(otherwise, |at| cases[at].1)
     }
 }
 
@@ -94,7 +104,8 @@ pub struct Block {
 impl Block {
     /// The expressions that the block evaluates.
     pub fn expressions(&self) -> impl Iterator<Item = ExprId> + '_ {
-        let assigned = self.steps.iter().flat_map(|step| if let Step::Assign(writes) = step { writes.as_slice() } else { &[] });
+        let assigned =
+            self.steps.iter().flat_map(|step| if let Step::Assign(writes) = step { writes.as_slice() } else { &[] });
         let condition = if let Exit::Branch { condition, .. } = self.exit { Some(condition) } else { None };
         assigned.map(|write| write.1).chain(condition)
     }

@@ -33,12 +33,16 @@ fn thread_jumps(blocks: &mut [Block]) {
         };
         let decided = |exit: &Exit| match exit {
             Exit::Jump(to) => Some(*to),
-            Exit::Switch { choice, cases, otherwise } => chosen(*choice).map(|value| Exit::case(cases, *otherwise, Some(value))),
+            Exit::Switch { choice, cases, otherwise } => {
+                chosen(*choice).map(|value| Exit::case(cases, *otherwise, Some(value)))
+            }
             _ => None,
         };
         let mut exit = decided(&blocks[at].exit).map_or_else(|| blocks[at].exit.clone(), Exit::Jump);
         exit.retarget(|mut to| {
-            while let Some(further) = decided(&blocks[to.0].exit).filter(|further| *further > to && blocks[to.0].steps.is_empty()) {
+            while let Some(further) =
+                decided(&blocks[to.0].exit).filter(|further| *further > to && blocks[to.0].steps.is_empty())
+            {
                 to = further;
             }
             to
@@ -79,7 +83,8 @@ fn drop_unreached(blocks: &mut Vec<Block>) {
             waiting.extend(blocks[at].exit.targets());
         }
     }
-    let renumbered: Vec<usize> = reached.iter().scan(0, |kept, reached| Some(std::mem::replace(kept, *kept + usize::from(*reached)))).collect();
+    let renumbered: Vec<usize> =
+        reached.iter().scan(0, |kept, reached| Some(std::mem::replace(kept, *kept + usize::from(*reached)))).collect();
     let mut reached = reached.into_iter();
     blocks.retain(|_| reached.next() == Some(true));
     blocks.iter_mut().for_each(|block| block.exit.retarget(|to| Label(renumbered[to.0])));
@@ -94,7 +99,10 @@ fn drop_unread_choices(program: &mut Program, exported: &[Choice]) {
     let mut leads_to_reader = Vec::new();
     for block in blocks.iter() {
         let tested = graph.walk(block.expressions().filter(|id| graph.reads(*id) & Choice::BIT != 0));
-        let mut read: Vec<Choice> = tested.into_iter().filter_map(|id| if let Node::Chosen(choice, _) = graph.node(id) { Some(choice) } else { None }).collect();
+        let mut read: Vec<Choice> = tested
+            .into_iter()
+            .filter_map(|id| if let Node::Chosen(choice, _) = graph.node(id) { Some(choice) } else { None })
+            .collect();
         if let Exit::Switch { choice, .. } = block.exit {
             read.push(choice);
         }
@@ -113,8 +121,10 @@ fn drop_unread_choices(program: &mut Program, exported: &[Choice]) {
 }
 
 fn drop_impossible_cases(program: &mut Program) {
-    let made: rustc_hash::FxHashSet<(Choice, u32)> =
-        program.steps().filter_map(|step| if let Step::Choose(choice, value) = step { Some((*choice, *value)) } else { None }).collect();
+    let made: rustc_hash::FxHashSet<(Choice, u32)> = program
+        .steps()
+        .filter_map(|step| if let Step::Choose(choice, value) = step { Some((*choice, *value)) } else { None })
+        .collect();
     for block in &mut program.blocks {
         if let Exit::Switch { choice, cases, .. } = &mut block.exit {
             cases.retain(|case| made.contains(&(*choice, case.0)));

@@ -66,8 +66,12 @@ fn constant(node: Node, graph: &Graph) -> Option<Constant> {
     let bounds = |id: ExprId| graph.constant(id)?.bounds;
     let both = |a, b| bounds(a).zip(bounds(b));
     // One expression has one real value, however wide its bounds.
-    let compare = |a, b, same, apart: fn(Interval, Interval) -> Option<bool>| both(a, b).map(|(x, y)| if a == b { Some(same) } else { apart(x, y) });
-    let binary = |op: Binary, a, b| Some(Constant { value: op.apply(value(a)?, value(b)?), bounds: both(a, b).and_then(|(a, b)| a.binary(op, b)) });
+    let compare = |a, b, same, apart: fn(Interval, Interval) -> Option<bool>| {
+        both(a, b).map(|(x, y)| if a == b { Some(same) } else { apart(x, y) })
+    };
+    let binary = |op: Binary, a, b| {
+        Some(Constant { value: op.apply(value(a)?, value(b)?), bounds: both(a, b).and_then(|(a, b)| a.binary(op, b)) })
+    };
     Some(match node {
         Node::Read(_) | Node::Chosen(..) => return None,
         Node::Literal(index) => {

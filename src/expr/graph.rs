@@ -71,8 +71,16 @@ pub enum Node {
     Unary(Unary, ExprId),
     Binary(Binary, ExprId, ExprId),
     /// A value wrapped into `[lo, hi)`, which are constants.
-    Wrap { value: ExprId, lo: ExprId, hi: ExprId },
-    Select { condition: ExprId, yes: ExprId, no: ExprId },
+    Wrap {
+        value: ExprId,
+        lo: ExprId,
+        hi: ExprId,
+    },
+    Select {
+        condition: ExprId,
+        yes: ExprId,
+        no: ExprId,
+    },
     Bool(bool),
     Less(ExprId, ExprId),
     Equal(ExprId, ExprId),
@@ -89,7 +97,9 @@ impl Node {
         match self {
             Self::Literal(_) | Self::Pi | Self::Read(_) | Self::Bool(_) | Self::Chosen(..) => smallvec![],
             Self::Unary(_, a) | Self::IsNan(a) | Self::IsFinite(a) | Self::Not(a) => smallvec![a],
-            Self::Binary(_, a, b) | Self::Less(a, b) | Self::Equal(a, b) | Self::And(a, b) | Self::Or(a, b) => smallvec![a, b],
+            Self::Binary(_, a, b) | Self::Less(a, b) | Self::Equal(a, b) | Self::And(a, b) | Self::Or(a, b) => {
+                smallvec![a, b]
+            }
             Self::Wrap { value: a, lo: b, hi: c } | Self::Select { condition: a, yes: b, no: c } => smallvec![a, b, c],
         }
     }
@@ -111,7 +121,13 @@ impl Graph {
     pub const ONE: ExprId = ExprId(3);
 
     pub fn new() -> Self {
-        let mut graph = Self { nodes: IndexSet::default(), facts: Vec::new(), literals: IndexSet::default(), slots: Vec::new(), choices: 0 };
+        let mut graph = Self {
+            nodes: IndexSet::default(),
+            facts: Vec::new(),
+            literals: IndexSet::default(),
+            slots: Vec::new(),
+            choices: 0,
+        };
         let first = [graph.add(Node::Bool(false)), graph.add(Node::Bool(true)), graph.number(0.0), graph.number(1.0)];
         debug_assert_eq!(first, [Self::FALSE, Self::TRUE, Self::ZERO, Self::ONE]);
         graph
@@ -163,7 +179,10 @@ impl Graph {
 
     pub fn is_predicate(&self, id: ExprId) -> bool {
         use Node::*;
-        matches!(self.node(id), Bool(_) | Less(..) | Equal(..) | IsNan(_) | IsFinite(_) | Chosen(..) | Not(_) | And(..) | Or(..))
+        matches!(
+            self.node(id),
+            Bool(_) | Less(..) | Equal(..) | IsNan(_) | IsFinite(_) | Chosen(..) | Not(_) | And(..) | Or(..)
+        )
     }
 
     pub fn new_slot(&mut self, kind: SlotKind) -> Slot {
@@ -193,10 +212,17 @@ impl Graph {
         match node {
             Node::Not(Self::FALSE) | Node::Or(Self::TRUE, _) => return Self::TRUE,
             Node::Not(Self::TRUE) | Node::And(Self::FALSE, _) => return Self::FALSE,
-            Node::And(Self::TRUE, a) | Node::And(a, Self::TRUE) | Node::Or(Self::FALSE, a) | Node::Or(a, Self::FALSE) => return a,
-            Node::Select { condition: Self::TRUE, yes: a, .. } | Node::Select { condition: Self::FALSE, no: a, .. } => return a,
+            Node::And(Self::TRUE, a)
+            | Node::And(a, Self::TRUE)
+            | Node::Or(Self::FALSE, a)
+            | Node::Or(a, Self::FALSE) => return a,
+            Node::Select { condition: Self::TRUE, yes: a, .. } | Node::Select { condition: Self::FALSE, no: a, .. } => {
+                return a;
+            }
             Node::Not(a) if let Node::Not(inner) = self.node(a) => return inner,
-            Node::Binary(Binary::Pow, base, exponent) if let Some(power) = self.whole_power(base, exponent) => return power,
+            Node::Binary(Binary::Pow, base, exponent) if let Some(power) = self.whole_power(base, exponent) => {
+                return power;
+            }
             _ => {}
         }
         if let Some(index) = self.nodes.get_index_of(&node) {

@@ -22,7 +22,10 @@ fn sum(a: f64, b: f64) -> Interval {
     let b_part = sum - a;
     let error = (a - (sum - b_part)) + (b - b_part);
     // After an overflow the error is NaN, and both ends step outwards.
-    Interval { lo: if error >= 0.0 { sum } else { sum.next_down() }, hi: if error <= 0.0 { sum } else { sum.next_up() } }
+    Interval {
+        lo: if error >= 0.0 { sum } else { sum.next_down() },
+        hi: if error <= 0.0 { sum } else { sum.next_up() },
+    }
 }
 
 /// Whether `a * b` is certainly a float: the significands fit in 53 bits together.
@@ -321,7 +324,10 @@ impl Mul for Interval {
         let between = |least: Self, most: Self| Self::new(least.lo, most.hi);
         // Where a factor has one sign, the signs of the other tell which corners matter.
         let positive_times = |a: Self, b: Self| {
-            between(product(if b.lo >= 0.0 { a.lo } else { a.hi }, b.lo), product(if b.hi >= 0.0 { a.hi } else { a.lo }, b.hi))
+            between(
+                product(if b.lo >= 0.0 { a.lo } else { a.hi }, b.lo),
+                product(if b.hi >= 0.0 { a.hi } else { a.lo }, b.hi),
+            )
         };
         if a.lo >= 0.0 {
             positive_times(a, b)

@@ -28,7 +28,11 @@ impl Graph {
 
     /// Rebuilds `roots` from the bottom up. `replace` sees each node with its operands already
     /// rebuilt, and may give another in its place.
-    pub fn rewrite(&mut self, roots: &[ExprId], mut replace: impl FnMut(&mut Self, Node) -> Option<ExprId>) -> Vec<ExprId> {
+    pub fn rewrite(
+        &mut self,
+        roots: &[ExprId],
+        mut replace: impl FnMut(&mut Self, Node) -> Option<ExprId>,
+    ) -> Vec<ExprId> {
         let mut rebuilt: FxHashMap<ExprId, ExprId> = FxHashMap::default();
         for id in self.walk(roots.iter().copied()) {
             let new = |id| rebuilt.get(&id).copied().unwrap_or(id);
@@ -36,7 +40,9 @@ impl Graph {
                 Node::Unary(op, a) => Node::Unary(op, new(a)),
                 Node::Binary(op, a, b) => Node::Binary(op, new(a), new(b)),
                 Node::Wrap { value, lo, hi } => Node::Wrap { value: new(value), lo, hi },
-                Node::Select { condition, yes, no } => Node::Select { condition: new(condition), yes: new(yes), no: new(no) },
+                Node::Select { condition, yes, no } => {
+                    Node::Select { condition: new(condition), yes: new(yes), no: new(no) }
+                }
                 Node::Less(a, b) => Node::Less(new(a), new(b)),
                 Node::Equal(a, b) => Node::Equal(new(a), new(b)),
                 Node::IsNan(a) => Node::IsNan(new(a)),
@@ -54,6 +60,8 @@ impl Graph {
 
     /// `roots` with each listed slot replaced by its expression.
     pub fn substitute(&mut self, roots: &[ExprId], values: &[(Slot, ExprId)]) -> Vec<ExprId> {
-        self.rewrite(roots, |_, node| values.iter().find(|(slot, _)| node == Node::Read(*slot)).map(|(_, value)| *value))
+        self.rewrite(roots, |_, node| {
+            values.iter().find(|(slot, _)| node == Node::Read(*slot)).map(|(_, value)| *value)
+        })
     }
 }

@@ -131,7 +131,9 @@ impl Parser<'_> {
             (Some(Token::Number), Token::Symbol(","), Some(Token::Number)) => {
                 error.hint("write decimals with a point, as in 0.5")
             }
-            (Some(Token::Number), Token::Name | Token::Symbol("("), _) => error.hint("write `*` to multiply, as in `2 * x`"),
+            (Some(Token::Number), Token::Name | Token::Symbol("("), _) => {
+                error.hint("write `*` to multiply, as in `2 * x`")
+            }
             _ => error,
         }
     }

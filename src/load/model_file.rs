@@ -15,7 +15,8 @@ const TOP_KEYS: [&str; 16] = [
     "format", "name", "description", "dt", "horizon", "integrator", "substeps",
     "params", "state", "input", "disturbance", "define", "plant", "leaf", "tree", "check",
 ];
-const LEAF_KEYS: [&str; 9] = ["condition", "success", "failure", "next", "rate", "set", "args", "on_success", "on_failure"];
+const LEAF_KEYS: [&str; 9] =
+    ["condition", "success", "failure", "next", "rate", "set", "args", "on_success", "on_failure"];
 const CLAIMS: [&str; 5] = ["succeeds", "reaches", "avoids", "dwells", "safeguards"];
 const CHECK_KEYS: [&str; 8] = ["tree", "at", "from", "within", "ensures", "during", "step", "inside"];
 
@@ -24,10 +25,16 @@ pub fn read(source: &Arc<Source>, folder: &Path) -> Result<ModelBuilder> {
     let parsed = table::parse(source)?;
     let top = Table::new(&parsed, source);
     if let Some(format) = top.formula("format")?.filter(|format| format.text() != FORMAT) {
-        return Err(format.error(format!("this file has format {format}, but this version of btspace reads format {FORMAT}")));
+        return Err(
+            format.error(format!("this file has format {format}, but this version of btspace reads format {FORMAT}"))
+        );
     }
     let top = top.only(&TOP_KEYS)?;
-    let missing_dt = || Place::new(source, 0..0).error("the model has no `dt`").hint("give the seconds in a tick above the first table, as in dt = 0.1");
+    let missing_dt = || {
+        Place::new(source, 0..0)
+            .error("the model has no `dt`")
+            .hint("give the seconds in a tick above the first table, as in dt = 0.1")
+    };
     let plant = top.get("plant").map(|plant| motion(&plant.table()?.only(&["next", "rate"])?)).transpose()?;
     Ok(ModelBuilder {
         name: top.text("name")?.map(|name| name.to_string()),
@@ -62,7 +69,10 @@ fn variable(entry: &Entry, keys: &[&str]) -> Result<Variable> {
     if entry.is_list() {
         return range(entry);
     }
-    let table = entry.table().map_err(|_| entry.expected("a range such as [0, 1], or a table with `range` or `values`"))?.only(keys)?;
+    let table = entry
+        .table()
+        .map_err(|_| entry.expected("a range such as [0, 1], or a table with `range` or `values`"))?
+        .only(keys)?;
     let mut variable = match (table.get("range"), table.get("values")) {
         (Some(ends), None) => range(ends)?,
         (None, Some(values)) => Variable::values(values.formulas()?),
@@ -79,7 +89,11 @@ fn variable(entry: &Entry, keys: &[&str]) -> Result<Variable> {
 }
 
 fn motion(table: &Table) -> Result<MotionForm> {
-    Ok(MotionForm { next: table.each("next", Entry::formula)?, rate: table.each("rate", Entry::formula)?, set: table.each("set", Entry::formula)? })
+    Ok(MotionForm {
+        next: table.each("next", Entry::formula)?,
+        rate: table.each("rate", Entry::formula)?,
+        set: table.each("set", Entry::formula)?,
+    })
 }
 
 fn leaf(entry: &Entry) -> Result<Leaf> {
@@ -104,7 +118,12 @@ fn tree(entry: &Entry, _folder: &Path) -> Result<Node> {
 fn check(entry: &Entry) -> Result<Check> {
     let table = entry.table()?.only(&[CLAIMS.as_slice(), &CHECK_KEYS].concat())?;
     let mut claims = table.entries.iter().filter(|entry| CLAIMS.contains(&entry.key.text()));
-    let no_claim = || entry.key.error(format!("the check `{}` claims nothing", entry.key)).hint(format!("give it one of: {}", CLAIMS.join(", ")));
+    let no_claim = || {
+        entry
+            .key
+            .error(format!("the check `{}` claims nothing", entry.key))
+            .hint(format!("give it one of: {}", CLAIMS.join(", ")))
+    };
     let claim = claims.next().ok_or_else(no_claim)?;
     if let Some(second) = claims.next() {
         return Err(second.key.error(format!("a check has one claim, and this one already has `{}`", claim.key)));
@@ -117,7 +136,9 @@ fn check(entry: &Entry) -> Result<Check> {
         "dwells" => ClaimForm::Dwells(claim.formula()?),
         _ => ClaimForm::Safeguards(claim.formula()?),
     };
-    let ends = table.each("at", |entry| if entry.is_list() { entry.range().map(|[lo, hi]| (lo, Some(hi))) } else { Ok((entry.formula()?, None)) })?;
+    let ends = table.each("at", |entry| {
+        if entry.is_list() { entry.range().map(|[lo, hi]| (lo, Some(hi))) } else { Ok((entry.formula()?, None)) }
+    })?;
     Ok(Check {
         claim,
         tree: table.text("tree")?,

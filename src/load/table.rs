@@ -25,10 +25,16 @@ pub fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {
         let line = source.text.lines().nth(place.line() - 1).unwrap_or("");
         let error = place.error(error.message());
         match line.as_bytes() {
-            _ if line.contains(['“', '”', '‘', '’']) => error.hint("use straight quotes (\") in place of curly ones"),
-            bytes if bytes.windows(3).any(|w| w[0].is_ascii_digit() && w[1] == b',' && w[2].is_ascii_digit()) => error.hint("write decimals with a point, as in 0.5"),
+            _ if line.contains(['“', '”', '‘', '’']) => {
+                error.hint("use straight quotes (\") in place of curly ones")
+            }
+            bytes if bytes.windows(3).any(|w| w[0].is_ascii_digit() && w[1] == b',' && w[2].is_ascii_digit()) => {
+                error.hint("write decimals with a point, as in 0.5")
+            }
             _ if line.contains('−') => error.hint("write the minus sign as `-`"),
-            _ if !line.split('=').next().unwrap_or("").is_ascii() => error.hint("a name outside A–Z goes in quotes, as in \"θ\" = [0, 1]"),
+            _ if !line.split('=').next().unwrap_or("").is_ascii() => {
+                error.hint("a name outside A–Z goes in quotes, as in \"θ\" = [0, 1]")
+            }
             _ => error,
         }
     })
@@ -36,14 +42,19 @@ pub fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {
 
 impl<'a> Table<'a> {
     pub fn new(table: &'a DeTable<'a>, source: &Arc<Source>) -> Self {
-        let entry = |(key, value): (&Spanned<toml::de::DeString>, _)| Entry { key: Formula::located(key.get_ref(), Place::new(source, key.span())), value };
+        let entry = |(key, value): (&Spanned<toml::de::DeString>, _)| Entry {
+            key: Formula::located(key.get_ref(), Place::new(source, key.span())),
+            value,
+        };
         Self { entries: table.iter().map(entry).collect() }
     }
 
     /// Refuses any key that is not listed.
     pub fn only(self, known: &[&str]) -> Result<Self> {
         match self.entries.iter().find(|entry| !known.contains(&entry.key.text())) {
-            Some(Entry { key, .. }) => Err(key.error(format!("unknown key `{key}`")).suggest(key.text(), known.iter().copied())),
+            Some(Entry { key, .. }) => {
+                Err(key.error(format!("unknown key `{key}`")).suggest(key.text(), known.iter().copied()))
+            }
             None => Ok(self),
         }
     }
@@ -121,8 +132,12 @@ impl<'a> Entry<'a> {
             DeValue::String(_) => return self.text(),
             DeValue::Boolean(value) => value.to_string(),
             DeValue::Integer(number) if number.radix() == 10 => number.as_str().to_owned(),
-            DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix()).map_err(|_| self.place().error("this number is out of range"))?.to_string(),
-            DeValue::Float(number) if number.as_str().ends_with(['f', 'n']) => return Err(self.place().error("numbers must be finite")),
+            DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
+                .map_err(|_| self.place().error("this number is out of range"))?
+                .to_string(),
+            DeValue::Float(number) if number.as_str().ends_with(['f', 'n']) => {
+                return Err(self.place().error("numbers must be finite"));
+            }
             DeValue::Float(number) => number.as_str().to_owned(),
             _ => return Err(self.expected("a number or an expression in quotes")),
         };

@@ -32,7 +32,17 @@ pub(crate) enum ClaimForm {
 
 impl Check {
     pub(crate) fn new(claim: ClaimForm) -> Self {
-        Self { claim, tree: None, at: Vec::new(), from: None, within: None, ensures: None, during: None, step: None, inside: None }
+        Self {
+            claim,
+            tree: None,
+            at: Vec::new(),
+            from: None,
+            within: None,
+            ensures: None,
+            during: None,
+            step: None,
+            inside: None,
+        }
     }
 
     /// Every run ends in Success, within one bound for all starts.
@@ -119,10 +129,18 @@ impl Check {
         Ok(())
     }
 
-    pub(super) fn resolve(&self, name: &Formula, tree: Arc<Tree>, clock: Clock, scope: &mut Scope) -> Result<ResolvedCheck> {
+    pub(super) fn resolve(
+        &self,
+        name: &Formula,
+        tree: Arc<Tree>,
+        clock: Clock,
+        scope: &mut Scope,
+    ) -> Result<ResolvedCheck> {
         self.refuse_foreign_keys()?;
         let mut region = Region::whole(&scope.state).moved(scope, &self.at)?;
-        let mut optional = |formula: &Option<Formula>, reads| formula.as_ref().map(|formula| scope.predicate(formula, reads)).transpose();
+        let mut optional = |formula: &Option<Formula>, reads| {
+            formula.as_ref().map(|formula| scope.predicate(formula, reads)).transpose()
+        };
         region.from = optional(&self.from, Reads::REGION)?;
         let (ensures, inside) = (optional(&self.ensures, Reads::ENSURES)?, optional(&self.inside, Reads::REGION)?);
         let duration = |formula: &Formula, scope: &mut Scope| match scope.number(formula)? {
@@ -137,25 +155,43 @@ impl Check {
                 let during = match self.during.as_ref().map(|during| (during, during.text())) {
                     None | Some((_, "forever")) => During::Forever,
                     Some((_, "run")) => During::Run,
-                    Some((during, _)) => During::Ticks(duration(during, scope).map_err(|error| error.hint("`during` is \"forever\", \"run\" or seconds"))?),
+                    Some((during, _)) => During::Ticks(
+                        duration(during, scope)
+                            .map_err(|error| error.hint("`during` is \"forever\", \"run\" or seconds"))?,
+                    ),
                 };
                 Claim::Avoids { obstacle: scope.predicate(obstacle, Reads::CLAIM)?, during }
             }
             ClaimForm::Dwells(seconds) => match clock.ticks_up(scope.number(seconds)?) {
-                0 | 1 => return Err(seconds.error(format!("`dwells` must be longer than one tick of {} s, which every rest lasts", clock.dt))),
+                0 | 1 => {
+                    return Err(seconds.error(format!(
+                        "`dwells` must be longer than one tick of {} s, which every rest lasts",
+                        clock.dt
+                    )));
+                }
                 ticks => Claim::Dwells { ticks },
             },
             ClaimForm::Safeguards(obstacle) => {
-                let step = self.step.as_ref().ok_or_else(|| obstacle.error("`safeguards` needs `step`, the most that a later tree moves in a tick"))?;
+                let step = self.step.as_ref().ok_or_else(|| {
+                    obstacle.error("`safeguards` needs `step`, the most that a later tree moves in a tick")
+                })?;
                 let length = scope.constant_number(step).map(|id| scope.value(id))?;
                 if length.value <= 0.0 {
                     return Err(step.error("`step` must be positive"));
                 }
-                refuse_unfit_guard(&tree, &region, scope).map_err(|reason| obstacle.error(format!("`safeguards` does not apply: {reason}")))?;
+                refuse_unfit_guard(&tree, &region, scope)
+                    .map_err(|reason| obstacle.error(format!("`safeguards` does not apply: {reason}")))?;
                 Claim::Safeguards { obstacle: scope.predicate(obstacle, Reads::REGION)?, step: length, inside }
             }
         };
-        Ok(ResolvedCheck { name: name.to_string(), place: name.place().clone(), written: self.clone(), tree, region, claim })
+        Ok(ResolvedCheck {
+            name: name.to_string(),
+            place: name.place().clone(),
+            written: self.clone(),
+            tree,
+            region,
+            claim,
+        })
     }
 }
 
@@ -169,7 +205,10 @@ fn refuse_unfit_guard(tree: &Tree, region: &Region, scope: &Scope) -> Result<(),
         let effects = leaf.on_success.iter().chain(&leaf.on_failure).map(|write| write.1);
         let read = scope.graph.slots_read(leaf.guards().into_iter().chain(effects));
         if let Some(disturbance) = scope.disturbances.iter().find(|each| read.contains(&each.slot)) {
-            return Err(format!("the status of `{}` reads the disturbance `{}`", tree.nodes[id].label, disturbance.name));
+            return Err(format!(
+                "the status of `{}` reads the disturbance `{}`",
+                tree.nodes[id].label, disturbance.name
+            ));
         }
     }
     match region.extents.iter().position(|extent| matches!(extent, Extent::Pinned(_))) {

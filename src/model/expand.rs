@@ -39,7 +39,9 @@ impl<'a> Expansion<'a> {
     fn named(&mut self, name: &str, place: &Place, depth: usize) -> Result<NodeId> {
         let (name, written) = self.trees.get_key_value(name).expect("the caller found the tree");
         if let Some(first) = self.open.iter().position(|open| open == name) {
-            return Err(place.error(format!("the tree `{name}` contains itself: {} → {name}", self.open[first..].join(" → "))));
+            return Err(
+                place.error(format!("the tree `{name}` contains itself: {} → {name}", self.open[first..].join(" → ")))
+            );
         }
         if self.open.len() > limits::NESTING {
             return Err(too_deep().at(place));
@@ -68,7 +70,9 @@ impl<'a> Expansion<'a> {
 
     fn notation(&mut self, formula: &Formula, syntax: &Syntax, depth: usize) -> Result<NodeId> {
         let (Form::Name(span) | Form::Call(span)) = &syntax.form else {
-            return Err(formula.part(syntax.span.clone()).error("expected a leaf, a tree or a node such as `Sequence(…)`"));
+            return Err(formula
+                .part(syntax.span.clone())
+                .error("expected a leaf, a tree or a node such as `Sequence(…)`"));
         };
         let (name, place) = (&formula.text()[span.clone()], formula.part(span.clone()));
         let is_call = matches!(syntax.form, Form::Call(_));
@@ -78,8 +82,11 @@ impl<'a> Expansion<'a> {
         if is_call && node_names().any(|known| known == name) {
             let numbered = NUMBERED.contains(&name) && !syntax.parts.is_empty();
             let (number, children) = syntax.parts.split_at(usize::from(numbered));
-            let number = number.first().map(|part| Formula::located(&formula.text()[part.span.clone()], formula.part(part.span.clone())));
-            let children = children.iter().map(|child| self.notation(formula, child, depth + 1)).collect::<Result<_>>()?;
+            let number = number
+                .first()
+                .map(|part| Formula::located(&formula.text()[part.span.clone()], formula.part(part.span.clone())));
+            let children =
+                children.iter().map(|child| self.notation(formula, child, depth + 1)).collect::<Result<_>>()?;
             return self.inner(name, number.as_ref(), children, &place);
         }
         if let Some(leaf) = self.leaves.get(name) {
@@ -91,10 +98,15 @@ impl<'a> Expansion<'a> {
         match (self.trees.contains_key(name), syntax.parts.is_empty()) {
             (true, true) => self.named(name, &place, depth),
             (true, false) => Err(place.error(format!("the tree `{name}` takes no arguments"))),
-            (false, _) if node_names().any(|known| known == name) => Err(place.error(format!("`{name}` needs its children, in brackets"))),
+            (false, _) if node_names().any(|known| known == name) => {
+                Err(place.error(format!("`{name}` needs its children, in brackets")))
+            }
             (false, _) => {
-                let known = self.leaves.keys().chain(self.trees.keys()).copied().chain(node_names().filter(|_| is_call));
-                Err(place.error(format!("unknown {} `{name}`", if is_call { "node or leaf" } else { "leaf or tree" })).suggest(name, known))
+                let known =
+                    self.leaves.keys().chain(self.trees.keys()).copied().chain(node_names().filter(|_| is_call));
+                Err(place
+                    .error(format!("unknown {} `{name}`", if is_call { "node or leaf" } else { "leaf or tree" }))
+                    .suggest(name, known))
             }
         }
     }
@@ -102,7 +114,8 @@ impl<'a> Expansion<'a> {
     fn leaf(&mut self, leaf: &Leaf, arguments: &[ExprId], label: &str, place: &Place) -> Result<NodeId> {
         if arguments.len() != leaf.args.len() {
             let names: Vec<&str> = leaf.args.iter().map(Formula::text).collect();
-            let error = place.error(format!("`{}` takes {} argument(s), not {}", leaf.name, names.len(), arguments.len()));
+            let error =
+                place.error(format!("`{}` takes {} argument(s), not {}", leaf.name, names.len(), arguments.len()));
             return Err(error.hint(format!("its `args` are [{}]", names.join(", "))));
         }
         let kind = Kind::Leaf(Box::new(leaf.instantiate(arguments, self.scope)?));
@@ -111,7 +124,11 @@ impl<'a> Expansion<'a> {
 
     fn push(&mut self, node: TreeNode) -> Result<NodeId> {
         if self.nodes.len() >= limits::TREE_NODES {
-            return Err(node.place.error(format!("`{}` expands to more than {} nodes, which is the limit", self.open[0], limits::TREE_NODES)));
+            return Err(node.place.error(format!(
+                "`{}` expands to more than {} nodes, which is the limit",
+                self.open[0],
+                limits::TREE_NODES
+            )));
         }
         self.nodes.push(node);
         Ok(self.nodes.len() - 1)
@@ -121,7 +138,9 @@ impl<'a> Expansion<'a> {
         let memory = name.starts_with("Memory");
         let value = match number {
             Some(number) if self.leaves.contains_key(number.text()) || self.trees.contains_key(number.text()) => {
-                return Err(number.error(format!("`{name}` takes a number before its children")).hint(format!("as in `{name}(2, {number}, …)`")));
+                return Err(number
+                    .error(format!("`{name}` takes a number before its children"))
+                    .hint(format!("as in `{name}(2, {number}, …)`")));
             }
             Some(number) => self.scope.number(number)?,
             None => 0.0,
@@ -131,7 +150,9 @@ impl<'a> Expansion<'a> {
             let wanted = if several { "at least one child" } else { "exactly one child" };
             return Err(place.error(format!("`{name}` takes {wanted}, not {}", children.len())));
         }
-        let bad_number = |wanted: String| number.map_or(place, Formula::place).error(format!("`{name}` needs {wanted}, not {value}"));
+        let bad_number = |wanted: String| {
+            number.map_or(place, Formula::place).error(format!("`{name}` needs {wanted}, not {value}"))
+        };
         let count = |what: &str, most: u64| match value.fract() == 0.0 && (1.0..=most as f64).contains(&value) {
             true => Ok(value as u64),
             false => Err(bad_number(format!("a whole number of {what} from 1 to {most}"))),
@@ -180,8 +201,15 @@ impl<'a> Expansion<'a> {
     fn shared_motion(&self, name: &str, leaves: [NodeId; 2]) -> Error {
         let [first, second] = leaves.map(|id| &self.nodes[id]);
         let verb = if self.scope.inputs.iter().any(|input| input.name == name) { "set" } else { "move" };
-        let error = second.place.error(format!("`{}` and `{}` both {verb} `{name}`, in two children of one parallel node", first.label, second.label));
+        let error = second.place.error(format!(
+            "`{}` and `{}` both {verb} `{name}`, in two children of one parallel node",
+            first.label, second.label
+        ));
         let is_closure = |node: &TreeNode| node.leaf().is_some_and(|leaf| matches!(leaf.rule, Rule::Closures { .. }));
-        if is_closure(first) || is_closure(second) { error.hint("say which variables a closure moves with `Leaf::moves`") } else { error }
+        if is_closure(first) || is_closure(second) {
+            error.hint("say which variables a closure moves with `Leaf::moves`")
+        } else {
+            error
+        }
     }
 }

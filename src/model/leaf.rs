@@ -74,7 +74,19 @@ pub struct Leaf {
 impl Leaf {
     pub(crate) fn named(name: Formula) -> Self {
         let (args, motion, on_success, on_failure) = Default::default();
-        Self { name, args, condition: None, success: None, failure: None, motion, on_success, on_failure, affine: None, closures: None, moves: None }
+        Self {
+            name,
+            args,
+            condition: None,
+            success: None,
+            failure: None,
+            motion,
+            on_success,
+            on_failure,
+            affine: None,
+            closures: None,
+            moves: None,
+        }
     }
 
     /// An action that is always Running and moves nothing, until further calls say otherwise.
@@ -157,7 +169,10 @@ impl Leaf {
 
     fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let assigned = [&self.motion.next, &self.motion.rate, &self.motion.set, &self.on_success, &self.on_failure];
-        [&self.condition, &self.success, &self.failure].into_iter().flatten().chain(assigned.into_iter().flatten().map(|pair| &pair.1))
+        [&self.condition, &self.success, &self.failure]
+            .into_iter()
+            .flatten()
+            .chain(assigned.into_iter().flatten().map(|pair| &pair.1))
     }
 
     /// Finds the mistakes that do not depend on the arguments, so that an unused leaf has none either.
@@ -184,16 +199,21 @@ impl Leaf {
     /// Resolves the leaf with one value for each of its `args`.
     pub(crate) fn instantiate(&self, arguments: &[ExprId], scope: &mut Scope) -> Result<LeafUse> {
         let locals: Vec<(&str, ExprId)> = self.args.iter().map(Formula::text).zip(arguments.iter().copied()).collect();
-        let mut status = |formula: &Option<Formula>| formula.as_ref().map_or(Ok(Graph::FALSE), |formula| scope.typed(formula, true, &locals, Reads::STATUS));
+        let mut status = |formula: &Option<Formula>| {
+            formula.as_ref().map_or(Ok(Graph::FALSE), |formula| scope.typed(formula, true, &locals, Reads::STATUS))
+        };
         let MotionForm { next, rate, set } = &self.motion;
         let own_motion = next.iter().chain(rate).chain(set).next().map(|pair| &pair.0);
         let action_part = self.success.as_ref().or(self.failure.as_ref()).or(own_motion);
         let rule = match (&self.condition, &self.closures, action_part) {
             (Some(_), _, Some(part)) => {
-                let error = part.error(format!("`{}` is a condition, so it has no `success`, `failure` or motion", self.name));
+                let error =
+                    part.error(format!("`{}` is a condition, so it has no `success`, `failure` or motion", self.name));
                 return Err(error.hint("an action has `success` in place of `condition`"));
             }
-            (_, Some(_), Some(part)) => return Err(part.error(format!("the closures of `{}` already give its status and motion", self.name))),
+            (_, Some(_), Some(part)) => {
+                return Err(part.error(format!("the closures of `{}` already give its status and motion", self.name)));
+            }
             (Some(_), ..) => Rule::Condition(status(&self.condition)?),
             (None, Some(closures), None) => Rule::Closures { closures: closures.clone(), moves: self.moved(scope)? },
             (None, None, _) => Rule::Action { success: status(&self.success)?, failure: status(&self.failure)? },
@@ -220,11 +240,15 @@ impl Leaf {
         let Some((a, b)) = &self.affine else { return Ok(Vec::new()) };
         let n = scope.state.len();
         if a.shape() != (n, n) || b.len() != n || !a.iter().chain(b).all(|entry| entry.is_finite()) {
-            return Err(self.name.error(format!("`{}` needs a finite {n} × {n} matrix and a vector of {n}, to match the state", self.name)));
+            return Err(self.name.error(format!(
+                "`{}` needs a finite {n} × {n} matrix and a vector of {n}, to match the state",
+                self.name
+            )));
         }
         let row = |row: usize| {
             let terms = scope.state.iter().enumerate().filter(|(column, _)| a[(row, *column)] != 0.0);
-            let products: String = terms.map(|(column, variable)| format!("{:?} * {} + ", a[(row, column)], variable.name)).collect();
+            let products: String =
+                terms.map(|(column, variable)| format!("{:?} * {} + ", a[(row, column)], variable.name)).collect();
             (Formula::from(&scope.state[row].name), format!("{products}{:?}", b[row]).into())
         };
         Ok(self.moved(scope)?.into_iter().map(row).collect())
@@ -247,7 +271,9 @@ impl MotionForm {
         for (name, _) in &self.rate {
             let index = scope.variable(name)?;
             if scope.state[index].is_discrete() {
-                return Err(name.error(format!("`{name}` is discrete, so it has no rate")).hint(format!("use `next.{name}`")));
+                return Err(name
+                    .error(format!("`{name}` is discrete, so it has no rate"))
+                    .hint(format!("use `next.{name}`")));
             }
             if next.iter().any(|write| write.0 == index) {
                 return Err(name.error(format!("`{name}` has both a `next` and a `rate` here")));

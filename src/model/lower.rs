@@ -65,8 +65,12 @@ impl<'a> Lowering<'a> {
     pub fn typed(&mut self, syntax: &Syntax, boolean: bool) -> Result<ExprId> {
         let id = self.any(syntax)?;
         match (boolean, self.scope.graph.is_predicate(id)) {
-            (true, false) => Err(self.error(&syntax.span, "expected a condition, found a number").hint("compare it with something, as in `x > 0`")),
-            (false, true) => Err(self.error(&syntax.span, "expected a number, found a condition").hint("`if(condition, 1, 0)` turns one into a number")),
+            (true, false) => Err(self
+                .error(&syntax.span, "expected a condition, found a number")
+                .hint("compare it with something, as in `x > 0`")),
+            (false, true) => Err(self
+                .error(&syntax.span, "expected a number, found a condition")
+                .hint("`if(condition, 1, 0)` turns one into a number")),
             _ => Ok(id),
         }
     }
@@ -99,7 +103,10 @@ impl<'a> Lowering<'a> {
             return Err(too_deep().at(&self.formula.part(syntax.span.clone())));
         }
         if self.scope.graph.len() > limits::EXPRESSIONS {
-            return Err(self.error(&syntax.span, format!("the model has more than {} subexpressions, which is the limit", limits::EXPRESSIONS)));
+            return Err(self.error(
+                &syntax.span,
+                format!("the model has more than {} subexpressions, which is the limit", limits::EXPRESSIONS),
+            ));
         }
         Ok(id)
     }
@@ -112,7 +119,10 @@ impl<'a> Lowering<'a> {
             if FUNCTIONS.iter().any(|function| function.0 == name) {
                 return error.hint(format!("`{name}` is a function: write `{name}(…)`"));
             }
-            error.suggest(name, self.locals.iter().map(|local| local.0).chain(self.scope.names.keys().map(String::as_str)))
+            error.suggest(
+                name,
+                self.locals.iter().map(|local| local.0).chain(self.scope.names.keys().map(String::as_str)),
+            )
         })
     }
 
@@ -159,7 +169,9 @@ impl<'a> Lowering<'a> {
         let graph = &mut self.scope.graph;
         Ok(match function {
             Function::Unary(op) => graph.unary(op, parts[0]),
-            Function::Binary(op) | Function::Many(op) => parts[1..].iter().fold(parts[0], |left, right| graph.binary(op, left, *right)),
+            Function::Binary(op) | Function::Many(op) => {
+                parts[1..].iter().fold(parts[0], |left, right| graph.binary(op, left, *right))
+            }
             Function::Clamp => graph.clamp(parts[0], parts[1], parts[2]),
             Function::Wrap => {
                 let hi = graph.add(Node::Pi);

@@ -102,7 +102,10 @@ impl Model {
     }
 
     /// This model with some parameters changed. Whatever is derived from them follows.
-    pub fn with_params<N: AsRef<str>, V: Into<Formula>>(&self, params: impl IntoIterator<Item = (N, V)>) -> Result<Self> {
+    pub fn with_params<N: AsRef<str>, V: Into<Formula>>(
+        &self,
+        params: impl IntoIterator<Item = (N, V)>,
+    ) -> Result<Self> {
         let mut written = self.0.written.clone();
         for (name, value) in params {
             let name = name.as_ref();

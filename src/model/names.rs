@@ -47,13 +47,19 @@ pub fn scope(written: &ModelBuilder, leaf_names: IndexSet<String>) -> Result<Sco
             Meaning::State(variable, slot) | Meaning::Disturbance(variable, slot) => {
                 let resolved = variable.resolve(name, slot, &mut scope)?;
                 let id = if resolved.boolean { scope.graph.flag(slot) } else { scope.graph.read(slot) };
-                if matches!(meaning, Meaning::State(..)) { &mut scope.state } else { &mut scope.disturbances }.push(resolved);
+                if matches!(meaning, Meaning::State(..)) { &mut scope.state } else { &mut scope.disturbances }
+                    .push(resolved);
                 id
             }
             Meaning::Input(default, slot) => {
                 let default = scope.constant(default)?;
                 let boolean = scope.graph.is_predicate(default);
-                scope.inputs.push(Input { name: name.to_string(), slot, default: scope.graph.stored(default), boolean });
+                scope.inputs.push(Input {
+                    name: name.to_string(),
+                    slot,
+                    default: scope.graph.stored(default),
+                    boolean,
+                });
                 if boolean { scope.graph.flag(slot) } else { scope.graph.read(slot) }
             }
         };
@@ -66,14 +72,33 @@ pub fn scope(written: &ModelBuilder, leaf_names: IndexSet<String>) -> Result<Sco
 }
 
 fn declarations<'a>(written: &'a ModelBuilder, graph: &mut Graph) -> Result<Declarations<'a>> {
-    let counts = [(written.state.len(), "state variables"), (written.inputs.len(), "inputs"), (written.disturbances.len(), "disturbances")];
+    let counts = [
+        (written.state.len(), "state variables"),
+        (written.inputs.len(), "inputs"),
+        (written.disturbances.len(), "disturbances"),
+    ];
     if let Some((count, what)) = counts.into_iter().find(|(count, _)| *count > limits::VARIABLES) {
         return Err(Error::new(format!("the model has {count} {what}; the limit is {}", limits::VARIABLES)));
     }
     let mut listed: Vec<(&Formula, Meaning)> = Vec::new();
-    listed.extend(written.state.iter().map(|(name, variable)| (name, Meaning::State(variable, graph.new_slot(variable.slot_kind())))));
-    listed.extend(written.inputs.iter().map(|(name, default)| (name, Meaning::Input(default, graph.new_slot(SlotKind::Unchecked)))));
-    listed.extend(written.disturbances.iter().map(|(name, variable)| (name, Meaning::Disturbance(variable, graph.new_slot(variable.slot_kind())))));
+    listed.extend(
+        written
+            .state
+            .iter()
+            .map(|(name, variable)| (name, Meaning::State(variable, graph.new_slot(variable.slot_kind())))),
+    );
+    listed.extend(
+        written
+            .inputs
+            .iter()
+            .map(|(name, default)| (name, Meaning::Input(default, graph.new_slot(SlotKind::Unchecked)))),
+    );
+    listed.extend(
+        written
+            .disturbances
+            .iter()
+            .map(|(name, variable)| (name, Meaning::Disturbance(variable, graph.new_slot(variable.slot_kind())))),
+    );
     listed.extend(written.params.iter().map(|(name, value)| (name, Meaning::Param(value))));
     listed.extend(written.defines.iter().map(|(name, value)| (name, Meaning::Define(value))));
 
@@ -83,7 +108,9 @@ fn declarations<'a>(written: &'a ModelBuilder, graph: &mut Graph) -> Result<Decl
             return Err(name.error(format!("`{name}` is built in, so it cannot be declared")));
         }
         if !syntax::is_name(name.text()) {
-            return Err(name.error(format!("`{name}` cannot be used in expressions")).hint("a name is letters, digits and `_`, starts with no digit, and is not `and`, `or` or `not`"));
+            return Err(name
+                .error(format!("`{name}` cannot be used in expressions"))
+                .hint("a name is letters, digits and `_`, starts with no digit, and is not `and`, `or` or `not`"));
         }
         if declarations.insert(name.text(), (name, meaning)).is_some() {
             return Err(name.error(format!("`{name}` is declared twice")));
@@ -104,7 +131,9 @@ fn dependency_order(written: &ModelBuilder, declarations: &Declarations) -> Resu
         let mut used = Vec::new();
         for formula in formulas {
             let names = syntax::parse(formula)?.names().into_iter().map(|span| &formula.text()[span]);
-            used.extend(names.filter_map(|name| declarations.get_index_of(if name == "elapsed" { "dt" } else { name })));
+            used.extend(
+                names.filter_map(|name| declarations.get_index_of(if name == "elapsed" { "dt" } else { name })),
+            );
         }
         uses.push(used);
     }
@@ -120,7 +149,11 @@ fn dependency_order(written: &ModelBuilder, declarations: &Declarations) -> Resu
             if let Some(start) = path.get_index_of(&used) {
                 let name = |index: &usize| *declarations.get_index(*index).expect("the path lists declarations").0;
                 let cycle: Vec<&str> = path[start..].iter().chain([&used]).map(name).collect();
-                return Err(declarations[used].0.error(format!("`{}` is defined in terms of itself: {}", name(&used), cycle.join(" → "))));
+                return Err(declarations[used].0.error(format!(
+                    "`{}` is defined in terms of itself: {}",
+                    name(&used),
+                    cycle.join(" → ")
+                )));
             }
             if !order.contains(&used) {
                 path.insert(used);

@@ -22,7 +22,11 @@ pub(crate) enum NodeForm {
     Notation(Formula),
     Leaf(Box<Leaf>),
     /// An inner node by its name in tree notation.
-    Inner { name: &'static str, number: Option<Formula>, children: Vec<Node> },
+    Inner {
+        name: &'static str,
+        number: Option<Formula>,
+        children: Vec<Node>,
+    },
 }
 
 impl Node {

@@ -66,13 +66,18 @@ impl At {
         let empty = || self.lo.error(format!("`{name}` has no value from {} to {}", lo.value, hi.value));
         match &variable.domain {
             Domain::Values { values, .. } => {
-                let inside: Vec<Constant> = values.iter().copied().filter(|each| (lo.value..=hi.value).contains(&each.value)).collect();
+                let inside: Vec<Constant> =
+                    values.iter().copied().filter(|each| (lo.value..=hi.value).contains(&each.value)).collect();
                 if inside.is_empty() { Err(empty()) } else { Ok(Extent::Values(inside)) }
             }
             _ if lo.value > hi.value => Err(empty().hint("write the lower end first")),
-            _ if !(hi.value - lo.value).is_finite() => Err(self.lo.error(format!("the range of `{name}` is too wide to compute with"))),
+            _ if !(hi.value - lo.value).is_finite() => {
+                Err(self.lo.error(format!("the range of `{name}` is too wide to compute with")))
+            }
             // Two reals may round to one float, so the bounds of both ends count.
-            _ if lo.value == hi.value => Ok(Extent::Pinned(Constant { bounds: lo.bounds.zip(hi.bounds).map(|(lo, hi)| lo.hull(hi)), ..lo })),
+            _ if lo.value == hi.value => {
+                Ok(Extent::Pinned(Constant { bounds: lo.bounds.zip(hi.bounds).map(|(lo, hi)| lo.hull(hi)), ..lo }))
+            }
             _ => Ok(Extent::Range([lo, hi])),
         }
     }

@@ -14,7 +14,8 @@ const DEFAULT_HORIZON_TICKS: u64 = 1000;
 
 pub fn model(written: ModelBuilder) -> Result<Model> {
     let inline = written.trees.iter().flat_map(|(_, root)| root.inline_leaves());
-    let mut scope = names::scope(&written, written.leaves.iter().chain(inline).map(|leaf| leaf.name.to_string()).collect())?;
+    let mut scope =
+        names::scope(&written, written.leaves.iter().chain(inline).map(|leaf| leaf.name.to_string()).collect())?;
     let clock = Clock { dt: scope.value(scope.names["dt"]).value };
     let horizon = match &written.horizon {
         Some(seconds) => clock.horizon(scope.number(seconds)?).map_err(|error| error.at(seconds.place()))?,
@@ -38,7 +39,9 @@ pub fn model(written: ModelBuilder) -> Result<Model> {
 fn substeps(count: &Formula, scope: &mut Scope) -> Result<u32> {
     match scope.number(count)? {
         value if value.fract() == 0.0 && (1.0..=limits::SUBSTEPS.into()).contains(&value) => Ok(value as u32),
-        value => Err(count.error(format!("`substeps` must be a whole number from 1 to {}, not {value}", limits::SUBSTEPS))),
+        value => {
+            Err(count.error(format!("`substeps` must be a whole number from 1 to {}, not {value}", limits::SUBSTEPS)))
+        }
     }
 }
 
@@ -64,10 +67,14 @@ fn trees(written: &ModelBuilder, clock: Clock, scope: &mut Scope) -> Result<Vec<
         if leaves.contains_key(name.text()) {
             return Err(name.error(format!("`{name}` names both a leaf and a tree")));
         }
-        let tree = Expansion { scope, clock, leaves: &leaves, trees: &roots, nodes: Vec::new(), open: Vec::new() }.tree(name)?;
+        let tree = Expansion { scope, clock, leaves: &leaves, trees: &roots, nodes: Vec::new(), open: Vec::new() }
+            .tree(name)?;
         size += tree.nodes.len();
         if size > limits::MODEL_NODES {
-            return Err(name.error(format!("the model's trees expand to more than {} nodes, which is the limit", limits::MODEL_NODES)));
+            return Err(name.error(format!(
+                "the model's trees expand to more than {} nodes, which is the limit",
+                limits::MODEL_NODES
+            )));
         }
         trees.push(Arc::new(tree));
     }

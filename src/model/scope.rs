@@ -21,7 +21,8 @@ pub struct Reads {
 }
 
 impl Reads {
-    pub const REGION: Self = Self { role: "a region of the state space", disturbances: false, inputs: false, elapsed: false, acting: false };
+    pub const REGION: Self =
+        Self { role: "a region of the state space", disturbances: false, inputs: false, elapsed: false, acting: false };
     pub const ENSURES: Self = Self { role: "`ensures`", disturbances: true, ..Self::REGION };
     pub const STATUS: Self = Self { role: "a status", elapsed: true, ..Self::ENSURES };
     pub const EFFECT: Self = Self { role: "an instant effect", ..Self::STATUS };
@@ -49,8 +50,18 @@ impl Scope {
     pub(super) fn new(mut graph: Graph, leaf_names: IndexSet<String>) -> Self {
         let elapsed_ticks = graph.new_slot(SlotKind::Discrete);
         let pi = graph.add(crate::expr::Node::Pi);
-        let names = [("pi", pi), ("true", Graph::TRUE), ("false", Graph::FALSE)].map(|(name, id)| (name.to_owned(), id)).into();
-        Self { graph, names, state: Vec::new(), inputs: Vec::new(), disturbances: Vec::new(), leaf_names, elapsed_ticks, acting: IndexMap::new() }
+        let names =
+            [("pi", pi), ("true", Graph::TRUE), ("false", Graph::FALSE)].map(|(name, id)| (name.to_owned(), id)).into();
+        Self {
+            graph,
+            names,
+            state: Vec::new(),
+            inputs: Vec::new(),
+            disturbances: Vec::new(),
+            leaf_names,
+            elapsed_ticks,
+            acting: IndexMap::new(),
+        }
     }
 
     /// A formula of either type, which may read anything.

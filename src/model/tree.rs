@@ -12,15 +12,26 @@ pub type NodeId = usize;
 pub enum Kind {
     Leaf(Box<LeafUse>),
     /// Ticks its children in turn while they return `goes_on`: Success for a Sequence, Failure for a Fallback.
-    Chain { goes_on: Status, memory: bool },
-    Parallel { needed: usize, memory: bool },
+    Chain {
+        goes_on: Status,
+        memory: bool,
+    },
+    Parallel {
+        needed: usize,
+        memory: bool,
+    },
     Invert,
     /// Turns Success and Failure into this.
     Force(Status),
     Loop,
     /// Runs its child until that has returned `counted` so many times: Success for Repeat, Failure for Retry.
-    Count { counted: Status, times: u64 },
-    Timeout { ticks: u64 },
+    Count {
+        counted: Status,
+        times: u64,
+    },
+    Timeout {
+        ticks: u64,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -60,7 +71,10 @@ pub struct Tree {
 
 impl Tree {
     pub fn find<'a>(trees: &'a [Arc<Self>], name: &str) -> Result<&'a Arc<Self>> {
-        let unknown = || Error::new(format!("the model has no tree `{name}`")).suggest(name, trees.iter().map(|tree| tree.name.as_str()));
+        let unknown = || {
+            Error::new(format!("the model has no tree `{name}`"))
+                .suggest(name, trees.iter().map(|tree| tree.name.as_str()))
+        };
         trees.iter().find(|tree| tree.name == name).ok_or_else(unknown)
     }
 

@@ -102,7 +102,15 @@ impl Variable {
             }
             DomainForm::Values(values) => discrete_domain(name, values, scope)?,
         };
-        let mut variable = ResolvedVariable { name: name.to_string(), unit: self.unit.clone(), slot, domain, boolean, bounds: self.bounds, start: None };
+        let mut variable = ResolvedVariable {
+            name: name.to_string(),
+            unit: self.unit.clone(),
+            slot,
+            domain,
+            boolean,
+            bounds: self.bounds,
+            start: None,
+        };
         variable.start = self.start.as_ref().map(|start| variable.value(start, scope)).transpose()?;
         Ok(variable)
     }
@@ -163,7 +171,9 @@ impl ResolvedVariable {
     pub fn range(&self) -> [f64; 2] {
         match &self.domain {
             Domain::Range { ends, .. } => ends.map(|end| end.value),
-            Domain::Values { values, .. } => [f64::min, f64::max].map(|pick| values.iter().map(|each| each.value).fold(f64::NAN, pick)),
+            Domain::Values { values, .. } => {
+                [f64::min, f64::max].map(|pick| values.iter().map(|each| each.value).fold(f64::NAN, pick))
+            }
         }
     }
 
@@ -189,10 +199,15 @@ impl ResolvedVariable {
         let constant = scope.value(id);
         match &self.domain {
             Domain::Range { .. } => Ok(constant),
-            Domain::Values { values, .. } => values.iter().copied().find(|each| each.value == constant.value).ok_or_else(|| {
-                let known: Vec<String> = values.iter().map(|each| Value::new(each.value, self.boolean).to_string()).collect();
-                formula.error(format!("{formula} is not a value of `{}`", self.name)).hint(format!("its values are {}", known.join(", ")))
-            }),
+            Domain::Values { values, .. } => {
+                values.iter().copied().find(|each| each.value == constant.value).ok_or_else(|| {
+                    let known: Vec<String> =
+                        values.iter().map(|each| Value::new(each.value, self.boolean).to_string()).collect();
+                    formula
+                        .error(format!("{formula} is not a value of `{}`", self.name))
+                        .hint(format!("its values are {}", known.join(", ")))
+                })
+            }
         }
     }
 }
@@ -253,7 +268,13 @@ pub struct State(pub(crate) IndexMap<String, Value>);
 
 impl State {
     pub(crate) fn of(variables: &[ResolvedVariable], values: &[f64]) -> Self {
-        Self(variables.iter().zip(values).map(|(variable, value)| (variable.name.clone(), Value::new(*value, variable.boolean))).collect())
+        Self(
+            variables
+                .iter()
+                .zip(values)
+                .map(|(variable, value)| (variable.name.clone(), Value::new(*value, variable.boolean)))
+                .collect(),
+        )
     }
 
     /// The value of one name.

@@ -1,5 +1,19 @@
-//! Results as text, files and pictures.
+//! Results as text, files and pictures. Nothing here computes a result.
+//!
+//! A result's `Display` form is its text, its `Serialize` form is its JSON, its `figure` method is
+//! its picture, and its `files` method is what `--out` writes.
 
+mod chatter;
+mod check;
+mod compare;
+mod file;
+mod lemmas;
+mod map;
 pub(crate) mod plot;
+mod show;
+mod simulate;
+mod sweep;
+mod text;
 
+pub use file::OutputFile;
 pub use plot::Figure;

@@ -61,7 +61,11 @@ impl Rollouts<'_> {
     }
 
     /// Adds every run to an accumulator. `merge` must be exactly associative, and the order of `add` must not matter.
-    pub fn fold<A: Default + Send>(&self, add: impl Fn(&mut A, &Run) + Sync, merge: impl Fn(A, A) -> A + Sync) -> Result<A> {
+    pub fn fold<A: Default + Send>(
+        &self,
+        add: impl Fn(&mut A, &Run) + Sync,
+        merge: impl Fn(A, A) -> A + Sync,
+    ) -> Result<A> {
         self.progress.plan(self.starts.count());
         let chunks = (0..self.chunk_count()).into_par_iter().with_max_len(1).map(|chunk| {
             let mut total = A::default();
@@ -75,10 +79,12 @@ impl Rollouts<'_> {
     pub fn collect<T: Send>(&self, read: impl Fn(&Run) -> T + Sync) -> Result<Vec<Option<T>>> {
         self.progress.plan(self.starts.count());
         let mut results: Vec<Option<T>> = (0..self.starts.count()).map(|_| None).collect();
-        results.par_chunks_mut(self.chunk_length() as usize).with_max_len(1).enumerate().try_for_each(|(chunk, results)| {
-            let first = self.chunk(chunk).start;
-            self.run_chunk(chunk, &mut |run| results[(run.index - first) as usize] = Some(read(run))).map(drop)
-        })?;
+        results.par_chunks_mut(self.chunk_length() as usize).with_max_len(1).enumerate().try_for_each(
+            |(chunk, results)| {
+                let first = self.chunk(chunk).start;
+                self.run_chunk(chunk, &mut |run| results[(run.index - first) as usize] = Some(read(run))).map(drop)
+            },
+        )?;
         Ok(results)
     }
 
@@ -143,7 +149,12 @@ impl<'a> Pool<'a> {
             began: [0; LANES],
             keys: [0; LANES],
             cohorts: VecDeque::new(),
-            carried: model.state_slots().into_iter().chain(memory.iter().copied()).chain(tallies.iter().map(|tally| tally.0)).collect(),
+            carried: model
+                .state_slots()
+                .into_iter()
+                .chain(memory.iter().copied())
+                .chain(tallies.iter().map(|tally| tally.0))
+                .collect(),
             start: vec![0.0; model.state().len()],
             from: Point::new(model.graph()),
             cycles: matches!(job.wind, Wind::Constant(_)).then_some(search),
@@ -197,7 +208,10 @@ impl<'a> Pool<'a> {
         }
         let mut unfinished = self.endless();
         if let Some((began, cohort)) = self.cohorts.pop_front_if(|cohort| self.clock - cohort.0 == horizon) {
-            (cohort & self.live).lanes().filter(|lane| self.began[*lane] == began).for_each(|lane| unfinished.insert(lane));
+            (cohort & self.live)
+                .lanes()
+                .filter(|lane| self.began[*lane] == began)
+                .for_each(|lane| unfinished.insert(lane));
         }
         self.report(unfinished, None, ended);
         self.live &= !unfinished;
@@ -209,13 +223,22 @@ impl<'a> Pool<'a> {
         for lane in lanes.lanes() {
             let end = stop.map(|stop| (stop, stop.tick(self.clock - self.began[lane]))).filter(|end| end.1 <= horizon);
             let cycles = self.cycles.as_ref().is_some_and(|search| search.found.contains(lane));
-            ended(&Run { index: self.index[lane], stop: end.map(|end| end.0), ticks: end.map_or(horizon, |end| end.1), cycles, lanes: &self.lanes, lane });
+            ended(&Run {
+                index: self.index[lane],
+                stop: end.map(|end| end.0),
+                ticks: end.map_or(horizon, |end| end.1),
+                cycles,
+                lanes: &self.lanes,
+                lane,
+            });
         }
     }
 
     /// The lanes whose runs repeat, tallies and all, so that nothing more can be learnt from them.
     fn endless(&mut self) -> Mask {
-        let Some(search) = self.cycles.as_mut().filter(|search| self.clock.is_multiple_of(search.stride)) else { return Mask::NONE };
+        let Some(search) = self.cycles.as_mut().filter(|search| self.clock.is_multiple_of(search.stride)) else {
+            return Mask::NONE;
+        };
         let steering = &self.carried[..self.carried.len() - self.job.machine.tallies.len()];
         let repeating = self.lanes.unchanged(steering, self.live & search.has_copy);
         search.found |= repeating;
@@ -225,7 +248,9 @@ impl<'a> Pool<'a> {
         renewed |= Mask::from_fn(|lane| search.renew_at[lane] <= self.clock);
         renewed &= self.live;
         let longest = (self.job.horizon / 4).max(search.stride);
-        renewed.lanes().for_each(|lane| search.renew_at[lane] = self.clock + (self.clock - self.began[lane]).clamp(search.stride, longest));
+        renewed.lanes().for_each(|lane| {
+            search.renew_at[lane] = self.clock + (self.clock - self.began[lane]).clamp(search.stride, longest)
+        });
         self.lanes.save(&self.carried, renewed);
         search.has_copy |= renewed;
         endless

@@ -47,13 +47,26 @@ impl Starts {
             Density::Automatic => return Self::new(model, region, &Self::automatic(region, Self::DEFAULT_POINTS)),
             Density::Samples(count) => (Layout::Sequence(sequence_steps(&region.extents)), *count),
             Density::Grid(cells) if cells.len() != 1 && cells.len() != continuous => {
-                let names: Vec<&str> = model.variable_names().into_iter().zip(&region.extents).filter(|(_, extent)| is_continuous(extent)).map(|pair| pair.0).collect();
-                let error = Error::new(format!("the grid has {} sizes, but there are {continuous} continuous axes", cells.len()));
+                let names: Vec<&str> = model
+                    .variable_names()
+                    .into_iter()
+                    .zip(&region.extents)
+                    .filter(|(_, extent)| is_continuous(extent))
+                    .map(|pair| pair.0)
+                    .collect();
+                let error = Error::new(format!(
+                    "the grid has {} sizes, but there are {continuous} continuous axes",
+                    cells.len()
+                ));
                 return Err(error.hint(format!("give one size for all, or one for each of: {}", names.join(", "))));
             }
             Density::Grid(cells) => {
                 let mut sizes = cells.iter().copied().cycle();
-                let shape: Vec<usize> = region.extents.iter().map(|extent| discrete_count(extent).or_else(|| sizes.next()).unwrap_or(0)).collect();
+                let shape: Vec<usize> = region
+                    .extents
+                    .iter()
+                    .map(|extent| discrete_count(extent).or_else(|| sizes.next()).unwrap_or(0))
+                    .collect();
                 let count = shape.iter().fold(1, |count: u64, cells| count.saturating_mul(*cells as u64));
                 (Layout::Grid(shape), count)
             }
@@ -71,13 +84,26 @@ impl Starts {
     /// A grid of at most `points`, or that many samples where the grid would be too coarse.
     pub fn automatic(region: &Region, points: u64) -> Density {
         let [fewest, most] = Self::AUTOMATIC_CELLS;
-        let size = |cells: usize| region.extents.iter().fold(1, |count: u64, extent| count.saturating_mul(discrete_count(extent).unwrap_or(cells) as u64));
-        (fewest..=most).take_while(|cells| size(*cells) <= points).last().map_or(Density::Samples(points), |cells| Density::Grid(vec![cells]))
+        let size = |cells: usize| {
+            region
+                .extents
+                .iter()
+                .fold(1, |count: u64, extent| count.saturating_mul(discrete_count(extent).unwrap_or(cells) as u64))
+        };
+        (fewest..=most)
+            .take_while(|cells| size(*cells) <= points)
+            .last()
+            .map_or(Density::Samples(points), |cells| Density::Grid(vec![cells]))
     }
 
     /// These states, each as long as the model's state, whether or not `from` holds there.
     pub fn list(region: &Region, states: &[Vec<f64>]) -> Self {
-        Self { extents: region.extents.clone(), from: None, layout: Layout::List(states.concat()), count: states.len() as u64 }
+        Self {
+            extents: region.extents.clone(),
+            from: None,
+            layout: Layout::List(states.concat()),
+            count: states.len() as u64,
+        }
     }
 
     pub fn count(&self) -> u64 {
@@ -122,12 +148,12 @@ impl Starts {
     /// The value of a variable in one of `cells` cells along its axis.
     #[inline]
     pub fn cell_centre(extent: &Extent, cell: usize, cells: usize) -> f64 {
-    match extent {
-        Extent::Pinned(pinned) => pinned.value,
-        Extent::Range([lo, hi]) => lo.value + (cell as f64 + 0.5) * (hi.value - lo.value) / cells as f64,
-        Extent::Values(values) => values[cell].value,
+        match extent {
+            Extent::Pinned(pinned) => pinned.value,
+            Extent::Range([lo, hi]) => lo.value + (cell as f64 + 0.5) * (hi.value - lo.value) / cells as f64,
+            Extent::Values(values) => values[cell].value,
+        }
     }
-}
 }
 
 fn discrete_count(extent: &Extent) -> Option<usize> {

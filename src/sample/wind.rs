@@ -10,9 +10,14 @@ use crate::model::{Domain, Model, ResolvedVariable};
 pub enum Wind {
     /// One value for each disturbance.
     Constant(Vec<f64>),
-    Uniform { seed: u64 },
+    Uniform {
+        seed: u64,
+    },
     /// Each continuous disturbance is at one end of its range, drawn anew every 2^`hold` ticks.
-    Extreme { seed: u64, hold: u32 },
+    Extreme {
+        seed: u64,
+        hold: u32,
+    },
 }
 
 /// The finaliser of SplitMix64.
@@ -45,13 +50,20 @@ impl Wind {
     pub fn key(&self, start: &[f64]) -> u64 {
         match self {
             Self::Constant(_) => 0,
-            Self::Uniform { seed } | Self::Extreme { seed, .. } => start.iter().fold(mix(seed.wrapping_add(GOLDEN)), |key, value| mix(key ^ value.to_bits())),
+            Self::Uniform { seed } | Self::Extreme { seed, .. } => {
+                start.iter().fold(mix(seed.wrapping_add(GOLDEN)), |key, value| mix(key ^ value.to_bits()))
+            }
         }
     }
 
     /// The disturbances in one tick of the run with this key.
     pub fn values(&self, model: &Model, key: u64, tick: u64) -> Vec<f64> {
-        model.disturbances().iter().enumerate().map(|(index, each)| self.value(index, &each.domain, key, tick)).collect()
+        model
+            .disturbances()
+            .iter()
+            .enumerate()
+            .map(|(index, each)| self.value(index, &each.domain, key, tick))
+            .collect()
     }
 
     #[inline(always)]
@@ -63,7 +75,13 @@ impl Wind {
         };
         match domain {
             Domain::Values { values, .. } => values[(drawn * values.len() as f64) as usize].value,
-            Domain::Range { ends: [lo, hi], .. } if is_extreme => if drawn < 0.5 { lo.value } else { hi.value },
+            Domain::Range { ends: [lo, hi], .. } if is_extreme => {
+                if drawn < 0.5 {
+                    lo.value
+                } else {
+                    hi.value
+                }
+            }
             Domain::Range { ends: [lo, hi], .. } => lo.value + drawn * (hi.value - lo.value),
         }
     }

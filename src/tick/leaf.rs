@@ -19,17 +19,25 @@ impl Tick<'_> {
             Rule::Closures { closures, moves } => {
                 for &variable in moves {
                     let graph = &mut self.program.graph;
-                    let result = *self.closure_results.entry(variable).or_insert_with(|| graph.new_slot(SlotKind::Unchecked));
+                    let result =
+                        *self.closure_results.entry(variable).or_insert_with(|| graph.new_slot(SlotKind::Unchecked));
                     leaf.motion.next.push((variable, graph.read(result)));
                 }
                 let (r, result) = (closures.r.clone(), self.graph().new_slot(SlotKind::Discrete));
                 let function = Arc::new(move |x: &_, results: &mut [f64]| results[0] = f64::from(r(x) as u8));
-                self.program.call(Call { name: leaf.name.clone(), arguments: self.model.state_slots(), results: vec![result], function });
+                self.program.call(Call {
+                    name: leaf.name.clone(),
+                    arguments: self.model.state_slots(),
+                    results: vec![result],
+                    function,
+                });
                 let status = self.graph().read(result);
                 [Status::Success, Status::Failure].map(|each| self.graph().is(status, f64::from(each as u8))).into()
             }
         };
-        for (predicate, effects, result) in [(success, &leaf.on_success, results[0]), (failure, &leaf.on_failure, results[1])] {
+        for (predicate, effects, result) in
+            [(success, &leaf.on_success, results[0]), (failure, &leaf.on_failure, results[1])]
+        {
             self.refuse_nan(&[predicate], Some(node), false);
             let otherwise = self.program.only_if(predicate);
             self.assign_at_once(node, effects);
@@ -45,7 +53,8 @@ impl Tick<'_> {
     pub(super) fn assign_at_once(&mut self, node: NodeId, writes: &[(usize, ExprId)]) {
         let values: Vec<ExprId> = writes.iter().map(|write| write.1).collect();
         self.refuse_nan(&values, Some(node), false);
-        self.program.assign(writes.iter().map(|(variable, value)| (self.model.state()[*variable].slot, *value)).collect());
+        self.program
+            .assign(writes.iter().map(|(variable, value)| (self.model.state()[*variable].slot, *value)).collect());
         for &(variable, value) in writes {
             if !self.is_surely_valid(variable, value) {
                 self.refuse_invalid(variable, false);
@@ -58,7 +67,9 @@ impl Tick<'_> {
         let (graph, resolved) = (&self.program.graph, &self.model.state()[variable]);
         match (&resolved.domain, graph.node(value)) {
             (Domain::Range { .. }, _) => graph.is_always_finite(value),
-            (_, Node::Select { yes, no, .. }) => self.is_surely_valid(variable, yes) && self.is_surely_valid(variable, no),
+            (_, Node::Select { yes, no, .. }) => {
+                self.is_surely_valid(variable, yes) && self.is_surely_valid(variable, no)
+            }
             (Domain::Values { ids, .. }, node) => node == Node::Read(resolved.slot) || ids.contains(&value),
         }
     }

@@ -46,7 +46,10 @@ pub enum Stop {
     /// With the leaf, or the node such as a Timeout, that caused it.
     Failure(Option<NodeId>),
     /// A fault in the motion shows in the next tick's state, so it counts at that tick.
-    Diverged { fault: Fault, in_motion: bool },
+    Diverged {
+        fault: Fault,
+        in_motion: bool,
+    },
     /// The run can no longer break the claim.
     Met,
     Broken(Breach),

@@ -67,7 +67,21 @@ impl<'a> Tick<'a> {
         node_statuses.iter().for_each(|choice| program.export(*choice));
         let (stops, leaves, before, closure_results, memory, tallies) = Default::default();
         let acting = Acting::All(Vec::new());
-        let mut tick = Self { program, model, tree, stops, status, culprit, acting, leaves, before, closure_results, memory, tallies, node_statuses };
+        let mut tick = Self {
+            program,
+            model,
+            tree,
+            stops,
+            status,
+            culprit,
+            acting,
+            leaves,
+            before,
+            closure_results,
+            memory,
+            tallies,
+            node_statuses,
+        };
         if detail >= Detail::Watched {
             tick.copy_affected_state();
         }
@@ -84,7 +98,8 @@ impl<'a> Tick<'a> {
     }
 
     fn copy_affected_state(&mut self) {
-        let affected: IndexSet<usize> = self.tree.leaves(self.tree.root).flat_map(|(_, leaf)| leaf.affected()).collect();
+        let affected: IndexSet<usize> =
+            self.tree.leaves(self.tree.root).flat_map(|(_, leaf)| leaf.affected()).collect();
         for index in affected {
             let slot = self.model.state()[index].slot;
             let value = self.program.graph.read(slot);
@@ -143,15 +158,28 @@ impl<'a> Tick<'a> {
         self.graph().add(Node::Chosen(choice, status as u32))
     }
 
+    /// The choice from which a caller can read the root's `Status` after a tick.
+    pub fn export_status(&mut self) -> Choice {
+        self.program.export(self.status);
+        self.status
+    }
+
     /// Runs `finished` where the root returned Success or Failure, with the node that caused a Failure.
     pub fn when_finished(&mut self, mut finished: impl FnMut(&mut Self, Status, Option<NodeId>)) {
         let [success, failure, unexplained, running] = [(); 4].map(|()| self.program.label());
-        self.program.switch(self.status, vec![(Status::Success as u32, success), (Status::Failure as u32, failure)], running);
+        self.program.switch(
+            self.status,
+            vec![(Status::Success as u32, success), (Status::Failure as u32, failure)],
+            running,
+        );
         self.program.place(failure);
-        let culprits: Vec<(u32, Label)> = self.tree.under(self.tree.root).into_iter().map(|node| (node as u32, self.program.label())).collect();
+        let culprits: Vec<(u32, Label)> =
+            self.tree.under(self.tree.root).into_iter().map(|node| (node as u32, self.program.label())).collect();
         self.program.switch(self.culprit, culprits.clone(), unexplained);
         let blamed = culprits.into_iter().map(|(node, label)| (label, Status::Failure, Some(node as NodeId)));
-        for (label, status, culprit) in blamed.chain([(unexplained, Status::Failure, None), (success, Status::Success, None)]) {
+        for (label, status, culprit) in
+            blamed.chain([(unexplained, Status::Failure, None), (success, Status::Success, None)])
+        {
             self.program.place(label);
             finished(self, status, culprit);
             self.program.jump(running);
@@ -161,7 +189,9 @@ impl<'a> Tick<'a> {
 
     /// Ends the run where the root has finished.
     pub fn stop_if_finished(&mut self) {
-        self.when_finished(|tick, status, culprit| tick.stop(if status == Status::Success { Stop::Success } else { Stop::Failure(culprit) }));
+        self.when_finished(|tick, status, culprit| {
+            tick.stop(if status == Status::Success { Stop::Success } else { Stop::Failure(culprit) })
+        });
     }
 
     /// An expression of a claim, as it reads at the start of this tick. It needs [`Detail::Watched`].
@@ -169,7 +199,8 @@ impl<'a> Tick<'a> {
         let mut values = self.before.clone();
         let guards = self.acting.guards(&mut self.program.graph);
         for (name, slot) in &self.model.0.scope.acting {
-            let uses: Vec<ExprId> = guards.iter().filter(|(node, _)| self.leaves[node].name == *name).map(|(_, guard)| *guard).collect();
+            let uses: Vec<ExprId> =
+                guards.iter().filter(|(node, _)| self.leaves[node].name == *name).map(|(_, guard)| *guard).collect();
             let acts = self.graph().any(&uses);
             values.push((*slot, self.graph().stored(acts)));
         }

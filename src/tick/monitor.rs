@@ -7,7 +7,8 @@ use crate::model::NodeId;
 impl Tick<'_> {
     /// One slot for each seat: the node of the leaf that acts there plus 1, or 0.
     pub fn record_acting(&mut self) -> Vec<Slot> {
-        let seats: Vec<Slot> = (0..self.acting.width()).map(|_| self.temporary(SlotKind::Discrete, Graph::ZERO)).collect();
+        let seats: Vec<Slot> =
+            (0..self.acting.width()).map(|_| self.temporary(SlotKind::Discrete, Graph::ZERO)).collect();
         self.for_each_acting(|tick, node, seat| {
             let code = tick.graph().number(node as f64 + 1.0);
             tick.program.set(seats[seat], code);

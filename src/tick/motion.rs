@@ -34,8 +34,15 @@ fn along(graph: &mut Graph, base: ExprId, step: ExprId, slope: ExprId) -> ExprId
 
 impl Tick<'_> {
     /// Where one of the candidates writes entry `index` of some part of its motion, and what it writes.
-    fn written(&mut self, candidates: &Candidates, index: usize, part: fn(&Motion) -> &[(usize, ExprId)]) -> Option<(ExprId, ExprId)> {
-        let write = |(node, guard): &(usize, ExprId)| part(&self.leaves[node].motion).iter().find(|write| write.0 == index).map(|write| (*guard, write.1));
+    fn written(
+        &mut self,
+        candidates: &Candidates,
+        index: usize,
+        part: fn(&Motion) -> &[(usize, ExprId)],
+    ) -> Option<(ExprId, ExprId)> {
+        let write = |(node, guard): &(usize, ExprId)| {
+            part(&self.leaves[node].motion).iter().find(|write| write.0 == index).map(|write| (*guard, write.1))
+        };
         let options: Vec<_> = candidates.iter().filter_map(write).collect();
         (!options.is_empty()).then(|| whichever(self.graph(), &options))
     }
@@ -83,7 +90,15 @@ impl Tick<'_> {
         }
         let Self { model, program, stops, memory, tallies, node_statuses, .. } = self;
         let stops = stops.into_iter().collect();
-        Machine { model: model.clone(), program: program.finish(), stops, memory, tallies, node_statuses, tape: OnceLock::new() }
+        Machine {
+            model: model.clone(),
+            program: program.finish(),
+            stops,
+            memory,
+            tallies,
+            node_statuses,
+            tape: OnceLock::new(),
+        }
     }
 
     fn call_closure(&mut self, node: usize) {
@@ -104,11 +119,16 @@ impl Tick<'_> {
         let mut plan = Plan { next: Vec::new(), rates: Vec::new() };
         let plant = &self.model.0.plant;
         for index in 0..self.model.state().len() {
-            let by_leaf = [self.written(candidates, index, |motion| &motion.next), self.written(candidates, index, |motion| &motion.rate)];
+            let by_leaf = [
+                self.written(candidates, index, |motion| &motion.next),
+                self.written(candidates, index, |motion| &motion.rate),
+            ];
             let graph = self.graph();
             let led = graph.any(&by_leaf.iter().flatten().map(|option| option.0).collect::<Vec<_>>());
             let unled = graph.not(led);
-            let by_plant = [&plant.next, &plant.rate].map(|writes| writes.iter().find(|write| write.0 == index && unled != Graph::FALSE).map(|write| (unled, write.1)));
+            let by_plant = [&plant.next, &plant.rate].map(|writes| {
+                writes.iter().find(|write| write.0 == index && unled != Graph::FALSE).map(|write| (unled, write.1))
+            });
             let [next, rate] = [0, 1].map(|part| {
                 let options: Vec<_> = [by_leaf[part], by_plant[part]].into_iter().flatten().collect();
                 (!options.is_empty()).then(|| whichever(graph, &options))
@@ -175,7 +195,11 @@ impl Tick<'_> {
                     let probe = moved(graph, length, &slopes);
                     slopes = graph.substitute(&first, &probe);
                     for (sum, slope) in sum.iter_mut().zip(&slopes) {
-                        *sum = if is_doubled { along(graph, *sum, two, *slope) } else { graph.binary(Binary::Add, *sum, *slope) };
+                        *sum = if is_doubled {
+                            along(graph, *sum, two, *slope)
+                        } else {
+                            graph.binary(Binary::Add, *sum, *slope)
+                        };
                     }
                 }
                 moved(graph, sixth, &sum)

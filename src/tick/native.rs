@@ -59,14 +59,19 @@ pub fn lower(tick: &mut Tick, results: [Label; 3]) -> Acting {
         native.slots.push((slot, native.tick.temporary(SlotKind::Discrete, value)));
     }
     native.clear(0..native.slots.len());
-    let exits = Status::ALL.map(|status| Exit { to: results[status as usize], decides: true, blames: status == Status::Failure });
+    let exits = Status::ALL.map(|status| Exit {
+        to: results[status as usize],
+        decides: true,
+        blames: status == Status::Failure,
+    });
     native.branch(tree.root, exits, Memory { first: 0, owned: Graph::TRUE })
 }
 
 impl Native<'_, '_> {
     /// Whether a chain records which child was Running.
     fn has_index(&self, node: &TreeNode) -> bool {
-        matches!(node.kind, Kind::Chain { memory: true, .. }) || node.children.iter().filter(|child| self.sizes[**child] > 0).count() > 1
+        matches!(node.kind, Kind::Chain { memory: true, .. })
+            || node.children.iter().filter(|child| self.sizes[**child] > 0).count() > 1
     }
 
     fn size(&self, node: &TreeNode) -> usize {
@@ -155,7 +160,15 @@ impl Native<'_, '_> {
         }
     }
 
-    fn chain(&mut self, node: &TreeNode, goes_on: Status, resumes: bool, exits: Exits, memory: Memory, branch: &mut Branch) {
+    fn chain(
+        &mut self,
+        node: &TreeNode,
+        goes_on: Status,
+        resumes: bool,
+        exits: Exits,
+        memory: Memory,
+        branch: &mut Branch,
+    ) {
         let index = self.has_index(node).then(|| self.recall(memory));
         let entries: Vec<Label> = node.children.iter().map(|_| self.tick.program.label()).collect();
         if let Some(index) = index.filter(|_| resumes) {
@@ -203,7 +216,11 @@ impl Native<'_, '_> {
                 }
                 next.first += 1;
             }
-            let inner = Status::ALL.map(|status| Exit { to: [success, failure, done][status as usize], decides: true, blames: exits[status as usize].blames });
+            let inner = Status::ALL.map(|status| Exit {
+                to: [success, failure, done][status as usize],
+                decides: true,
+                blames: exits[status as usize].blames,
+            });
             parts.push(self.branch(child, inner, next));
             next.first += self.sizes[child];
             for (code, label, count) in [(1.0, success, counts[0]), (2.0, failure, counts[1])] {
@@ -243,7 +260,15 @@ impl Native<'_, '_> {
         }
     }
 
-    fn count(&mut self, node: &TreeNode, counted: Status, times: u64, exits: Exits, memory: Memory, branch: &mut Branch) {
+    fn count(
+        &mut self,
+        node: &TreeNode,
+        counted: Status,
+        times: u64,
+        exits: Exits,
+        memory: Memory,
+        branch: &mut Branch,
+    ) {
         let so_far = self.recall(memory);
         let (finish, running) = (exits[counted as usize], exits[Status::Running as usize]);
         let [once_more, unchanged] = self.labels();

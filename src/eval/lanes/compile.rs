@@ -45,7 +45,18 @@ impl Tape {
         };
         let flow = Flow::of(&program.blocks);
         let (results, angles) = Default::default();
-        let mut compiler = Compiler { program, graph, flow, bypassed: vec![false; program.blocks.len()], block: 0, versions: Versions::START, clock: 0, results, angles, tape };
+        let mut compiler = Compiler {
+            program,
+            graph,
+            flow,
+            bypassed: vec![false; program.blocks.len()],
+            block: 0,
+            versions: Versions::START,
+            clock: 0,
+            results,
+            angles,
+            tape,
+        };
         compiler.blocks();
         allocate(&mut compiler.tape, graph.slot_count() + 1);
         compiler.tape
@@ -98,12 +109,17 @@ impl Compiler<'_> {
 
     /// Writes each slot in place once no other write still reads it, and breaks cycles with a temporary.
     fn assign(&mut self, writes: &[(Slot, ExprId)]) {
-        let mut waiting: Vec<(Reg, Number)> = writes.iter().map(|(slot, value)| (slot.index(), self.number(*value))).collect();
+        let mut waiting: Vec<(Reg, Number)> =
+            writes.iter().map(|(slot, value)| (slot.index(), self.number(*value))).collect();
         let mut copies = Vec::new();
         while !waiting.is_empty() {
             let mut readers: FxHashMap<Reg, usize> = FxHashMap::default();
             for (slot, number) in &mut waiting {
-                number.operands().into_iter().filter(|read| *read != slot).for_each(|read| *readers.entry(*read).or_default() += 1);
+                number
+                    .operands()
+                    .into_iter()
+                    .filter(|read| *read != slot)
+                    .for_each(|read| *readers.entry(*read).or_default() += 1);
             }
             let free: Vec<_> = waiting.extract_if(.., |(slot, _)| !readers.contains_key(slot)).collect();
             if free.is_empty() {
@@ -120,7 +136,9 @@ impl Compiler<'_> {
             Exit::Jump(to) => Jump::To(*to),
             Exit::Branch { .. } if let Some(ladder) = self.ladder() => ladder,
             Exit::Branch { condition, yes, no } => Jump::Branch { test: self.test(*condition), yes: *yes, no: *no },
-            Exit::Switch { choice, cases, otherwise } => Jump::Switch { choice: *choice, cases: cases.clone(), otherwise: *otherwise },
+            Exit::Switch { choice, cases, otherwise } => {
+                Jump::Switch { choice: *choice, cases: cases.clone(), otherwise: *otherwise }
+            }
             Exit::Stop(stop) => Jump::Stop(*stop),
             Exit::Next => Jump::Next,
         }
@@ -149,8 +167,10 @@ impl Compiler<'_> {
             let mut block = self.block;
             while let Some((_, bound, [below, above])) = self.rung(block).filter(|rung| rung.0 == value) {
                 // `x >= b` is `-x < next_up(-b)`.
-                let (bound, leaves, goes_on) = if sign > 0.0 { (bound, below, above) } else { ((-bound).next_up(), above, below) };
-                let only_compares = block == self.block || (self.program.blocks[block].steps.is_empty() && self.flow.entries[block] == 1);
+                let (bound, leaves, goes_on) =
+                    if sign > 0.0 { (bound, below, above) } else { ((-bound).next_up(), above, below) };
+                let only_compares = block == self.block
+                    || (self.program.blocks[block].steps.is_empty() && self.flow.entries[block] == 1);
                 if !only_compares || goes_on.0 <= block || bounds.last().is_some_and(|last| *last > bound) {
                     break;
                 }
@@ -171,7 +191,10 @@ impl Compiler<'_> {
     }
 
     fn reusable(&self, id: ExprId) -> Option<usize> {
-        self.results.get(&self.key(id)).filter(|(_, block)| self.flow.may_reuse(*block, self.block)).map(|(result, _)| *result)
+        self.results
+            .get(&self.key(id))
+            .filter(|(_, block)| self.flow.may_reuse(*block, self.block))
+            .map(|(result, _)| *result)
     }
 
     fn compute(&mut self, number: Number) -> Reg {
@@ -200,8 +223,12 @@ impl Compiler<'_> {
         let has_exact_reciprocal = |x: &f64| x.to_bits() << 12 == 0 && x.is_normal() && x.recip().is_normal();
         match self.graph.node(id) {
             Node::Unary(Unary::Neg, a) => Some(self.scaled(a).map_or((a, -1.0), |(factor, scale)| (factor, -scale))),
-            Node::Binary(Binary::Mul, a, b) => self.graph.value(b).map(|scale| (a, scale)).or(self.graph.value(a).map(|scale| (b, scale))),
-            Node::Binary(Binary::Div, a, b) => self.graph.value(b).filter(has_exact_reciprocal).map(|divisor| (a, divisor.recip())),
+            Node::Binary(Binary::Mul, a, b) => {
+                self.graph.value(b).map(|scale| (a, scale)).or(self.graph.value(a).map(|scale| (b, scale)))
+            }
+            Node::Binary(Binary::Div, a, b) => {
+                self.graph.value(b).filter(has_exact_reciprocal).map(|divisor| (a, divisor.recip()))
+            }
             _ => None,
         }
     }
@@ -234,7 +261,9 @@ impl Compiler<'_> {
         let constant = |id| self.graph.value(id).filter(|value| !value.is_nan());
         match self.graph.node(id) {
             Node::Read(slot) => Number::Copy(Term::plain(slot.index())),
-            Node::Unary(op @ (Unary::Sin | Unary::Cos), angle) => Number::Copy(Term::plain(self.sin_cos(angle) + usize::from(op == Unary::Cos))),
+            Node::Unary(op @ (Unary::Sin | Unary::Cos), angle) => {
+                Number::Copy(Term::plain(self.sin_cos(angle) + usize::from(op == Unary::Cos)))
+            }
             Node::Unary(Unary::Power(2), a) => {
                 let term = self.term(a);
                 Number::Binary(Binary::Mul, term, term)

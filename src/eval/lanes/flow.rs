@@ -14,7 +14,11 @@ pub struct Flow {
 
 impl Flow {
     pub fn of(blocks: &[Block]) -> Self {
-        let mut flow = Self { dominators: vec![(0, 0); blocks.len()], in_loop: vec![false; blocks.len()], entries: vec![0; blocks.len()] };
+        let mut flow = Self {
+            dominators: vec![(0, 0); blocks.len()],
+            in_loop: vec![false; blocks.len()],
+            entries: vec![0; blocks.len()],
+        };
         for (at, block) in blocks.iter().enumerate() {
             for to in block.exit.targets() {
                 if to.0 <= at {

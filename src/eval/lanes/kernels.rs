@@ -90,7 +90,11 @@ impl<'a, S: Simd> Kernels<'a, S> {
 
     #[inline(always)]
     fn operand(&self, term: Term) -> Operand<'a, S> {
-        Operand { register: &self.registers[term.register], scale: self.splat(term.scale), offset: self.splat(term.offset) }
+        Operand {
+            register: &self.registers[term.register],
+            scale: self.splat(term.scale),
+            offset: self.splat(term.offset),
+        }
     }
 
     #[inline(always)]
@@ -168,7 +172,11 @@ impl<'a, S: Simd> Kernels<'a, S> {
             Number::Wrap(term, period) => {
                 let (a, lo, hi) = (self.operand(term), self.splat(period.lo), self.splat(period.hi));
                 // Few lanes cross the seam in a tick, so those are wrapped one by one.
-                let outside = self.compare(active, #[inline(always)] |group| a.at(group).simd_lt(lo) | a.at(group).simd_ge(hi)) & *lanes;
+                let outside = self.compare(
+                    active,
+                    #[inline(always)]
+                    |group| a.at(group).simd_lt(lo) | a.at(group).simd_ge(hi),
+                ) & *lanes;
                 if !(term.is_plain() && std::ptr::eq(into, a.register)) {
                     fill!(group => a.at(group));
                 }
@@ -253,7 +261,11 @@ impl<'a, S: Simd> Kernels<'a, S> {
         macro_rules! pair {
             ($a:expr, $b:expr, $relation:ident) => {{
                 let (a, b) = (self.operand($a), self.operand($b));
-                self.compare(active, #[inline(always)] |group| a.at(group).$relation(b.at(group)))
+                self.compare(
+                    active,
+                    #[inline(always)]
+                    |group| a.at(group).$relation(b.at(group)),
+                )
             }};
         }
         match *predicate {
@@ -270,16 +282,24 @@ impl<'a, S: Simd> Kernels<'a, S> {
     #[inline(always)]
     pub fn between(&self, value: usize, sign: f64, [lo, hi]: [f64; 2], active: &Active) -> Mask {
         let (register, sign, lo, hi) = (&self.registers[value], self.splat(sign), self.splat(lo), self.splat(hi));
-        self.compare(active, #[inline(always)] |group| {
-            let value = self.load(register, group) * sign;
-            value.simd_ge(lo) & value.simd_lt(hi)
-        })
+        self.compare(
+            active,
+            #[inline(always)]
+            |group| {
+                let value = self.load(register, group) * sign;
+                value.simd_ge(lo) & value.simd_lt(hi)
+            },
+        )
     }
 
     /// The lanes where two registers hold the same bits.
     #[inline(always)]
     pub fn identical(&self, a: &Register, b: &Register, active: &Active) -> Mask {
-        self.compare(active, #[inline(always)] |group| self.load(a, group).to_bits().simd_eq(self.load(b, group).to_bits()))
+        self.compare(
+            active,
+            #[inline(always)]
+            |group| self.load(a, group).to_bits().simd_eq(self.load(b, group).to_bits()),
+        )
     }
 
     #[inline(always)]

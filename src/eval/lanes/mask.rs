@@ -19,7 +19,9 @@ impl Mask {
 
     #[inline(always)]
     pub fn from_fn(contains: impl Fn(usize) -> bool) -> Self {
-        Self(std::array::from_fn(|word| (0..64).fold(0, |bits, bit| bits | u64::from(contains(word * 64 + bit)) << bit)))
+        Self(std::array::from_fn(|word| {
+            (0..64).fold(0, |bits, bit| bits | u64::from(contains(word * 64 + bit)) << bit)
+        }))
     }
 
     #[inline(always)]

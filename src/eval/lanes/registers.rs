@@ -8,11 +8,14 @@ pub fn allocate(tape: &mut Tape, first_temporary: Reg) {
     let mut last_use = vec![0; tape.registers];
     each_use(tape, |time, register, _| last_use[*register] = time);
 
-    let mut assigned: Vec<Option<Reg>> = (0..tape.registers).map(|register| (register < first_temporary).then_some(register)).collect();
+    let mut assigned: Vec<Option<Reg>> =
+        (0..tape.registers).map(|register| (register < first_temporary).then_some(register)).collect();
     let mut count = first_temporary;
     // A sine and its cosine sit side by side and are kept for the whole tick.
     for op in &tape.ops {
-        if let Op::SinCos { results, .. } = *op && assigned[results].is_none() {
+        if let Op::SinCos { results, .. } = *op
+            && assigned[results].is_none()
+        {
             (assigned[results], assigned[results + 1]) = (Some(count), Some(count + 1));
             count += 2;
         }

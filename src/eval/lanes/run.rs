@@ -55,7 +55,13 @@ impl<'a> Lanes<'a> {
             marked: vec![false; tape.marks],
             stopped: Vec::new(),
         };
-        Self { tape, level, registers: (0..tape.registers).map(|_| Register::zeros()).collect(), saved: Vec::new(), steering }
+        Self {
+            tape,
+            level,
+            registers: (0..tape.registers).map(|_| Register::zeros()).collect(),
+            saved: Vec::new(),
+            steering,
+        }
     }
 
     #[inline]
@@ -72,7 +78,10 @@ impl<'a> Lanes<'a> {
     #[inline(always)]
     pub fn fill(&self, slot: Slot, value: impl Fn(usize) -> f64) {
         for (group, values) in self.registers[slot.index()].0.iter().enumerate() {
-            values.set(std::array::from_fn(#[inline(always)] |lane| value(group * 8 + lane)));
+            values.set(std::array::from_fn(
+                #[inline(always)]
+                |lane| value(group * 8 + lane),
+            ));
         }
     }
 
@@ -156,7 +165,9 @@ impl Steering {
     #[inline(always)]
     fn operate<S: Simd>(&mut self, op: &Op, kernels: &Kernels<S>, active: &Active) {
         match op {
-            Op::Compute(into, number) | Op::Store(into, number) => kernels.number(*into, number, &self.masks, active, matches!(op, Op::Store(..))),
+            Op::Compute(into, number) | Op::Store(into, number) => {
+                kernels.number(*into, number, &self.masks, active, matches!(op, Op::Store(..)))
+            }
             Op::SinCos { angle, results, memo } => {
                 let mut lanes = active.lanes;
                 if let Some(memo) = memo {
@@ -168,9 +179,11 @@ impl Steering {
             Op::Test(into, predicate) => {
                 self.masks[*into] = match predicate {
                     Predicate::And(a, b) => resolve(&self.masks, *a) & resolve(&self.masks, *b),
-                    Predicate::Chosen(choice, value) => {
-                        self.choices[choice.index()].1.iter().filter(|made| made.0 == *value).fold(Mask::NONE, |lanes, made| lanes | made.1)
-                    }
+                    Predicate::Chosen(choice, value) => self.choices[choice.index()]
+                        .1
+                        .iter()
+                        .filter(|made| made.0 == *value)
+                        .fold(Mask::NONE, |lanes, made| lanes | made.1),
                     _ => kernels.comparison(predicate, active),
                 };
             }
@@ -217,7 +230,10 @@ impl Steering {
                 for _ in 0..MOST_RUNGS_BY_VECTOR {
                     let Some(first) = lanes.lanes().next() else { return };
                     let at = rung(first);
-                    let range = [at.checked_sub(1).map_or(f64::NEG_INFINITY, |below| bounds[below]), bounds.get(at).copied().unwrap_or(f64::INFINITY)];
+                    let range = [
+                        at.checked_sub(1).map_or(f64::NEG_INFINITY, |below| bounds[below]),
+                        bounds.get(at).copied().unwrap_or(f64::INFINITY),
+                    ];
                     let together = lanes & kernels.between(*value, *sign, range, &Active::new(lanes));
                     self.send(together, targets[at]);
                     lanes &= !together;

@@ -75,7 +75,11 @@ pub enum Op {
     /// Writes a slot in the block's lanes alone.
     Store(Reg, Number),
     /// Fills `results` and the register after it, in those lanes that `memo` has not seen this tick.
-    SinCos { angle: Term, results: Reg, memo: Option<usize> },
+    SinCos {
+        angle: Term,
+        results: Reg,
+        memo: Option<usize>,
+    },
     Test(usize, Predicate),
     Choose(Choice, u32),
     Mark(usize),
@@ -85,11 +89,24 @@ pub enum Op {
 #[derive(Clone, Debug)]
 pub enum Jump {
     To(Label),
-    Branch { test: Test, yes: Label, no: Label },
+    Branch {
+        test: Test,
+        yes: Label,
+        no: Label,
+    },
     /// A chain of comparisons of one value. A lane takes the target at the index of the first
     /// bound that `value * sign` is below, or the last target if there is none.
-    Ladder { value: Reg, sign: f64, bounds: Vec<f64>, targets: Vec<Label> },
-    Switch { choice: Choice, cases: Vec<(u32, Label)>, otherwise: Label },
+    Ladder {
+        value: Reg,
+        sign: f64,
+        bounds: Vec<f64>,
+        targets: Vec<Label>,
+    },
+    Switch {
+        choice: Choice,
+        cases: Vec<(u32, Label)>,
+        otherwise: Label,
+    },
     Stop(StopId),
     Next,
 }
@@ -121,8 +138,12 @@ impl Op {
         match self {
             Self::Compute(result, number) | Self::Store(result, number) => (number.operands(), Some(result)),
             Self::SinCos { angle, results, .. } => (vec![&mut angle.register], Some(results)),
-            Self::Test(_, Predicate::Below(a, _) | Predicate::Above(a, _) | Predicate::AbsBelow(a, _)) => (vec![a], None),
-            Self::Test(_, Predicate::Less(a, b) | Predicate::Equal(a, b)) => (vec![&mut a.register, &mut b.register], None),
+            Self::Test(_, Predicate::Below(a, _) | Predicate::Above(a, _) | Predicate::AbsBelow(a, _)) => {
+                (vec![a], None)
+            }
+            Self::Test(_, Predicate::Less(a, b) | Predicate::Equal(a, b)) => {
+                (vec![&mut a.register, &mut b.register], None)
+            }
             Self::Test(..) | Self::Choose(..) | Self::Mark(_) | Self::Call(_) => (Vec::new(), None),
         }
     }

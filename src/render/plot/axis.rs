@@ -13,31 +13,20 @@ pub(crate) struct Axis {
 
 impl Axis {
     pub fn new(label: impl Into<String>) -> Self {
-        Self {
-            label: label.into(),
-            ..Self::default()
-        }
+        Self { label: label.into(), ..Self::default() }
     }
 
     /// Categories or discrete values, at 0, 1, 2, … and each one wide.
     pub fn named(label: impl Into<String>, names: impl IntoIterator<Item: Into<String>>) -> Self {
-        let ticks: Vec<(f64, String)> = names
-            .into_iter()
-            .enumerate()
-            .map(|(i, name)| (i as f64, name.into()))
-            .collect();
-        Self::new(label)
-            .range(-0.5, ticks.len() as f64 - 0.5)
-            .ticks(ticks)
+        let ticks: Vec<(f64, String)> =
+            names.into_iter().enumerate().map(|(i, name)| (i as f64, name.into())).collect();
+        Self::new(label).range(-0.5, ticks.len() as f64 - 0.5).ticks(ticks)
     }
 
     /// The rows of a timeline: like [`Axis::named`], but with the first name at the top.
     pub fn rows(names: impl IntoIterator<Item: Into<String>>) -> Self {
         let axis = Self::named("", names);
-        Self {
-            range: axis.range.map(|[lo, hi]| [hi, lo]),
-            ..axis
-        }
+        Self { range: axis.range.map(|[lo, hi]| [hi, lo]), ..axis }
     }
 
     /// Adds a unit to the label, unless it is empty.
@@ -64,11 +53,7 @@ impl Axis {
     pub(super) fn ticks_in(&self, [from, to]: [f64; 2], wanted: f64) -> Vec<(f64, String)> {
         let (lo, hi) = (from.min(to), from.max(to));
         match &self.named_ticks {
-            Some(ticks) => ticks
-                .iter()
-                .filter(|(at, _)| (lo..=hi).contains(at))
-                .cloned()
-                .collect(),
+            Some(ticks) => ticks.iter().filter(|(at, _)| (lo..=hi).contains(at)).cloned().collect(),
             None => round_ticks(lo, hi, wanted),
         }
     }
@@ -116,14 +101,8 @@ fn round_ticks(lo: f64, hi: f64, wanted: f64) -> Vec<(f64, String)> {
         }
     };
     // The slack keeps a tick that rounding would push just outside the range.
-    let (first, last) = (
-        (lo / step - 1e-9).ceil() as i64,
-        (hi / step + 1e-9).floor() as i64,
-    );
-    (first..=last)
-        .map(|i| i as f64 * step)
-        .map(|at| (at, label(at).replace('-', "−")))
-        .collect()
+    let (first, last) = ((lo / step - 1e-9).ceil() as i64, (hi / step + 1e-9).floor() as i64);
+    (first..=last).map(|i| i as f64 * step).map(|at| (at, label(at).replace('-', "−"))).collect()
 }
 
 /// The interval that some data covers, ignoring what is not finite.
@@ -148,11 +127,7 @@ impl Extent {
     pub fn padded(self, margin: f64) -> [f64; 2] {
         let [lo, hi] = drawable_range(self.all.unwrap_or([0.0, 1.0]));
         let spare = |end: f64| {
-            if self.edges.is_some_and(|edges| edges.contains(&end)) {
-                0.0
-            } else {
-                (hi - lo) * margin
-            }
+            if self.edges.is_some_and(|edges| edges.contains(&end)) { 0.0 } else { (hi - lo) * margin }
         };
         [lo - spare(lo), hi + spare(hi)]
     }

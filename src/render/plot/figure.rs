@@ -49,11 +49,7 @@ impl Figure {
     }
 
     /// Panels or trees, row by row. To mix them, wrap each in [`Cell::from`].
-    pub(crate) fn grid(
-        title: impl Into<String>,
-        columns: usize,
-        cells: impl IntoIterator<Item: Into<Cell>>,
-    ) -> Self {
+    pub(crate) fn grid(title: impl Into<String>, columns: usize, cells: impl IntoIterator<Item: Into<Cell>>) -> Self {
         Self {
             title: title.into(),
             caption: String::new(),
@@ -68,29 +64,17 @@ impl Figure {
     pub(crate) fn stack(title: impl Into<String>, panels: impl IntoIterator<Item = Panel>) -> Self {
         let mut panels: Vec<Panel> = panels.into_iter().collect();
         Panel::share_x(&mut panels);
-        Self {
-            stacked: true,
-            ..Self::grid(title, 1, panels)
-        }
+        Self { stacked: true, ..Self::grid(title, 1, panels) }
     }
 
     /// A note under the figure, wrapped to its width.
     pub(crate) fn caption(self, caption: impl Into<String>) -> Self {
-        Self {
-            caption: caption.into(),
-            ..self
-        }
+        Self { caption: caption.into(), ..self }
     }
 
     /// Names fill colours in one legend under all panels.
-    pub(crate) fn keys(
-        mut self,
-        keys: impl IntoIterator<Item = (impl Into<String>, Color)>,
-    ) -> Self {
-        self.keys.extend(
-            keys.into_iter()
-                .map(|(name, color)| Key::filled(name, color)),
-        );
+    pub(crate) fn keys(mut self, keys: impl IntoIterator<Item = (impl Into<String>, Color)>) -> Self {
+        self.keys.extend(keys.into_iter().map(|(name, color)| Key::filled(name, color)));
         self
     }
 
@@ -111,29 +95,15 @@ impl Figure {
         let mut page = Scene::default();
         page.bounds.bottom = MARGIN;
         for line in Font::TITLE.wrap(&self.title, width, 3) {
-            page.text(
-                line,
-                [centre, page.bounds.bottom + 10.0],
-                Font::TITLE,
-                Align::Middle,
-            );
+            page.text(line, [centre, page.bounds.bottom + 10.0], Font::TITLE, Align::Middle);
         }
         for part in [body, legend(&self.keys, width, 1..=16)] {
             let origin = [centre - part.bounds.right / 2.0, page.bounds.bottom + 10.0];
             page.place(part, origin);
         }
         let top = page.bounds.bottom + 17.0;
-        for (i, line) in Font::CAPTION
-            .wrap(&self.caption, width, 12)
-            .into_iter()
-            .enumerate()
-        {
-            page.text(
-                line,
-                [MARGIN, top + 15.0 * i as f64],
-                Font::CAPTION,
-                Align::Start,
-            );
+        for (i, line) in Font::CAPTION.wrap(&self.caption, width, 12).into_iter().enumerate() {
+            page.text(line, [MARGIN, top + 15.0 * i as f64], Font::CAPTION, Align::Start);
         }
         page.bounds.right = width + 2.0 * MARGIN;
         page.bounds.bottom += MARGIN;
@@ -154,14 +124,8 @@ impl Figure {
         let mut body = Scene::default();
         for (i, scene) in scenes.into_iter().enumerate() {
             let (column, row) = (i % self.columns, i / self.columns);
-            let left: f64 = columns[..column]
-                .iter()
-                .map(|bounds| bounds.width() + 22.0)
-                .sum();
-            let top: f64 = rows[..row]
-                .iter()
-                .map(|bounds| bounds.height() + row_gap)
-                .sum();
+            let left: f64 = columns[..column].iter().map(|bounds| bounds.width() + 22.0).sum();
+            let top: f64 = rows[..row].iter().map(|bounds| bounds.height() + row_gap).sum();
             body.place(scene, [left - columns[column].left, top - rows[row].top]);
         }
         body

@@ -22,19 +22,13 @@ pub(super) struct Frame {
 impl Frame {
     pub fn project(&self, [x, y]: Point) -> Point {
         let share = |value: f64, [from, to]: [f64; 2]| (value - from) / (to - from);
-        [
-            share(x, self.x) * self.size[0],
-            (1.0 - share(y, self.y)) * self.size[1],
-        ]
+        [share(x, self.x) * self.size[0], (1.0 - share(y, self.y)) * self.size[1]]
     }
 
     /// The values at a position in the frame.
     pub fn unproject(&self, [across, down]: Point) -> Point {
         let value = |share: f64, [from, to]: [f64; 2]| from + share * (to - from);
-        [
-            value(across / self.size[0], self.x),
-            value(1.0 - down / self.size[1], self.y),
-        ]
+        [value(across / self.size[0], self.x), value(1.0 - down / self.size[1], self.y)]
     }
 
     /// Whether a position is in the frame, or on its edge up to rounding.
@@ -65,9 +59,7 @@ impl Frame {
         let [width, height] = self.size;
         let ticks = self.x_ticks(axis);
         let level_pitch = Font::SMALL.widest(ticks.iter().map(|tick| &tick.1)) + 8.0;
-        let crowded = ticks
-            .windows(2)
-            .any(|pair| (pair[1].0 - pair[0].0).abs() < level_pitch);
+        let crowded = ticks.windows(2).any(|pair| (pair[1].0 - pair[0].0).abs() < level_pitch);
         // Skipping a number loses little, but a name cannot be inferred from its neighbours.
         let upright = crowded && axis.named_ticks.is_some();
         let below = height + TICK_LENGTH;
@@ -81,12 +73,7 @@ impl Frame {
         }
         if labelled {
             let at = [width / 2.0, scene.bounds.bottom + 11.0];
-            scene.text(
-                Font::LABEL.fit(&axis.label, width),
-                at,
-                Font::LABEL,
-                Align::Middle,
-            );
+            scene.text(Font::LABEL.fit(&axis.label, width), at, Font::LABEL, Align::Middle);
         }
     }
 
@@ -105,29 +92,13 @@ impl Frame {
     }
 
     fn x_ticks(&self, axis: &Axis) -> Vec<(f64, String)> {
-        let ticks = axis
-            .ticks_in(self.x, (self.size[0] / 60.0).min(8.0))
-            .into_iter();
-        ticks
-            .map(|(x, name)| {
-                (
-                    self.project([x, 0.0])[0],
-                    Font::SMALL.fit(&name, MAX_NAME_WIDTH),
-                )
-            })
-            .collect()
+        let ticks = axis.ticks_in(self.x, (self.size[0] / 60.0).min(8.0)).into_iter();
+        ticks.map(|(x, name)| (self.project([x, 0.0])[0], Font::SMALL.fit(&name, MAX_NAME_WIDTH))).collect()
     }
 
     pub fn y_ticks(&self, axis: &Axis) -> Vec<(f64, String)> {
-        let ticks = axis
-            .ticks_in(self.y, (self.size[1] / 50.0).max(4.0))
-            .into_iter();
-        let ticks = ticks.map(|(y, name)| {
-            (
-                self.project([0.0, y])[1],
-                Font::SMALL.fit(&name, MAX_NAME_WIDTH),
-            )
-        });
+        let ticks = axis.ticks_in(self.y, (self.size[1] / 50.0).max(4.0)).into_iter();
+        let ticks = ticks.map(|(y, name)| (self.project([0.0, y])[1], Font::SMALL.fit(&name, MAX_NAME_WIDTH)));
         thin_out(ticks.collect(), TICK_PITCH)
     }
 }

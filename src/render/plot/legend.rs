@@ -35,23 +35,12 @@ pub(super) struct Key {
 
 impl Key {
     pub fn filled(name: impl Into<String>, color: Color) -> Self {
-        Self {
-            name: name.into(),
-            color,
-            swatch: Swatch::Filled,
-        }
+        Self { name: name.into(), color, swatch: Swatch::Filled }
     }
 
     /// The entry of a layer, if it has a label.
     pub fn of(label: &Option<String>, color: Color, swatch: Swatch) -> Vec<Self> {
-        label
-            .iter()
-            .map(|name| Self {
-                name: name.clone(),
-                color,
-                swatch,
-            })
-            .collect()
+        label.iter().map(|name| Self { name: name.clone(), color, swatch }).collect()
     }
 
     fn draw_swatch(&self, scene: &mut Scene, [x, y]: Point) {
@@ -78,23 +67,13 @@ impl Key {
 /// Keys in columns, with the fewest `rows` that `width` allows. The rest become "+N more".
 pub(super) fn legend(keys: &[Key], width: f64, rows: RangeInclusive<usize>) -> Scene {
     let (min_rows, max_rows) = rows.into_inner();
-    let natural = Font::SMALL
-        .widest(keys.iter().map(|key| &key.name))
-        .min(MAX_NAME_WIDTH);
-    let columns_for =
-        |name: f64| (((width + COLUMN_GAP) / (SWATCH_WIDTH + name + COLUMN_GAP)) as usize).max(1);
+    let natural = Font::SMALL.widest(keys.iter().map(|key| &key.name)).min(MAX_NAME_WIDTH);
+    let columns_for = |name: f64| (((width + COLUMN_GAP) / (SWATCH_WIDTH + name + COLUMN_GAP)) as usize).max(1);
     let needed = keys.len().div_ceil(max_rows);
-    let columns = needed.clamp(
-        columns_for(natural),
-        columns_for(natural.min(MIN_NAME_WIDTH)),
-    );
+    let columns = needed.clamp(columns_for(natural), columns_for(natural.min(MIN_NAME_WIDTH)));
     let name_width = (width + COLUMN_GAP) / columns as f64 - COLUMN_GAP - SWATCH_WIDTH;
     let rows = keys.len().div_ceil(columns).clamp(min_rows, max_rows);
-    let shown = if keys.len() > rows * columns {
-        rows * columns - 1
-    } else {
-        keys.len()
-    };
+    let shown = if keys.len() > rows * columns { rows * columns - 1 } else { keys.len() };
 
     let mut scene = Scene::default();
     let mut left = 0.0;
@@ -104,12 +83,7 @@ pub(super) fn legend(keys: &[Key], width: f64, rows: RangeInclusive<usize>) -> S
         }
         let y = ((i % rows) as f64 + 0.5) * ROW_HEIGHT;
         if i == shown {
-            scene.text(
-                format!("+{} more", keys.len() - shown),
-                [left, y],
-                Font::CAPTION,
-                Align::Start,
-            );
+            scene.text(format!("+{} more", keys.len() - shown), [left, y], Font::CAPTION, Align::Start);
         } else {
             key.draw_swatch(&mut scene, [left + 8.0, y]);
             let name = Font::SMALL.fit(&key.name, name_width.min(MAX_NAME_WIDTH));
@@ -122,11 +96,7 @@ pub(super) fn legend(keys: &[Key], width: f64, rows: RangeInclusive<usize>) -> S
 /// An upright bar with ticks and the scale's label on its right.
 pub(super) fn color_bar(scale: &ColorScale, height: f64) -> Scene {
     const WIDTH: f64 = 13.0;
-    let frame = Frame {
-        size: [WIDTH, height],
-        x: [0.0, 1.0],
-        y: scale.range,
-    };
+    let frame = Frame { size: [WIDTH, height], x: [0.0, 1.0], y: scale.range };
     let mut image = Image::clear(frame.size);
     for (row, pixels) in image.pixels.chunks_exact_mut(image.width).enumerate() {
         pixels.fill(scale.color(frame.unproject([0.0, (row as f64 + 0.5) / PIXELS_PER_POINT])[1]));
@@ -136,19 +106,9 @@ pub(super) fn color_bar(scale: &ColorScale, height: f64) -> Scene {
     frame.draw_border(&mut scene);
     for (y, number) in frame.y_ticks(&Axis::default()) {
         scene.stroke(vec![[WIDTH, y], [WIDTH + TICK_LENGTH, y]], INK, AXIS_WIDTH);
-        scene.text(
-            number,
-            [WIDTH + TICK_LENGTH + 3.0, y],
-            Font::SMALL,
-            Align::Start,
-        );
+        scene.text(number, [WIDTH + TICK_LENGTH + 3.0, y], Font::SMALL, Align::Start);
     }
     let at = [scene.bounds.right + 12.0, height / 2.0];
-    scene.upright_text(
-        Font::LABEL.fit(&scale.label, height),
-        at,
-        Font::LABEL,
-        Align::Middle,
-    );
+    scene.upright_text(Font::LABEL.fit(&scale.label, height), at, Font::LABEL, Align::Middle);
     scene
 }

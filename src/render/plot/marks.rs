@@ -34,54 +34,32 @@ pub(crate) struct Line {
 impl Line {
     pub fn new(points: impl IntoIterator<Item = [f64; 2]>, color: Color) -> Self {
         let points = points.into_iter().collect();
-        Self {
-            points,
-            color,
-            width: LINE_WIDTH,
-            dashed: false,
-            label: None,
-        }
+        Self { points, color, width: LINE_WIDTH, dashed: false, label: None }
     }
 
     /// Holds each y until the next x.
     pub fn step(mut self) -> Self {
-        let steps = self
-            .points
-            .windows(2)
-            .flat_map(|pair| [pair[0], [pair[1][0], pair[0][1]]]);
+        let steps = self.points.windows(2).flat_map(|pair| [pair[0], [pair[1][0], pair[0][1]]]);
         self.points = steps.chain(self.points.last().copied()).collect();
         self
     }
 
     pub fn dashed(self) -> Self {
-        Self {
-            dashed: true,
-            ..self
-        }
+        Self { dashed: true, ..self }
     }
 
     /// In points; 1.5 by default.
     pub fn width(self, width: f64) -> Self {
-        Self {
-            width: width.clamp(0.25, 12.0),
-            ..self
-        }
+        Self { width: width.clamp(0.25, 12.0), ..self }
     }
 
     pub fn label(self, label: impl Into<String>) -> Self {
-        Self {
-            label: Some(label.into()),
-            ..self
-        }
+        Self { label: Some(label.into()), ..self }
     }
 
     fn draw_projected(&self, points: &[Point], frame: &Frame, scene: &mut Scene) {
         for piece in visible_pieces(points, frame.size) {
-            for stroke in if self.dashed {
-                dashes(&piece)
-            } else {
-                vec![piece]
-            } {
+            for stroke in if self.dashed { dashes(&piece) } else { vec![piece] } {
                 scene.stroke(stroke, self.color, self.width);
             }
         }
@@ -99,15 +77,7 @@ impl Draw for Line {
     }
 
     fn keys(&self) -> Vec<Key> {
-        Key::of(
-            &self.label,
-            self.color,
-            if self.dashed {
-                Swatch::Dashed
-            } else {
-                Swatch::Solid
-            },
-        )
+        Key::of(&self.label, self.color, if self.dashed { Swatch::Dashed } else { Swatch::Solid })
     }
 }
 
@@ -121,25 +91,15 @@ pub(crate) struct Rule {
 
 impl Rule {
     pub fn horizontal(y: f64, color: Color) -> Self {
-        Self {
-            value: y,
-            vertical: false,
-            style: Line::new([], color).dashed().width(1.25),
-        }
+        Self { value: y, vertical: false, style: Line::new([], color).dashed().width(1.25) }
     }
 
     pub fn vertical(x: f64, color: Color) -> Self {
-        Self {
-            vertical: true,
-            ..Self::horizontal(x, color)
-        }
+        Self { vertical: true, ..Self::horizontal(x, color) }
     }
 
     pub fn label(self, label: impl Into<String>) -> Self {
-        Self {
-            style: self.style.label(label),
-            ..self
-        }
+        Self { style: self.style.label(label), ..self }
     }
 }
 
@@ -150,11 +110,7 @@ impl Draw for Rule {
 
     fn draw(&self, frame: &Frame, scene: &mut Scene) {
         let ([x, y], [width, height]) = (frame.project([self.value; 2]), frame.size);
-        let ends = if self.vertical {
-            [[x, 0.0], [x, height]]
-        } else {
-            [[0.0, y], [width, y]]
-        };
+        let ends = if self.vertical { [[x, 0.0], [x, height]] } else { [[0.0, y], [width, y]] };
         self.style.draw_projected(&ends, frame, scene);
     }
 
@@ -202,19 +158,11 @@ pub(crate) struct Markers {
 
 impl Markers {
     pub fn new(marker: Marker, points: impl IntoIterator<Item = [f64; 2]>, color: Color) -> Self {
-        Self {
-            marker,
-            points: points.into_iter().collect(),
-            color,
-            label: None,
-        }
+        Self { marker, points: points.into_iter().collect(), color, label: None }
     }
 
     pub fn label(self, label: impl Into<String>) -> Self {
-        Self {
-            label: Some(label.into()),
-            ..self
-        }
+        Self { label: Some(label.into()), ..self }
     }
 }
 
@@ -224,22 +172,13 @@ impl Draw for Markers {
     }
 
     fn draw(&self, frame: &Frame, scene: &mut Scene) {
-        let visible = self
-            .points
-            .iter()
-            .map(|&at| frame.project(at))
-            .filter(|&at| frame.contains(at));
+        let visible = self.points.iter().map(|&at| frame.project(at)).filter(|&at| frame.contains(at));
         if self.points.len() <= MAX_VECTOR_MARKERS {
             visible.for_each(|at| self.marker.draw(scene, at, self.color));
         } else {
             let mut image = Image::clear(frame.size);
             for [x, y] in visible {
-                paint_box(
-                    &mut image,
-                    [x - 1.0, y - 1.0],
-                    [x + 1.0, y + 1.0],
-                    self.color,
-                );
+                paint_box(&mut image, [x - 1.0, y - 1.0], [x + 1.0, y + 1.0], self.color);
             }
             scene.image(image, [0.0; 2]);
         }
@@ -262,18 +201,11 @@ pub(crate) struct Arrows {
 impl Arrows {
     /// Each arrow is a position and a velocity. A zero velocity draws nothing.
     pub fn new(arrows: impl IntoIterator<Item = ([f64; 2], [f64; 2])>, color: Color) -> Self {
-        Self {
-            arrows: arrows.into_iter().collect(),
-            color,
-            label: None,
-        }
+        Self { arrows: arrows.into_iter().collect(), color, label: None }
     }
 
     pub fn label(self, label: impl Into<String>) -> Self {
-        Self {
-            label: Some(label.into()),
-            ..self
-        }
+        Self { label: Some(label.into()), ..self }
     }
 }
 
@@ -300,10 +232,7 @@ impl Draw for Arrows {
             let dy = -vy / (frame.y[1] - frame.y[0]) * frame.size[1];
             let (centre, direction) = (frame.project(at), [dx, dy].map(|d| d / dx.hypot(dy)));
             // This also drops the NaN direction of a zero or infinite velocity.
-            if arrow_points(centre, direction)
-                .into_iter()
-                .all(|at| frame.contains(at))
-            {
+            if arrow_points(centre, direction).into_iter().all(|at| frame.contains(at)) {
                 draw_arrow(scene, centre, direction, self.color);
             }
         }
@@ -320,14 +249,8 @@ pub(crate) struct Bars(Vec<(Key, Vec<f64>)>);
 
 impl Bars {
     /// Adds one bar to each group. A value that is not finite leaves a gap.
-    pub fn series(
-        mut self,
-        label: impl Into<String>,
-        values: impl IntoIterator<Item = f64>,
-        color: Color,
-    ) -> Self {
-        self.0
-            .push((Key::filled(label, color), values.into_iter().collect()));
+    pub fn series(mut self, label: impl Into<String>, values: impl IntoIterator<Item = f64>, color: Color) -> Self {
+        self.0.push((Key::filled(label, color), values.into_iter().collect()));
         self
     }
 }
@@ -349,24 +272,11 @@ impl Draw for Bars {
             [x.clamp(0.0, frame.size[0]), y.clamp(0.0, frame.size[1])]
         };
         for (series, (key, values)) in self.0.iter().enumerate() {
-            for (group, &value) in values
-                .iter()
-                .enumerate()
-                .filter(|(_, value)| value.is_finite())
-            {
+            for (group, &value) in values.iter().enumerate().filter(|(_, value)| value.is_finite()) {
                 let centre = group as f64 - 0.38 + (series as f64 + 0.5) * pitch;
                 let [left, top] = corner([centre - 0.46 * pitch, value]);
                 let [right, bottom] = corner([centre + 0.46 * pitch, 0.0]);
-                scene.fill(
-                    Rect {
-                        left,
-                        top,
-                        right,
-                        bottom,
-                    }
-                    .corners(),
-                    key.color,
-                );
+                scene.fill(Rect { left, top, right, bottom }.corners(), key.color);
             }
         }
     }

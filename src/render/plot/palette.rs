@@ -19,15 +19,11 @@ pub(crate) const WHITE: Color = Color::hex(0xFFFFFF);
 pub(crate) const CLEAR: Color = Color([0; 4]);
 
 const CATEGORIES: [u32; 12] = [
-    0x56B4E9, 0xE69F00, 0x009E73, 0xCC79A7, 0x0072B2, 0xD55E00, 0xF0E442, 0x332288, 0x999933,
-    0x882255, 0x44AA99, 0x999999,
+    0x56B4E9, 0xE69F00, 0x009E73, 0xCC79A7, 0x0072B2, 0xD55E00, 0xF0E442, 0x332288, 0x999933, 0x882255, 0x44AA99,
+    0x999999,
 ];
-const SEQUENTIAL: [u32; 9] = [
-    0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C, 0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725,
-];
-const DIVERGING: [u32; 9] = [
-    0xB2182B, 0xD6604D, 0xF4A582, 0xFDDBC7, 0xF7F7F7, 0xD1E5F0, 0x92C5DE, 0x4393C3, 0x2166AC,
-];
+const SEQUENTIAL: [u32; 9] = [0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C, 0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725];
+const DIVERGING: [u32; 9] = [0xB2182B, 0xD6604D, 0xF4A582, 0xFDDBC7, 0xF7F7F7, 0xD1E5F0, 0x92C5DE, 0x4393C3, 0x2166AC];
 
 impl Color {
     /// The opaque colour `0xRRGGBB`.
@@ -66,14 +62,8 @@ impl Color {
 
 /// The colour of the `index`th leaf or series: twelve hues, then five more shades of each.
 pub(crate) fn category(index: usize) -> Color {
-    const SHADES: [(Color, f64); 6] = [
-        (WHITE, 0.0),
-        (WHITE, 0.5),
-        (INK, 0.4),
-        (WHITE, 0.25),
-        (INK, 0.62),
-        (WHITE, 0.72),
-    ];
+    const SHADES: [(Color, f64); 6] =
+        [(WHITE, 0.0), (WHITE, 0.5), (INK, 0.4), (WHITE, 0.25), (INK, 0.62), (WHITE, 0.72)];
     let (towards, share) = SHADES[index / CATEGORIES.len() % SHADES.len()];
     Color::hex(CATEGORIES[index % CATEGORIES.len()]).mix(towards, share)
 }
@@ -90,19 +80,12 @@ impl ColorScale {
     /// From dark at `lo` to light at `hi`.
     pub fn sequential(label: impl Into<String>, lo: f64, hi: f64) -> Self {
         let range = super::axis::drawable_range([lo.min(hi), hi.max(lo)]);
-        Self {
-            label: label.into(),
-            range,
-            stops: &SEQUENTIAL,
-        }
+        Self { label: label.into(), range, stops: &SEQUENTIAL }
     }
 
     /// Red at `-limit`, white at zero and blue at `limit`.
     pub fn diverging(label: impl Into<String>, limit: f64) -> Self {
-        Self {
-            stops: &DIVERGING,
-            ..Self::sequential(label, -limit, limit)
-        }
+        Self { stops: &DIVERGING, ..Self::sequential(label, -limit, limit) }
     }
 
     /// Values beyond the range take the colour of its end. NaN is transparent.
@@ -116,7 +99,6 @@ impl ColorScale {
         let step = (((value - lo) / (hi - lo)).clamp(0.0, 1.0) * STEPS + 0.5) as u8;
         let position = f64::from(step) / STEPS * (self.stops.len() - 1) as f64;
         let below = (position as usize).min(self.stops.len() - 2);
-        Color::hex(self.stops[below])
-            .mix(Color::hex(self.stops[below + 1]), position - below as f64)
+        Color::hex(self.stops[below]).mix(Color::hex(self.stops[below + 1]), position - below as f64)
     }
 }

@@ -34,21 +34,11 @@ pub(super) enum Slot {
 
 impl Panel {
     pub fn new(x: Axis, y: Axis) -> Self {
-        Self {
-            title: String::new(),
-            x,
-            y,
-            layers: Vec::new(),
-            keys: Vec::new(),
-            color_bar: None,
-        }
+        Self { title: String::new(), x, y, layers: Vec::new(), keys: Vec::new(), color_bar: None }
     }
 
     pub fn title(self, title: impl Into<String>) -> Self {
-        Self {
-            title: title.into(),
-            ..self
-        }
+        Self { title: title.into(), ..self }
     }
 
     /// Adds a layer, and its legend entries unless they repeat earlier ones.
@@ -65,16 +55,12 @@ impl Panel {
 
     /// Names fill colours in the legend. For a translucent layer, give them its opacity too.
     pub fn keys(mut self, keys: impl IntoIterator<Item = (impl Into<String>, Color)>) -> Self {
-        keys.into_iter()
-            .for_each(|(name, color)| self.add_key(Key::filled(name, color)));
+        keys.into_iter().for_each(|(name, color)| self.add_key(Key::filled(name, color)));
         self
     }
 
     pub fn color_bar(self, scale: ColorScale) -> Self {
-        Self {
-            color_bar: Some(scale),
-            ..self
-        }
+        Self { color_bar: Some(scale), ..self }
     }
 
     fn add_key(&mut self, key: Key) {
@@ -87,13 +73,8 @@ impl Panel {
     pub(super) fn share_x(panels: &mut [Self]) {
         let (mut x, mut y) = Default::default();
         panels.iter().for_each(|panel| panel.extend(&mut x, &mut y));
-        let range = panels
-            .iter()
-            .find_map(|panel| panel.x.range)
-            .unwrap_or(x.padded(0.0));
-        panels
-            .iter_mut()
-            .for_each(|panel| panel.x.range = Some(range));
+        let range = panels.iter().find_map(|panel| panel.x.range).unwrap_or(x.padded(0.0));
+        panels.iter_mut().for_each(|panel| panel.x.range = Some(range));
     }
 
     fn extend(&self, x: &mut Extent, y: &mut Extent) {
@@ -105,17 +86,9 @@ impl Panel {
         if self.x.range.is_none() || self.y.range.is_none() {
             self.extend(&mut x, &mut y);
         }
-        let [width, mut height] = if slot == Slot::Grid {
-            GRID_SIZE
-        } else {
-            STACKED_SIZE
-        };
+        let [width, mut height] = if slot == Slot::Grid { GRID_SIZE } else { STACKED_SIZE };
         if let Some(rows) = &self.y.named_ticks {
-            let least = if slot == Slot::Grid {
-                height
-            } else {
-                3.0 * ROW_HEIGHT
-            };
+            let least = if slot == Slot::Grid { height } else { 3.0 * ROW_HEIGHT };
             height = (rows.len() as f64 * (TICK_PITCH + 4.0)).clamp(least, MAX_HEIGHT);
         }
         Frame {
@@ -131,24 +104,12 @@ impl Panel {
         let [width, height] = frame.size;
         let mut scene = Scene::default();
         frame.draw_grid(&mut scene, &self.x, &self.y);
-        self.layers
-            .iter()
-            .for_each(|layer| layer.0.draw(&frame, &mut scene));
+        self.layers.iter().for_each(|layer| layer.0.draw(&frame, &mut scene));
         frame.draw_border(&mut scene);
         frame.draw_y_axis(&mut scene, &self.y);
         frame.draw_x_axis(&mut scene, &self.x, slot != Slot::Stacked { last: false });
-        for (i, line) in Font::LABEL
-            .wrap(&self.title, width, 2)
-            .into_iter()
-            .rev()
-            .enumerate()
-        {
-            scene.text(
-                line,
-                [width / 2.0, -13.0 - 16.0 * i as f64],
-                Font::LABEL,
-                Align::Middle,
-            );
+        for (i, line) in Font::LABEL.wrap(&self.title, width, 2).into_iter().rev().enumerate() {
+            scene.text(line, [width / 2.0, -13.0 - 16.0 * i as f64], Font::LABEL, Align::Middle);
         }
         let mut beside = width + 14.0;
         if let Some(scale) = &self.color_bar {
@@ -157,17 +118,11 @@ impl Panel {
         }
         if slot == Slot::Grid {
             let legend = legend(&self.keys, width, 1..=MAX_LEGEND_ROWS);
-            let origin = [
-                (width - legend.bounds.width()) / 2.0,
-                scene.bounds.bottom + 8.0,
-            ];
+            let origin = [(width - legend.bounds.width()) / 2.0, scene.bounds.bottom + 8.0];
             scene.place(legend, origin);
         } else {
             let rows = ((height / ROW_HEIGHT) as usize).max(4);
-            scene.place(
-                legend(&self.keys, SIDE_LEGEND_WIDTH, rows..=rows),
-                [beside, 0.0],
-            );
+            scene.place(legend(&self.keys, SIDE_LEGEND_WIDTH, rows..=rows), [beside, 0.0]);
         }
         scene
     }

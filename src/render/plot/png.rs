@@ -5,9 +5,7 @@ use png::{BitDepth, ColorType, Compression, Encoder};
 use rustc_hash::FxHashMap;
 
 use super::palette::Color;
-use super::scene::{
-    Image, PIXELS_PER_POINT, Point, Scene, Shape, Text, backend_color, ellipse, snap,
-};
+use super::scene::{Image, PIXELS_PER_POINT, Point, Scene, Shape, Text, backend_color, ellipse, snap};
 use super::text::LINE_HEIGHT;
 
 /// Larger pages give up supersampling, then resolution, to bound memory.
@@ -17,26 +15,13 @@ pub(super) fn render(scene: &Scene) -> Vec<u8> {
     let page = [scene.bounds.right, scene.bounds.bottom].map(f64::ceil);
     let affordable = (MAX_SAMPLES / (page[0] * page[1])).sqrt();
     let supersample = affordable >= 2.0 * PIXELS_PER_POINT;
-    let scale = if supersample {
-        2.0 * PIXELS_PER_POINT
-    } else {
-        affordable.min(PIXELS_PER_POINT)
-    };
+    let scale = if supersample { 2.0 * PIXELS_PER_POINT } else { affordable.min(PIXELS_PER_POINT) };
     let [width, height] = page.map(|side| ((side * scale).ceil() as usize).max(1));
-    let mut canvas = Canvas {
-        rgb: vec![255; width * height * 3],
-        width,
-        height,
-        scale,
-    };
+    let mut canvas = Canvas { rgb: vec![255; width * height * 3], width, height, scale };
     for shape in &scene.shapes {
         match shape {
             Shape::Fill { corners, color } => canvas.fill(corners, *color),
-            Shape::Stroke {
-                points,
-                color,
-                width,
-            } => canvas.stroke(points, *color, *width),
+            Shape::Stroke { points, color, width } => canvas.stroke(points, *color, *width),
             Shape::Text { at, text } => canvas.text(*at, text),
             Shape::Image { top_left, image } => canvas.image(*top_left, image),
         }
@@ -59,13 +44,7 @@ pub(super) fn encode_image(image: &Image) -> Vec<u8> {
     };
     encode(size, &indices, |encoder| {
         encoder.set_color(ColorType::Indexed);
-        encoder.set_palette(
-            palette
-                .iter()
-                .flat_map(|c| &c.0[..3])
-                .copied()
-                .collect::<Vec<_>>(),
-        );
+        encoder.set_palette(palette.iter().flat_map(|c| &c.0[..3]).copied().collect::<Vec<_>>());
         encoder.set_trns(palette.iter().map(|c| c.0[3]).collect::<Vec<_>>());
     })
 }
@@ -84,11 +63,7 @@ fn index_colors(pixels: &[Color]) -> Option<(Vec<Color>, Vec<u8>)> {
     Some((palette, indices))
 }
 
-fn encode(
-    [width, height]: [usize; 2],
-    data: &[u8],
-    configure: impl FnOnce(&mut Encoder<'_, &mut Vec<u8>>),
-) -> Vec<u8> {
+fn encode([width, height]: [usize; 2], data: &[u8], configure: impl FnOnce(&mut Encoder<'_, &mut Vec<u8>>)) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = Encoder::new(&mut file, width as u32, height as u32);
     encoder.set_depth(BitDepth::Eight);
@@ -128,12 +103,7 @@ impl Canvas {
             let length = (x1 - x0).hypot(y1 - y0);
             if length > 0.0 {
                 let (dx, dy) = ((y0 - y1) / length * radius, (x1 - x0) / length * radius);
-                let sides = [
-                    [x0 + dx, y0 + dy],
-                    [x1 + dx, y1 + dy],
-                    [x1 - dx, y1 - dy],
-                    [x0 - dx, y0 - dy],
-                ];
+                let sides = [[x0 + dx, y0 + dy], [x1 + dx, y1 + dy], [x1 - dx, y1 - dy], [x0 - dx, y0 - dy]];
                 self.fill(&sides, color);
             }
             if i > 0 {
@@ -165,14 +135,9 @@ impl Canvas {
             let left = (centre * scale - f64::from(ink_width) / 2.0).round() as i32;
             for (along, down, coverage) in ink.into_iter().filter(|sample| sample.2 > 0.0) {
                 let along = left + along;
-                let sample = if text.upright {
-                    (x + down, y - along)
-                } else {
-                    (x + along, y + down)
-                };
+                let sample = if text.upright { (x + down, y - along) } else { (x + along, y + down) };
                 let color = backend_color(font.color.opacity(f64::from(coverage)));
-                let _ =
-                    backend.draw_pixel(sample, plotters::style::Color::to_backend_color(&color));
+                let _ = backend.draw_pixel(sample, plotters::style::Color::to_backend_color(&color));
             }
         }
     }
@@ -182,9 +147,7 @@ impl Canvas {
         let (left, top) = snap(top_left, self.scale);
         let zoom = self.scale / PIXELS_PER_POINT;
         let sources = |pixels: usize| -> Vec<usize> {
-            (0..(pixels as f64 * zoom) as usize)
-                .map(|i| (i as f64 / zoom) as usize)
-                .collect()
+            (0..(pixels as f64 * zoom) as usize).map(|i| (i as f64 / zoom) as usize).collect()
         };
         let columns = sources(image.width);
         let rows = self.rgb.chunks_exact_mut(self.width * 3).skip(top as usize);
@@ -194,8 +157,7 @@ impl Canvas {
                 let Color(over) = source[column];
                 let alpha = u32::from(over[3]);
                 for (under, over) in sample.iter_mut().zip(over) {
-                    *under = ((u32::from(over) * alpha + u32::from(*under) * (255 - alpha) + 127)
-                        / 255) as u8;
+                    *under = ((u32::from(over) * alpha + u32::from(*under) * (255 - alpha) + 127) / 255) as u8;
                 }
             }
         }
@@ -207,21 +169,10 @@ impl Canvas {
         for two_rows in self.rgb.chunks_exact(self.width * 6) {
             let (upper, lower) = two_rows.split_at(self.width * 3);
             for (a, b) in upper.chunks_exact(6).zip(lower.chunks_exact(6)) {
-                let sum = |i: usize| {
-                    u16::from(a[i]) + u16::from(a[i + 3]) + u16::from(b[i]) + u16::from(b[i + 3])
-                };
-                rgb.extend_from_slice(&[
-                    (sum(0) / 4) as u8,
-                    (sum(1) / 4) as u8,
-                    (sum(2) / 4) as u8,
-                ]);
+                let sum = |i: usize| u16::from(a[i]) + u16::from(a[i + 3]) + u16::from(b[i]) + u16::from(b[i + 3]);
+                rgb.extend_from_slice(&[(sum(0) / 4) as u8, (sum(1) / 4) as u8, (sum(2) / 4) as u8]);
             }
         }
-        Self {
-            rgb,
-            width,
-            height,
-            scale: self.scale / 2.0,
-        }
+        Self { rgb, width, height, scale: self.scale / 2.0 }
     }
 }

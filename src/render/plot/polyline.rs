@@ -15,11 +15,7 @@ const MAX_SEGMENTS: usize = 20_000;
 pub(super) fn visible_pieces(points: &[Point], size: [f64; 2]) -> Vec<Vec<Point>> {
     let mut segments = Vec::new();
     for unbroken in points.split(|[x, y]| !x.is_finite() || !y.is_finite()) {
-        segments.extend(
-            decimate(unbroken)
-                .windows(2)
-                .filter_map(|ends| clip(ends[0], ends[1], size)),
-        );
+        segments.extend(decimate(unbroken).windows(2).filter_map(|ends| clip(ends[0], ends[1], size)));
     }
     if segments.len() > MAX_SEGMENTS {
         // A long run in the plane mostly retraces a cycle.

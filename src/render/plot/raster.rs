@@ -24,12 +24,7 @@ impl Raster {
     /// Cells of any kind. `None` is transparent.
     pub fn colored<T>(cells: &ArrayRef2<T>, color: impl Fn(&T) -> Option<Color>) -> Self {
         let cells = cells.map(|cell| color(cell).unwrap_or(CLEAR));
-        Self {
-            cells,
-            extent: None,
-            outline: None,
-            label: None,
-        }
+        Self { cells, extent: None, outline: None, label: None }
     }
 
     /// Numbers on a colour scale. NaN is transparent.
@@ -40,11 +35,7 @@ impl Raster {
     /// The border between true and false cells, with its name in the legend unless that is empty.
     pub fn outline(cells: &ArrayRef2<bool>, color: Color, label: impl Into<String>) -> Self {
         let filled = Self::colored(cells, |inside| inside.then_some(color));
-        Self {
-            outline: Some(color),
-            label: Some(label.into()),
-            ..filled
-        }
+        Self { outline: Some(color), label: Some(label.into()), ..filled }
     }
 
     /// The outer edges of the grid. By default it fills the panel.
@@ -90,20 +81,11 @@ impl Draw for Raster {
 
     fn draw(&self, frame: &Frame, scene: &mut Scene) {
         let image = self.resample(frame);
-        scene.image(
-            if self.outline.is_some() {
-                edges(&image)
-            } else {
-                image
-            },
-            [0.0; 2],
-        );
+        scene.image(if self.outline.is_some() { edges(&image) } else { image }, [0.0; 2]);
     }
 
     fn keys(&self) -> Vec<Key> {
-        self.outline.map_or(Vec::new(), |color| {
-            Key::of(&self.label, color, Swatch::Solid)
-        })
+        self.outline.map_or(Vec::new(), |color| Key::of(&self.label, color, Swatch::Solid))
     }
 }
 
@@ -116,10 +98,7 @@ fn edges(filled: &Image) -> Image {
             let at = y * width + x;
             let (color, neighbours) = (filled.pixels[at], [at - 1, at + 1, at - width, at + width]);
             if color != CLEAR && neighbours.iter().any(|&i| filled.pixels[i] == CLEAR) {
-                neighbours
-                    .into_iter()
-                    .chain([at])
-                    .for_each(|i| lines.pixels[i] = color);
+                neighbours.into_iter().chain([at]).for_each(|i| lines.pixels[i] = color);
             }
         }
     }
@@ -144,17 +123,11 @@ impl Boxes {
 
     /// Intervals of x, each coloured in one of the [`Axis::rows`](super::Axis::rows).
     pub fn rows(spans: impl IntoIterator<Item = (usize, [f64; 2], Color)>) -> Self {
-        Self::new(
-            spans
-                .into_iter()
-                .map(|(row, x, color)| (x, [row as f64 - 0.4, row as f64 + 0.4], color)),
-        )
+        Self::new(spans.into_iter().map(|(row, x, color)| (x, [row as f64 - 0.4, row as f64 + 0.4], color)))
     }
 
     pub fn opacity(mut self, share: f64) -> Self {
-        self.0
-            .iter_mut()
-            .for_each(|(_, _, color)| *color = color.opacity(share));
+        self.0.iter_mut().for_each(|(_, _, color)| *color = color.opacity(share));
         self
     }
 }
@@ -170,12 +143,7 @@ impl Draw for Boxes {
     fn draw(&self, frame: &Frame, scene: &mut Scene) {
         let mut image = Image::clear(frame.size);
         for &(x, y, color) in &self.0 {
-            paint_box(
-                &mut image,
-                frame.project([x[0], y[0]]),
-                frame.project([x[1], y[1]]),
-                color,
-            );
+            paint_box(&mut image, frame.project([x[0], y[0]]), frame.project([x[1], y[1]]), color);
         }
         scene.image(image, [0.0; 2]);
     }

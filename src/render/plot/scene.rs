@@ -18,12 +18,7 @@ pub(super) struct Rect {
 
 impl Rect {
     pub fn new([left, top]: Point, [width, height]: [f64; 2]) -> Self {
-        Self {
-            left,
-            top,
-            right: left + width,
-            bottom: top + height,
-        }
+        Self { left, top, right: left + width, bottom: top + height }
     }
 
     pub fn around([x, y]: Point, [width, height]: [f64; 2]) -> Self {
@@ -39,12 +34,7 @@ impl Rect {
     }
 
     pub fn corners(self) -> Vec<Point> {
-        let Self {
-            left,
-            top,
-            right,
-            bottom,
-        } = self;
+        let Self { left, top, right, bottom } = self;
         vec![[left, top], [right, top], [right, bottom], [left, bottom]]
     }
 
@@ -69,11 +59,7 @@ impl Image {
     /// A transparent image of `size` points.
     pub fn clear(size: [f64; 2]) -> Self {
         let [width, height] = size.map(|side| ((side * PIXELS_PER_POINT) as usize).max(1));
-        Self {
-            width,
-            height,
-            pixels: vec![CLEAR; width * height],
-        }
+        Self { width, height, pixels: vec![CLEAR; width * height] }
     }
 
     pub fn size(&self) -> [f64; 2] {
@@ -110,10 +96,7 @@ impl Text {
     fn bounds(&self, [x, y]: Point) -> Rect {
         let (length, height) = (self.font.width(&self.content), self.font.size * 1.2);
         if self.upright {
-            Rect::new(
-                [x - height / 2.0, y + self.lead() - length],
-                [height, length],
-            )
+            Rect::new([x - height / 2.0, y + self.lead() - length], [height, length])
         } else {
             Rect::new([x - self.lead(), y - height / 2.0], [length, height])
         }
@@ -121,23 +104,10 @@ impl Text {
 }
 
 pub(super) enum Shape {
-    Fill {
-        corners: Vec<Point>,
-        color: Color,
-    },
-    Stroke {
-        points: Vec<Point>,
-        color: Color,
-        width: f64,
-    },
-    Text {
-        at: Point,
-        text: Text,
-    },
-    Image {
-        top_left: Point,
-        image: Image,
-    },
+    Fill { corners: Vec<Point>, color: Color },
+    Stroke { points: Vec<Point>, color: Color, width: f64 },
+    Text { at: Point, text: Text },
+    Image { top_left: Point, image: Image },
 }
 
 /// Shapes in painting order. Parts of a figure are drawn first and placed by their bounds
@@ -156,11 +126,7 @@ impl Scene {
 
     /// A translucent stroke is drawn paler instead, since its pieces overlap at the joints.
     pub fn stroke(&mut self, points: Vec<Point>, color: Color, width: f64) {
-        self.push(Shape::Stroke {
-            points,
-            color: color.on_white(),
-            width,
-        });
+        self.push(Shape::Stroke { points, color: color.on_white(), width });
     }
 
     pub fn outline(&mut self, mut corners: Vec<Point>, color: Color, width: f64) {
@@ -171,27 +137,11 @@ impl Scene {
 
     /// Text from a user must have been through [`Font::fit`] or [`Font::wrap`].
     pub fn text(&mut self, content: String, at: Point, font: Font, align: Align) {
-        self.push(Shape::Text {
-            at,
-            text: Text {
-                content,
-                font,
-                align,
-                upright: false,
-            },
-        });
+        self.push(Shape::Text { at, text: Text { content, font, align, upright: false } });
     }
 
     pub fn upright_text(&mut self, content: String, at: Point, font: Font, align: Align) {
-        self.push(Shape::Text {
-            at,
-            text: Text {
-                content,
-                font,
-                align,
-                upright: true,
-            },
-        });
+        self.push(Shape::Text { at, text: Text { content, font, align, upright: true } });
     }
 
     pub fn image(&mut self, image: Image, top_left: Point) {
@@ -204,10 +154,7 @@ impl Scene {
         let shift = |point: &mut Point| *point = [point[0] + dx, point[1] + dy];
         for mut shape in other.shapes {
             match &mut shape {
-                Shape::Fill {
-                    corners: points, ..
-                }
-                | Shape::Stroke { points, .. } => {
+                Shape::Fill { corners: points, .. } | Shape::Stroke { points, .. } => {
                     points.iter_mut().for_each(shift);
                 }
                 Shape::Text { at, .. } | Shape::Image { top_left: at, .. } => shift(at),
@@ -218,18 +165,12 @@ impl Scene {
 
     fn push(&mut self, shape: Shape) {
         self.bounds = match &shape {
-            Shape::Fill {
-                corners: points, ..
+            Shape::Fill { corners: points, .. } | Shape::Stroke { points, .. } => {
+                points.iter().map(|&at| Rect::new(at, [0.0; 2])).fold(self.bounds, Rect::union)
             }
-            | Shape::Stroke { points, .. } => points
-                .iter()
-                .map(|&at| Rect::new(at, [0.0; 2]))
-                .fold(self.bounds, Rect::union),
             Shape::Text { text, .. } if text.content.is_empty() => return,
             Shape::Text { at, text } => self.bounds.union(text.bounds(*at)),
-            Shape::Image { top_left, image } => {
-                self.bounds.union(Rect::new(*top_left, image.size()))
-            }
+            Shape::Image { top_left, image } => self.bounds.union(Rect::new(*top_left, image.size())),
         };
         self.shapes.push(shape);
     }
@@ -245,10 +186,7 @@ pub(super) fn ellipse([x, y]: Point, radii: [f64; 2], corners: usize) -> Vec<Poi
 
 /// `point` on a backend's integer grid.
 pub(super) fn snap([x, y]: Point, units_per_point: f64) -> (i32, i32) {
-    (
-        (x * units_per_point).round() as i32,
-        (y * units_per_point).round() as i32,
-    )
+    ((x * units_per_point).round() as i32, (y * units_per_point).round() as i32)
 }
 
 pub(super) fn backend_color(Color([red, green, blue, alpha]): Color) -> plotters::style::RGBAColor {

@@ -24,13 +24,9 @@ pub(super) fn render(scene: &Scene) -> String {
          stroke-linejoin=\"round\">\n<rect width=\"{right}\" height=\"{bottom}\" fill=\"white\"/>\n"
     );
     // plotters cannot embed an image, so what lies between two images is a nested document.
-    for run in scene
-        .shapes
-        .split_inclusive(|shape| matches!(shape, Shape::Image { .. }))
-    {
+    for run in scene.shapes.split_inclusive(|shape| matches!(shape, Shape::Image { .. })) {
         let mut backend = SVGBackend::with_string(&mut svg, (right as u32, bottom as u32));
-        run.iter()
-            .for_each(|shape| draw_vector(&mut backend, shape));
+        run.iter().for_each(|shape| draw_vector(&mut backend, shape));
         drop(backend);
         if let Some(Shape::Image { top_left, image }) = run.last() {
             svg += &image_element(*top_left, image);
@@ -43,16 +39,9 @@ fn draw_vector(backend: &mut SVGBackend<'_>, shape: &Shape) {
     let to_units = |at: &Point| snap(*at, UNITS_PER_POINT);
     // Writing to a string cannot fail.
     let _ = match shape {
-        Shape::Fill { corners, color } => {
-            backend.fill_polygon(corners.iter().map(to_units), &backend_color(*color))
-        }
-        Shape::Stroke {
-            points,
-            color,
-            width,
-        } => {
-            let style =
-                backend_color(*color).stroke_width((width * UNITS_PER_POINT).round() as u32);
+        Shape::Fill { corners, color } => backend.fill_polygon(corners.iter().map(to_units), &backend_color(*color)),
+        Shape::Stroke { points, color, width } => {
+            let style = backend_color(*color).stroke_width((width * UNITS_PER_POINT).round() as u32);
             backend.draw_path(points.iter().map(to_units), &style)
         }
         Shape::Text { at, text } => {
@@ -61,18 +50,9 @@ fn draw_vector(backend: &mut SVGBackend<'_>, shape: &Shape) {
                 Align::Middle => HPos::Center,
                 Align::End => HPos::Right,
             };
-            let turn = if text.upright {
-                FontTransform::Rotate270
-            } else {
-                FontTransform::None
-            };
-            let face = text
-                .font
-                .scaled(UNITS_PER_POINT * FONT_SIZE_DIVISOR)
-                .transform(turn);
-            let style = face
-                .color(&backend_color(text.font.color))
-                .pos(Pos::new(align, VPos::Center));
+            let turn = if text.upright { FontTransform::Rotate270 } else { FontTransform::None };
+            let face = text.font.scaled(UNITS_PER_POINT * FONT_SIZE_DIVISOR).transform(turn);
+            let style = face.color(&backend_color(text.font.color)).pos(Pos::new(align, VPos::Center));
             backend.draw_text(&text.content, &style, to_units(at))
         }
         Shape::Image { .. } => Ok(()),

@@ -9,39 +9,23 @@ use super::text::Font;
 use super::*;
 
 fn unit_square() -> Panel {
-    Panel::new(
-        Axis::new("x").range(0.0, 1.0),
-        Axis::new("y").range(0.0, 1.0),
-    )
+    Panel::new(Axis::new("x").range(0.0, 1.0), Axis::new("y").range(0.0, 1.0))
 }
 
 fn texts(figure: &Figure) -> Vec<String> {
     let svg = figure.to_svg();
     let document = roxmltree::Document::parse(&svg).unwrap();
-    assert!(
-        !document
-            .descendants()
-            .any(|node| node.has_tag_name("script"))
-    );
-    let texts = document
-        .descendants()
-        .filter(|node| node.has_tag_name("text"));
-    texts
-        .map(|node| node.text().unwrap().trim().to_owned())
-        .collect()
+    assert!(!document.descendants().any(|node| node.has_tag_name("script")));
+    let texts = document.descendants().filter(|node| node.has_tag_name("text"));
+    texts.map(|node| node.text().unwrap().trim().to_owned()).collect()
 }
 
 /// The column and row of each pixel of exactly this colour in the PNG.
 fn pixels_of(figure: &Figure, color: Color) -> Vec<[usize; 2]> {
-    let mut reader = ::png::Decoder::new(std::io::Cursor::new(figure.to_png()))
-        .read_info()
-        .unwrap();
+    let mut reader = ::png::Decoder::new(std::io::Cursor::new(figure.to_png())).read_info().unwrap();
     let mut rgb = vec![0; reader.output_buffer_size().unwrap()];
     let width = reader.next_frame(&mut rgb).unwrap().width as usize;
-    let matching = rgb
-        .chunks(3)
-        .enumerate()
-        .filter(|(_, pixel)| **pixel == color.0[..3]);
+    let matching = rgb.chunks(3).enumerate().filter(|(_, pixel)| **pixel == color.0[..3]);
     matching.map(|(i, _)| [i % width, i / width]).collect()
 }
 
@@ -54,24 +38,14 @@ fn users_text_stays_text() {
         .color_bar(ColorScale::diverging(name, 1.0));
     let cells = [Cell::from(panel), Cell::from(TreeNode::action(name))];
     let texts = texts(&Figure::grid(name, 2, cells).caption(name));
-    assert_eq!(
-        texts
-            .iter()
-            .filter(|text| *text == "<script>&\"���")
-            .count(),
-        9
-    );
+    assert_eq!(texts.iter().filter(|text| *text == "<script>&\"���").count(), 9);
 }
 
 #[test]
 fn raster_is_indexed_by_x_then_y_upwards() {
     let cells = array![[Some(SUCCESS), Some(RUNNING)], [Some(FAILURE), None]];
-    let figure = Figure::single(
-        "",
-        unit_square().layer(Raster::colored(&cells, |&color| color)),
-    );
-    let [origin, above, beside] =
-        [SUCCESS, RUNNING, FAILURE].map(|color| pixels_of(&figure, color)[0]);
+    let figure = Figure::single("", unit_square().layer(Raster::colored(&cells, |&color| color)));
+    let [origin, above, beside] = [SUCCESS, RUNNING, FAILURE].map(|color| pixels_of(&figure, color)[0]);
     assert!(above[1] + 300 < origin[1] && above[0].abs_diff(origin[0]) < 3);
     assert!(beside[0] > origin[0] + 300 && beside[1].abs_diff(origin[1]) < 3);
 }
@@ -81,12 +55,7 @@ fn noisy_megapixel_map_makes_a_small_svg() {
     let mut random = fastrand::Rng::with_seed(1);
     let noise = Array2::from_shape_simple_fn((1024, 1024), || random.f64());
     let raster = Raster::values(&noise, &ColorScale::sequential("", 0.0, 1.0));
-    assert!(
-        Figure::single("", unit_square().layer(raster))
-            .to_svg()
-            .len()
-            < 1_000_000
-    );
+    assert!(Figure::single("", unit_square().layer(raster)).to_svg().len() < 1_000_000);
 }
 
 #[test]
@@ -98,24 +67,11 @@ fn ticks_are_round_numbers() {
 
 #[test]
 fn any_range_draws_with_distinct_ticks() {
-    let odd = [
-        0.0,
-        1.0,
-        1.0 + 1e-11,
-        5e-324,
-        -1e-200,
-        f64::MAX,
-        f64::MIN,
-        f64::INFINITY,
-        f64::NAN,
-    ];
+    let odd = [0.0, 1.0, 1.0 + 1e-11, 5e-324, -1e-200, f64::MAX, f64::MIN, f64::INFINITY, f64::NAN];
     for (a, b) in odd.into_iter().flat_map(|a| odd.map(|b| (a, b))) {
         let ticks = Axis::default().ticks_in(drawable_range([a, b]), 6.0);
         let labels: HashSet<_> = ticks.iter().map(|tick| &tick.1).collect();
-        assert!(
-            (2..=12).contains(&ticks.len()) && labels.len() == ticks.len(),
-            "{a} {b} {ticks:?}"
-        );
+        assert!((2..=12).contains(&ticks.len()) && labels.len() == ticks.len(), "{a} {b} {ticks:?}");
 
         let points = odd.map(|c| [c, b]).into_iter().chain(odd.map(|c| [c, c]));
         let panel = Panel::new(Axis::new("x").range(a, b), Axis::new("y").range(b, 2.0))
@@ -126,34 +82,20 @@ fn any_range_draws_with_distinct_ticks() {
             .layer(Bars::default().series("", [a, b], INK))
             .layer(Rule::vertical(a, INK));
         let bounds = panel.draw(panel::Slot::Grid).bounds;
-        assert!(
-            bounds.width() < 700.0 && bounds.height() < 500.0,
-            "{a} {b} {bounds:?}"
-        );
+        assert!(bounds.width() < 700.0 && bounds.height() < 500.0, "{a} {b} {bounds:?}");
     }
 }
 
 #[test]
 fn lines_are_clipped_and_broken_at_nan() {
-    let points = [
-        [-5.0, 5.0],
-        [5.0, 5.0],
-        [f64::NAN; 2],
-        [6.0, 6.0],
-        [6.0, 1e300],
-    ];
+    let points = [[-5.0, 5.0], [5.0, 5.0], [f64::NAN; 2], [6.0, 6.0], [6.0, 1e300]];
     let pieces = visible_pieces(&points, [10.0; 2]);
-    assert_eq!(
-        pieces,
-        [[[-0.01, 5.0], [5.0, 5.0]], [[6.0, 6.0], [6.0, 10.01]]]
-    );
+    assert_eq!(pieces, [[[-0.01, 5.0], [5.0, 5.0]], [[6.0, 6.0], [6.0, 10.01]]]);
 }
 
 #[test]
 fn decimation_keeps_a_spike() {
-    let mut points: Vec<_> = (0..100_000)
-        .map(|i| [f64::from(i) / 1000.0, 50.0])
-        .collect();
+    let mut points: Vec<_> = (0..100_000).map(|i| [f64::from(i) / 1000.0, 50.0]).collect();
     points[54_321][1] = 3.0;
     let kept = visible_pieces(&points, [100.0; 2]).concat();
     assert!(kept.len() < 1000 && kept.contains(&points[54_321]));
@@ -161,19 +103,11 @@ fn decimation_keeps_a_spike() {
 
 #[test]
 fn long_legends_and_wide_trees_count_what_they_omit() {
-    let names = || {
-        (0..300).map(|i| format!("Leaf {i} with a name that goes on and on and on and on and on"))
-    };
+    let names = || (0..300).map(|i| format!("Leaf {i} with a name that goes on and on and on and on and on"));
     let legend = Figure::single("", unit_square().keys(names().map(|name| (name, INK))));
-    let tree = Figure::single(
-        "",
-        TreeNode::control(TreeNode::SEQUENCE, names().map(TreeNode::action)),
-    );
+    let tree = Figure::single("", TreeNode::control(TreeNode::SEQUENCE, names().map(TreeNode::action)));
     for texts in [texts(&legend), texts(&tree)] {
-        let shown = texts
-            .iter()
-            .filter(|text| text.starts_with("Leaf") && text.contains('…'))
-            .count();
+        let shown = texts.iter().filter(|text| text.starts_with("Leaf") && text.contains('…')).count();
         assert!(shown > 20 && texts.contains(&format!("+{} more", 300 - shown)));
     }
 }
@@ -182,12 +116,10 @@ fn long_legends_and_wide_trees_count_what_they_omit() {
 fn font_has_the_notation() {
     let ink = |c: char| {
         let mut samples = Vec::new();
-        let drawn = Font::LABEL
-            .scaled(2.0)
-            .draw(&c.to_string(), (0, 0), |x, y, coverage| {
-                samples.push((x, y, coverage));
-                Ok::<(), ()>(())
-            });
+        let drawn = Font::LABEL.scaled(2.0).draw(&c.to_string(), (0, 0), |x, y, coverage| {
+            samples.push((x, y, coverage));
+            Ok::<(), ()>(())
+        });
         drawn.unwrap().unwrap();
         samples
     };
@@ -199,8 +131,5 @@ fn font_has_the_notation() {
 
 #[test]
 fn seventy_two_leaves_get_distinct_colours() {
-    assert_eq!(
-        (0..72).map(palette::category).collect::<HashSet<_>>().len(),
-        72
-    );
+    assert_eq!((0..72).map(palette::category).collect::<HashSet<_>>().len(), 72);
 }

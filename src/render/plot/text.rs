@@ -24,24 +24,10 @@ pub(super) struct Font {
 }
 
 impl Font {
-    pub const TITLE: Self = Self {
-        size: 15.0,
-        bold: true,
-        color: INK,
-    };
-    pub const LABEL: Self = Self {
-        size: 12.5,
-        bold: false,
-        color: INK,
-    };
-    pub const SMALL: Self = Self {
-        size: 11.0,
-        ..Self::LABEL
-    };
-    pub const CAPTION: Self = Self {
-        color: MUTED,
-        ..Self::SMALL
-    };
+    pub const TITLE: Self = Self { size: 15.0, bold: true, color: INK };
+    pub const LABEL: Self = Self { size: 12.5, bold: false, color: INK };
+    pub const SMALL: Self = Self { size: 11.0, ..Self::LABEL };
+    pub const CAPTION: Self = Self { color: MUTED, ..Self::SMALL };
 
     /// This font for plotters, at `units_per_point` times its size.
     pub fn scaled(self, units_per_point: f64) -> FontDesc<'static> {
@@ -49,16 +35,9 @@ impl Font {
         REGISTER.call_once(|| {
             let regular = register_font(FAMILY, FontStyle::Normal, dejavu::sans::regular());
             let bold = register_font(FAMILY, FontStyle::Bold, dejavu::sans::bold());
-            assert!(
-                regular.is_ok() && bold.is_ok(),
-                "the embedded fonts are valid"
-            );
+            assert!(regular.is_ok() && bold.is_ok(), "the embedded fonts are valid");
         });
-        let style = if self.bold {
-            FontStyle::Bold
-        } else {
-            FontStyle::Normal
-        };
+        let style = if self.bold { FontStyle::Bold } else { FontStyle::Normal };
         FontDesc::new(FontFamily::Name(FAMILY), self.size * units_per_point, style)
     }
 
@@ -72,10 +51,7 @@ impl Font {
 
     /// The width of the widest of `texts`.
     pub fn widest<'a>(self, texts: impl IntoIterator<Item = &'a String>) -> f64 {
-        texts
-            .into_iter()
-            .map(|text| self.width(&one_line(text)))
-            .fold(0.0, f64::max)
+        texts.into_iter().map(|text| self.width(&one_line(text))).fold(0.0, f64::max)
     }
 
     /// `text` on one printable line, cut with an ellipsis if it is wider than `width`.
@@ -93,11 +69,7 @@ impl Font {
 
     /// `text` broken at spaces into at most `max_lines` lines.
     pub fn wrap(self, text: &str, width: f64, max_lines: usize) -> Vec<String> {
-        let text: String = text
-            .chars()
-            .take(MAX_LINE_CHARS * max_lines)
-            .map(printable)
-            .collect();
+        let text: String = text.chars().take(MAX_LINE_CHARS * max_lines).map(printable).collect();
         let mut rest = text.trim();
         let mut lines = Vec::new();
         while !rest.is_empty() {
@@ -115,10 +87,7 @@ impl Font {
 
     /// The length in bytes of the longest start of `text` that fits in `width`.
     fn fitting_prefix(self, text: &str, width: f64) -> usize {
-        let ends: Vec<usize> = text
-            .char_indices()
-            .map(|(at, c)| at + c.len_utf8())
-            .collect();
+        let ends: Vec<usize> = text.char_indices().map(|(at, c)| at + c.len_utf8()).collect();
         let fitting = ends.partition_point(|&end| self.width(&text[..end]) <= width);
         fitting.checked_sub(1).map_or(0, |last| ends[last])
     }

@@ -39,49 +39,28 @@ impl TreeNode {
     /// `label` is one of the symbols above, followed by `*` for a node with memory, or any text.
     pub fn control(label: impl Into<String>, children: impl IntoIterator<Item = Self>) -> Self {
         let children = children.into_iter().collect();
-        Self {
-            label: label.into(),
-            shape: NodeShape::Control,
-            fill: None,
-            children,
-        }
+        Self { label: label.into(), shape: NodeShape::Control, fill: None, children }
     }
 
     pub fn decorator(label: impl Into<String>, child: Self) -> Self {
-        Self {
-            shape: NodeShape::Decorator,
-            ..Self::control(label, [child])
-        }
+        Self { shape: NodeShape::Decorator, ..Self::control(label, [child]) }
     }
 
     pub fn action(label: impl Into<String>) -> Self {
-        Self {
-            shape: NodeShape::Action,
-            ..Self::control(label, [])
-        }
+        Self { shape: NodeShape::Action, ..Self::control(label, []) }
     }
 
     pub fn condition(label: impl Into<String>) -> Self {
-        Self {
-            shape: NodeShape::Condition,
-            ..Self::control(label, [])
-        }
+        Self { shape: NodeShape::Condition, ..Self::control(label, []) }
     }
 
     pub fn fill(self, color: Color) -> Self {
-        Self {
-            fill: Some(color),
-            ..self
-        }
+        Self { fill: Some(color), ..self }
     }
 
     pub(super) fn draw(&self) -> Scene {
         let mut root = Placed::measure(self, 0, &mut { MAX_LEAVES });
-        let flow = if root.breadth(Flow::Down) <= MAX_TOP_DOWN_WIDTH {
-            Flow::Down
-        } else {
-            Flow::Right
-        };
+        let flow = if root.breadth(Flow::Down) <= MAX_TOP_DOWN_WIDTH { Flow::Down } else { Flow::Right };
         root.arrange(flow, 0.0, 0.0);
         let mut scene = Scene::default();
         root.draw(flow, &mut scene);
@@ -122,11 +101,7 @@ struct Placed {
 impl Placed {
     fn new(label: &str, shape: Option<NodeShape>, fill: Color) -> Self {
         let symbol = shape == Some(NodeShape::Control) && !label.contains(char::is_alphabetic);
-        let font = Font {
-            size: if symbol { 16.0 } else { 11.5 },
-            bold: false,
-            color: fill.contrasting(),
-        };
+        let font = Font { size: if symbol { 16.0 } else { 11.5 }, bold: false, color: fill.contrasting() };
         let label = font.fit(label, MAX_LABEL_WIDTH);
         let text = font.width(&label);
         let size = match shape {
@@ -135,15 +110,7 @@ impl Placed {
             Some(NodeShape::Condition) => [text * 1.12 + 18.0, 26.0],
             Some(NodeShape::Action) | None => [text + 16.0, 22.0],
         };
-        Self {
-            label,
-            font,
-            shape,
-            fill,
-            size,
-            centre: [0.0; 2],
-            children: Vec::new(),
-        }
+        Self { label, font, shape, fill, size, centre: [0.0; 2], children: Vec::new() }
     }
 
     fn measure(node: &TreeNode, depth: usize, leaves_left: &mut usize) -> Self {
@@ -154,9 +121,7 @@ impl Placed {
                 placed.children.push(Self::new(&note, None, WHITE));
                 break;
             }
-            placed
-                .children
-                .push(Self::measure(child, depth + 1, leaves_left));
+            placed.children.push(Self::measure(child, depth + 1, leaves_left));
         }
         if node.children.is_empty() || depth == MAX_DEPTH {
             *leaves_left = leaves_left.saturating_sub(1);
@@ -171,11 +136,7 @@ impl Placed {
 
     fn children_breadth(&self, flow: Flow) -> f64 {
         let gap = flow.sibling_gap();
-        self.children
-            .iter()
-            .map(|child| child.breadth(flow) + gap)
-            .sum::<f64>()
-            - gap
+        self.children.iter().map(|child| child.breadth(flow) + gap).sum::<f64>() - gap
     }
 
     /// Gives each subtree a strip of its own, from `start`, so that none can overlap another.
@@ -205,12 +166,7 @@ impl Placed {
             let ([to_x, to_y], to) = (child.centre, Rect::around(child.centre, child.size));
             // Square corners, since straight edges to far children would cross near ones.
             let edge = if flow == Flow::Down {
-                vec![
-                    [x, bounds.bottom],
-                    [x, y + 33.0],
-                    [to_x, y + 33.0],
-                    [to_x, to.top],
-                ]
+                vec![[x, bounds.bottom], [x, y + 33.0], [to_x, y + 33.0], [to_x, to.top]]
             } else {
                 let bend = bounds.right + 14.0;
                 vec![[bounds.right, y], [bend, y], [bend, to_y], [to.left, to_y]]

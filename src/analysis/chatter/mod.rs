@@ -1,0 +1,1 @@
+//! Switching boundaries, and whether runs chatter along them.

@@ -1,0 +1,1 @@
+//! Trees side by side on the same starts.

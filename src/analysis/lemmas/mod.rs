@@ -1,0 +1,1 @@
+//! The composition lemmas, tested on each node.

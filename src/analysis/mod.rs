@@ -1,0 +1,15 @@
+//! The questions that users ask of a tree. Each analysis returns plain data.
+
+pub(crate) mod chatter;
+pub(crate) mod check;
+pub(crate) mod compare;
+pub(crate) mod lemmas;
+pub(crate) mod map;
+mod outcome;
+mod sampling;
+pub(crate) mod show;
+pub(crate) mod simulate;
+pub(crate) mod sweep;
+
+pub use outcome::{Outcome, Outcomes};
+pub use sampling::Sampling;

@@ -1,0 +1,86 @@
+//! Where and how densely an analysis samples.
+
+use crate::error::Result;
+use crate::expr::Formula;
+use crate::model::{At, Model, Region};
+use crate::progress::Progress;
+use crate::sample::{Density, Starts, Wind};
+
+/// The starts, horizon and disturbances of an analysis.
+///
+/// By default the starts are a grid of about 65,000 over the ranges, the horizon is the model's,
+/// and the disturbances are nominal.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Sampling {
+    pub(crate) at: Vec<At>,
+    pub(crate) density: Density,
+    pub(crate) horizon: Option<f64>,
+    pub(crate) seed: Option<u64>,
+    pub(crate) check: Option<String>,
+    pub(crate) progress: Progress,
+}
+
+impl Sampling {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Starts at the centres of a grid: one size for every continuous axis, or one for each.
+    pub fn grid(self, cells: impl IntoIterator<Item = usize>) -> Self {
+        Self { density: Density::Grid(cells.into_iter().collect()), ..self }
+    }
+
+    /// Starts at so many points of a low-discrepancy sequence, in place of a grid.
+    pub fn samples(self, count: u64) -> Self {
+        Self { density: Density::Samples(count), ..self }
+    }
+
+    /// Starts a variable at one value.
+    pub fn at(mut self, variable: &str, value: impl Into<Formula>) -> Self {
+        self.at.push(At { variable: variable.into(), lo: value.into(), hi: None });
+        self
+    }
+
+    /// Starts a variable in this range, in place of its own.
+    pub fn between(mut self, variable: &str, lo: impl Into<Formula>, hi: impl Into<Formula>) -> Self {
+        self.at.push(At { variable: variable.into(), lo: lo.into(), hi: Some(hi.into()) });
+        self
+    }
+
+    /// Sets the seconds that a run may last.
+    pub fn horizon(self, seconds: f64) -> Self {
+        Self { horizon: Some(seconds), ..self }
+    }
+
+    /// Draws the disturbances at random. The draws depend only on the seed, the start and the tick.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Uses the starts of one of the model's checks, and counts the runs that violate it.
+    pub fn check(self, name: &str) -> Self {
+        Self { check: Some(name.to_owned()), ..self }
+    }
+
+    /// Reports to `progress`, which can also cancel the work.
+    pub fn progress(self, progress: &Progress) -> Self {
+        Self { progress: progress.clone(), ..self }
+    }
+
+    pub(crate) fn region(&self, model: &Model) -> Result<Region> {
+        match &self.check {
+            Some(name) => model.check(name)?.region.at(model, &self.at),
+            None => Region::whole(model.state()).at(model, &self.at),
+        }
+    }
+
+    pub(crate) fn starts(&self, model: &Model) -> Result<Starts> {
+        Starts::new(model, &self.region(model)?, &self.density)
+    }
+
+    pub(crate) fn wind(&self, model: &Model) -> Wind {
+        Wind::seeded(model, self.seed)
+    }
+}

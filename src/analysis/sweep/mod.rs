@@ -1,0 +1,1 @@
+//! A tree's figures against its parameters.

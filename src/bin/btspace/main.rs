@@ -1,0 +1,67 @@
+//! The `btspace` command: arguments, progress and exit status around the library.
+
+mod commands;
+mod options;
+mod output;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::Command;
+
+/// Where does a behavior tree succeed, how fast, and is it safe?
+#[derive(Parser)]
+#[command(name = "btspace", version)]
+#[command(after_help = "Exit status: 0 fine; 1 something refuted or rejected; 2 bad input; 3 something unknown.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Worker threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), display_order = 900)]
+    threads: Option<u16>,
+}
+
+/// What a command that ran has found.
+#[derive(Clone, Copy)]
+enum Finding {
+    Fine = 0,
+    Refuted = 1,
+    Unknown = 3,
+}
+
+const BAD_INPUT: u8 = 2;
+
+/// Why a command could not run, as the user is to read it.
+struct Problem(String);
+
+impl Problem {
+    fn new(message: impl std::fmt::Display) -> Self {
+        Self(format!("error: {message}"))
+    }
+}
+
+impl From<btspace::Error> for Problem {
+    fn from(error: btspace::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+type Result<T = Finding> = std::result::Result<T, Problem>;
+
+fn run(arguments: Arguments) -> Result {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from));
+    pool.build().map_err(Problem::new)?.install(|| arguments.command.run())
+}
+
+fn main() -> ExitCode {
+    ExitCode::from(match run(Arguments::parse()) {
+        Ok(finding) => finding as u8,
+        Err(Problem(message)) => {
+            // With standard error closed, the exit status is all that is left to tell.
+            let _ = writeln!(std::io::stderr(), "{message}");
+            BAD_INPUT
+        }
+    })
+}

@@ -1,0 +1,97 @@
+//! Options that several commands share.
+
+use std::path::PathBuf;
+
+use btspace::{BehaviorTree, Model, Progress, Sampling};
+use clap::Args;
+
+use crate::Result;
+
+/// Splits `NAME=VALUE`.
+pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+#[derive(Args)]
+pub struct ModelOptions {
+    /// The model file
+    #[arg(value_name = "MODEL")]
+    pub path: PathBuf,
+    /// Change a parameter; repeat for more
+    #[arg(long = "set", value_name = "PARAM=V", value_parser = assignment)]
+    pub params: Vec<(String, String)>,
+}
+
+impl ModelOptions {
+    pub fn load(&self) -> Result<Model> {
+        let model = Model::load(&self.path)?;
+        Ok(if self.params.is_empty() { model } else { model.with_params(self.params.iter().cloned())? })
+    }
+}
+
+#[derive(Args)]
+pub struct TreeOption {
+    /// The tree to analyse [default: main, else the first]
+    #[arg(long, value_name = "NAME")]
+    pub tree: Option<String>,
+}
+
+impl TreeOption {
+    /// The named tree, else that of the named check, else the default one.
+    pub fn pick(&self, model: &Model, check: Option<&str>) -> Result<BehaviorTree> {
+        Ok(match (&self.tree, check) {
+            (Some(name), _) => model.tree(name)?,
+            (None, Some(check)) => model.tree_of_check(check)?,
+            (None, None) => model.default_tree(),
+        })
+    }
+}
+
+/// What every run needs.
+#[derive(Args)]
+pub struct RunOptions {
+    /// Start a variable at a value, or in a range; repeat for more
+    #[arg(long, value_name = "VAR=V|VAR=LO:HI", value_parser = assignment)]
+    pub at: Vec<(String, String)>,
+    /// Seconds that a run may last [default: the model's]
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    pub horizon: Option<f64>,
+    /// Draw the disturbances at random from this seed
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+impl RunOptions {
+    pub fn sampling(&self, progress: &Progress) -> Sampling {
+        let mut sampling = Sampling::new().progress(progress);
+        for (variable, value) in &self.at {
+            sampling = match value.split_once(':') {
+                Some((lo, hi)) => sampling.between(variable, lo, hi),
+                None => sampling.at(variable, value),
+            };
+        }
+        sampling = self.horizon.into_iter().fold(sampling, Sampling::horizon);
+        self.seed.into_iter().fold(sampling, Sampling::seed)
+    }
+}
+
+/// What many runs need.
+#[derive(Args)]
+pub struct SamplingOptions {
+    #[command(flatten)]
+    pub run: RunOptions,
+    /// Cells along every continuous axis, or along each
+    #[arg(long, value_name = "N[,N…]", value_delimiter = ',', conflicts_with = "samples")]
+    pub grid: Vec<usize>,
+    /// Take this many low-discrepancy starts in place of a grid
+    #[arg(long, value_name = "N")]
+    pub samples: Option<u64>,
+}
+
+impl SamplingOptions {
+    pub fn sampling(&self, progress: &Progress) -> Sampling {
+        let sampling = self.samples.into_iter().fold(self.run.sampling(progress), Sampling::samples);
+        if self.grid.is_empty() { sampling } else { sampling.grid(self.grid.iter().copied()) }
+    }
+}

@@ -1,0 +1,103 @@
+//! Standard output, output files and the progress bar.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use btspace::{OutputFile, Progress};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use crate::{Problem, Result};
+
+#[derive(Args)]
+pub struct OutputOptions {
+    /// Write plots and data into this folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Print one JSON object in place of text
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl OutputOptions {
+    /// Makes the output folder, so that an unwritable one is refused before any long work.
+    pub fn prepare(&self) -> Result<()> {
+        let Some(folder) = &self.out else { return Ok(()) };
+        std::fs::create_dir_all(folder)
+            .and_then(|()| tempfile::tempfile_in(folder))
+            .map(drop)
+            .map_err(|error| unwritable(folder, &error))
+    }
+
+    /// Writes the files, if they were asked for, and prints the result.
+    pub fn deliver(
+        &self,
+        result: &(impl Display + Serialize),
+        files: impl FnOnce() -> btspace::Result<Vec<OutputFile>>,
+    ) -> Result<()> {
+        if let Some(folder) = &self.out {
+            let files = files()?;
+            write_files(folder, &files)?;
+            let names: Vec<&str> = files.iter().map(|file| file.name.as_str()).collect();
+            note(format_args!("wrote to {}: {}", folder.display(), names.join(", ")));
+        }
+        if self.json { print(serde_json::to_string_pretty(result).map_err(Problem::new)?) } else { print(result) }
+    }
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> Problem {
+    Problem::new(format_args!("cannot write to {}: {error}", path.display()))
+}
+
+/// Writes every file under a temporary name before any takes its own, so that none is left half written.
+fn write_files(folder: &Path, files: &[OutputFile]) -> Result<()> {
+    let mut written = Vec::new();
+    for file in files {
+        let path = folder.join(&file.name);
+        let temporary = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path));
+        let filled = temporary.and_then(|mut temporary| temporary.write_all(&file.bytes).map(|()| temporary));
+        written.push((filled.map_err(|error| unwritable(&path, &error))?, path));
+    }
+    written.into_iter().try_for_each(|(temporary, path)| {
+        temporary.persist(&path).map(drop).map_err(|error| unwritable(&path, &error.error))
+    })
+}
+
+/// Prints to standard output. A reader that has closed the pipe has all it wants.
+pub fn print(text: impl Display) -> Result<()> {
+    match writeln!(std::io::stdout(), "{}", text.to_string().trim_end()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Problem::new(format_args!("cannot print: {error}"))),
+        _ => Ok(()),
+    }
+}
+
+/// Prints to standard error, if it is open.
+pub fn note(text: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+/// Runs `work`, with a progress bar if it takes long and standard error is a terminal.
+pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
+    const REFRESH: Duration = Duration::from_millis(250);
+    let progress = &Progress::default();
+    std::thread::scope(|scope| {
+        // Dropping the sender, at the end of the work or in a panic, ends the watcher.
+        let (_working, ended) = channel::<()>();
+        scope.spawn(move || {
+            let style =
+                ProgressStyle::with_template("{wide_bar} {percent:>3} %  {elapsed}").expect("the template is valid");
+            let bar = ProgressBar::no_length().with_style(style);
+            while ended.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
+                let (done, planned) = progress.position();
+                bar.set_length(planned.max(1));
+                bar.set_position(done);
+            }
+            bar.finish_and_clear();
+        });
+        work(progress)
+    })
+}

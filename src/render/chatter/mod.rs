@@ -1,0 +1,1 @@
+//! The text, files and pictures of `chatter`.

@@ -1,0 +1,60 @@
+//! Numbers, states and tables for people to read.
+
+use std::fmt;
+
+use crate::model::{State, Value};
+
+/// A number to five significant digits, with no trailing zeros.
+pub fn number(value: f64) -> String {
+    let rounded: f64 = format!("{value:.4e}").parse().unwrap_or(value);
+    if rounded == 0.0 {
+        "0".to_owned()
+    } else if (1e-4..1e9).contains(&rounded.abs()) || !rounded.is_finite() {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+/// A share as a percentage that reads 0 or 100 only when it is exactly that.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        percent if percent == 0.0 || percent == 100.0 => format!("{percent} %"),
+        percent if percent < 0.01 => "< 0.01 %".to_owned(),
+        percent if percent > 99.99 => "> 99.99 %".to_owned(),
+        percent if !(0.1..=99.9).contains(&percent) => format!("{percent:.2} %"),
+        percent => format!("{percent:.1} %"),
+    }
+}
+
+/// A count with its thousands set apart.
+pub fn count(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", self::count(count / 1000), count % 1000) }
+}
+
+/// Rows in columns. The first column is flush left, and the others are flush right.
+pub fn table(f: &mut fmt::Formatter<'_>, rows: &[Vec<String>]) -> fmt::Result {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    let widths: Vec<usize> =
+        (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(|column| width(column).min(200)).collect();
+    for row in rows {
+        let cell = |(column, (cell, width)): (usize, (&String, &usize))| {
+            if column == 0 { format!("{cell:<width$}") } else { format!("{cell:>width$}") }
+        };
+        writeln!(f, "{}", row.iter().zip(&widths).enumerate().map(cell).collect::<Vec<_>>().join("  ").trim_end())?;
+    }
+    Ok(())
+}
+
+/// As in `x = 0.5, docked = true`, rounded for reading.
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let each = |(name, value): (&str, Value)| match value {
+            Value::Number(value) => format!("{name} = {}", number(value)),
+            Value::Bool(value) => format!("{name} = {value}"),
+        };
+        f.write_str(&self.iter().map(each).collect::<Vec<_>>().join(", "))
+    }
+}

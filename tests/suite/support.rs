@@ -1,0 +1,40 @@
+//! What several test files need.
+
+use btspace::Model;
+
+/// The path of a model in `examples/models`, such as `pitfalls/slow_check`.
+pub fn example_path(name: &str) -> String {
+    format!("{}/examples/models/{name}.toml", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn example(name: &str) -> Model {
+    Model::load(example_path(name)).unwrap()
+}
+
+pub fn model(text: &str) -> Model {
+    Model::from_toml(text).unwrap()
+}
+
+/// What the `btspace` command did.
+#[cfg(feature = "cli")]
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+#[cfg(feature = "cli")]
+impl Ran {
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{}\n{}", self.stdout, self.stderr))
+    }
+}
+
+/// Runs the command in the project's folder.
+#[cfg(feature = "cli")]
+pub fn btspace(arguments: &[&str]) -> Ran {
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_btspace"));
+    let output = command.args(arguments).current_dir(env!("CARGO_MANIFEST_DIR")).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
