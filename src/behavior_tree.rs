@@ -33,7 +33,7 @@ impl Model {
 
     /// The tree that the check of this name is about.
     pub fn tree_of_check(&self, check: &str) -> Result<BehaviorTree> {
-        self.check(check).map(|check| BehaviorTree::new(self, check.tree.clone()))
+        self.resolved_check(check).map(|check| BehaviorTree::new(self, check.tree.clone()))
     }
 
     /// The tree `main`, else the first.

@@ -71,7 +71,7 @@ impl Sampling {
 
     pub(crate) fn region(&self, model: &Model) -> Result<Region> {
         match &self.check {
-            Some(name) => model.check(name)?.region.at(model, &self.at),
+            Some(name) => model.resolved_check(name)?.region.at(model, &self.at),
             None => Region::whole(model.state()).at(model, &self.at),
         }
     }

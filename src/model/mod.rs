@@ -151,7 +151,7 @@ impl Model {
         State::of(self.state(), values)
     }
 
-    pub(crate) fn check(&self, name: &str) -> Result<&ResolvedCheck> {
+    pub(crate) fn resolved_check(&self, name: &str) -> Result<&ResolvedCheck> {
         let unknown = || Error::new(format!("the model has no check `{name}`")).suggest(name, self.check_names());
         self.0.checks.iter().find(|check| check.name == name).ok_or_else(unknown)
     }
