@@ -6,10 +6,12 @@ pub(crate) mod compare;
 pub(crate) mod lemmas;
 pub(crate) mod map;
 mod outcome;
+mod plane;
 mod sampling;
 pub(crate) mod show;
 pub(crate) mod simulate;
 pub(crate) mod sweep;
 
 pub use outcome::{Outcome, Outcomes};
+pub(crate) use plane::Plane;
 pub use sampling::Sampling;

@@ -18,6 +18,7 @@ pub struct Sampling {
     pub(crate) horizon: Option<f64>,
     pub(crate) seed: Option<u64>,
     pub(crate) check: Option<String>,
+    pub(crate) axes: Vec<String>,
     pub(crate) progress: Progress,
 }
 
@@ -62,6 +63,11 @@ impl Sampling {
     /// Uses the starts of one of the model's checks, and counts the runs that violate it.
     pub fn check(self, name: &str) -> Self {
         Self { check: Some(name.to_owned()), ..self }
+    }
+
+    /// Chooses the one or two variables that plots are drawn over. The default is the first two that vary.
+    pub fn axes(self, variables: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { axes: variables.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// Reports to `progress`, which can also cancel the work.

@@ -9,6 +9,7 @@ mod compare;
 mod file;
 mod lemmas;
 mod map;
+mod plane;
 pub(crate) mod plot;
 mod show;
 mod simulate;

@@ -1,97 +1,159 @@
 //! The region of attraction: the outcome of a run from each start.
 
+mod judge;
 mod summary;
+mod survey;
+
+use std::sync::Arc;
 
 use ndarray::ArrayD;
 use rayon::prelude::*;
+use serde::Serialize;
 
 pub use summary::Summary;
 pub(crate) use summary::Totals;
+pub(crate) use survey::Survey;
 
-use super::{Outcome, Sampling};
+use super::{Outcome, Plane, Sampling};
 use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::Extent;
-use crate::sample::{Rollouts, Run, Starts};
+use crate::sample::Starts;
 
-/// The run from each start.
+/// The run from each start. It serializes as its summary.
 ///
 /// The arrays have one axis for each variable that is not pinned, or a single axis for samples.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Map {
     /// The figures of all runs together.
+    #[serde(flatten)]
     pub summary: Summary,
     /// How each run ended. A point outside a check's `from` has no run.
+    #[serde(skip)]
     pub outcome: ArrayD<Option<Outcome>>,
     /// The tick at which each run ended.
+    #[serde(skip)]
     pub ticks: ArrayD<u32>,
+    /// Under a check, whether each run violates it.
+    #[serde(skip)]
+    pub violated: Option<ArrayD<bool>>,
+    /// Under a check with an obstacle, each run's least margin. It is NaN where there is no run.
+    #[serde(skip)]
+    pub margin: Option<ArrayD<f64>>,
+    #[serde(skip)]
+    pub(crate) plane: Plane,
+    #[serde(skip)]
+    pub(crate) survey: Arc<Survey>,
+}
+
+/// A variable that varies over the starts of a [`Map`].
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct MapAxis {
+    /// The variable's name.
+    pub name: String,
+    /// Its unit, if the model gives one.
+    pub unit: Option<String>,
+    /// Its values along its axis of a grid, or in each sample. A boolean is 0 or 1.
+    pub values: Vec<f64>,
+}
+
+impl Map {
+    /// The variables that are not pinned, in the order of the arrays' axes.
+    pub fn axes(&self) -> Vec<MapAxis> {
+        let axis = |index: usize| {
+            let variable = &self.plane.variables[index];
+            MapAxis { name: variable.name.clone(), unit: variable.unit.clone(), values: self.values(index).collect() }
+        };
+        free_variables(&self.survey.starts).map(axis).collect()
+    }
+
+    /// The [`MapAxis::values`] of a state variable, one at a time.
+    pub(crate) fn values(&self, variable: usize) -> impl ExactSizeIterator<Item = f64> {
+        let starts = &self.survey.starts;
+        let mut state = starts.state(0);
+        (0..starts.grid().map_or(self.ticks.len(), |grid| grid[variable])).map(move |at| match starts.grid() {
+            Some(grid) => Starts::cell_centre(&starts.extents[variable], at, grid[variable]),
+            None => {
+                starts.write_state(at as u64, &mut state);
+                state[variable]
+            }
+        })
+    }
 }
 
 impl BehaviorTree {
     /// The figures of the runs from many starts. Memory does not grow with their number.
     pub fn summary(&self, sampling: &Sampling) -> Result<Summary> {
-        let (starts, wind) = (sampling.starts(&self.model)?, sampling.wind(&self.model));
-        let horizon = self.model.horizon(sampling.horizon)?;
-        let rollouts =
-            Rollouts { machine: self.runs(), starts: &starts, horizon, wind: &wind, progress: &sampling.progress };
-        sampling.progress.plan(starts.count());
-        let chunks = (0..rollouts.chunk_count())
-            .into_par_iter()
-            .with_max_len(1)
-            .map(|chunk| self.totals(&rollouts, chunk, |_| {}));
-        Ok(chunks.try_reduce(Totals::default, |left, right| Ok(left.merge(right)))?.summary(self, &starts))
+        let survey = Survey::new(self, sampling)?;
+        // No picture follows, but bad axes are bad input all the same.
+        Plane::new(&self.model, &survey.starts, &sampling.axes)?;
+        survey.plan();
+        let chunks = (0..survey.rollouts().chunk_count()).into_par_iter().with_max_len(1);
+        survey.summary(&merged(chunks.map(|chunk| survey.run_chunk(chunk, |_, _| {})))?)
     }
 
     /// The outcome and duration of the run from each of many starts.
     pub fn map(&self, sampling: &Sampling) -> Result<Map> {
-        let (starts, wind) = (sampling.starts(&self.model)?, sampling.wind(&self.model));
+        let survey = Survey::new(self, sampling)?;
+        let (starts, plane) = (&survey.starts, Plane::new(&self.model, &survey.starts, &sampling.axes)?);
         if starts.count() > limits::KEPT_POINTS {
-            return Err(Error::new(format!(
-                "results are kept for at most {} starts, not {}",
-                limits::KEPT_POINTS,
-                starts.count()
-            )));
+            let (most, asked) = (limits::KEPT_POINTS, starts.count());
+            let error = Error::new(format!("results are kept for at most {most} starts, not {asked}"));
+            return Err(error.hint("take fewer starts, or ask only for the summary"));
         }
-        let horizon = self.model.horizon(sampling.horizon)?;
-        let rollouts =
-            Rollouts { machine: self.runs(), starts: &starts, horizon, wind: &wind, progress: &sampling.progress };
-        sampling.progress.plan(starts.count());
-        let (mut outcome, mut ticks) = (vec![None; starts.count() as usize], vec![0; starts.count() as usize]);
-        let length = rollouts.chunk_length() as usize;
-        let chunks = outcome.par_chunks_mut(length).zip(ticks.par_chunks_mut(length)).with_max_len(1).enumerate().map(
-            |(chunk, (outcome, ticks))| {
-                self.totals(&rollouts, chunk, |run| {
-                    let at = run.index as usize % length;
-                    (outcome[at], ticks[at]) = (Some(Outcome::of(run.stop)), run.ticks as u32);
-                })
-            },
-        );
-        let summary = chunks.try_reduce(Totals::default, |left, right| Ok(left.merge(right)))?.summary(self, &starts);
-        Ok(Map { summary, outcome: shaped(&starts, outcome), ticks: shaped(&starts, ticks) })
+        survey.plan();
+        let (count, length) = (starts.count() as usize, survey.rollouts().chunk_length() as usize);
+        let (mut outcome, mut ticks) = (vec![None; count], vec![0; count]);
+        let mut violated = survey.judge.as_ref().map(|_| vec![false; count]);
+        let mut margin = survey.judge.as_ref().and_then(|judge| judge.watcher.margin).map(|_| vec![f64::NAN; count]);
+        let chunks = outcome
+            .par_chunks_mut(length)
+            .zip(ticks.par_chunks_mut(length))
+            .zip(optional_chunks(&mut violated, count, length))
+            .zip(optional_chunks(&mut margin, count, length));
+        let totals = chunks.with_max_len(1).enumerate().map(|(chunk, (((outcome, ticks), violated), margin))| {
+            survey.run_chunk(chunk, |at, fate| {
+                (outcome[at], ticks[at]) = (Some(fate.outcome), fate.ticks);
+                if let Some(judgement) = fate.judgement {
+                    violated[at] = judgement.violated;
+                    judgement.margin.into_iter().for_each(|least| margin[at] = least);
+                }
+            })
+        });
+        Ok(Map {
+            summary: survey.summary(&merged(totals)?)?,
+            outcome: shaped(starts, outcome),
+            ticks: shaped(starts, ticks),
+            violated: violated.map(|violated| shaped(starts, violated)),
+            margin: margin.map(|margin| shaped(starts, margin)),
+            plane,
+            survey: Arc::new(survey),
+        })
     }
+}
 
-    fn totals(&self, rollouts: &Rollouts, chunk: usize, mut keep: impl FnMut(&Run)) -> Result<Totals> {
-        let mut totals = Totals::default();
-        let marked = rollouts.run_chunk(chunk, &mut |run| {
-            totals.add(self, run);
-            keep(run);
-        })?;
-        totals.note_acted(&marked);
-        Ok(totals)
-    }
+fn merged(chunks: impl ParallelIterator<Item = Result<Totals>>) -> Result<Totals> {
+    chunks.try_reduce(Totals::default, |left, right| Ok(left.merge(right)))
+}
+
+/// The chunks of `count` values, which are empty if the values are not kept.
+fn optional_chunks<T>(values: &mut Option<Vec<T>>, count: usize, length: usize) -> Vec<&mut [T]> {
+    let mut chunks = values.as_deref_mut().unwrap_or_default().chunks_mut(length);
+    (0..count.div_ceil(length)).map(|_| chunks.next().unwrap_or_default()).collect()
+}
+
+/// The state variables that are not pinned.
+pub(crate) fn free_variables(starts: &Starts) -> impl Iterator<Item = usize> {
+    (0..starts.extents.len()).filter(|variable| !matches!(starts.extents[*variable], Extent::Pinned(_)))
 }
 
 /// One value for each start, with an axis for each variable of a grid that is not pinned.
 pub(crate) fn shaped<T>(starts: &Starts, values: Vec<T>) -> ArrayD<T> {
     let shape = match starts.grid() {
-        Some(cells) => cells
-            .iter()
-            .zip(&starts.extents)
-            .filter(|(_, extent)| !matches!(extent, Extent::Pinned(_)))
-            .map(|(cells, _)| *cells)
-            .collect(),
+        Some(cells) => free_variables(starts).map(|variable| cells[variable]).collect(),
         None => vec![values.len()],
     };
     ArrayD::from_shape_vec(shape, values).expect("there is one value for each start")

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::judge::Judgement;
 use crate::analysis::{Outcome, Outcomes};
 use crate::behavior_tree::BehaviorTree;
 use crate::model::{NodeId, State};
@@ -21,6 +22,9 @@ pub struct Summary {
     pub outcomes: Outcomes,
     /// The share that succeeded, at once or later.
     pub success_fraction: f64,
+    /// For samples, a 95 % confidence interval of that share over all starts: Wilson's, as for independent draws.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub success_interval: Option<[f64; 2]>,
     /// The longest time to Success, if any run succeeded.
     pub tau: Option<f64>,
     /// The mean time to Success, over the runs that succeeded.
@@ -35,6 +39,29 @@ pub struct Summary {
     pub cycling: u64,
     /// The actions that acted in no run before it finished.
     pub never_acted: Vec<String>,
+    /// How long a run could last.
+    pub horizon: f64,
+    /// The seed of the disturbances, if any were drawn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
+    /// The check that gave the starts. The fields below are about it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    /// How many runs violate the check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub violated: Option<u64>,
+    /// How many of those end in Success all the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub violated_successes: Option<u64>,
+    /// How many runs reached the horizon before what the check waits for, and before its deadline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undecided: Option<u64>,
+    /// The least margin of any run, if the check has an obstacle. It is infinite for a discrete test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub margin: Option<f64>,
+    /// The first start with the least margin, among those that violate the check if any does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worst: Option<State>,
 }
 
 /// Sums over runs. They are whole numbers, so the totals of any split of the starts merge exactly.
@@ -48,6 +75,35 @@ pub(crate) struct Totals {
     diverged_by: BTreeMap<String, u64>,
     cycling: u64,
     acted: Vec<bool>,
+    check: Option<CheckTotals>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct CheckTotals {
+    violated: u64,
+    violated_successes: u64,
+    undecided: u64,
+    /// The [`ordered`] bits of the least margin, since JSON cannot hold an infinite one.
+    margin: Option<i64>,
+    /// The least of: whether the run keeps the claim, its margin, and its index.
+    worst: (bool, Option<i64>, u64),
+}
+
+impl CheckTotals {
+    fn merge(self, other: Self) -> Self {
+        Self {
+            violated: self.violated + other.violated,
+            violated_successes: self.violated_successes + other.violated_successes,
+            undecided: self.undecided + other.undecided,
+            margin: self.margin.into_iter().chain(other.margin).min(),
+            worst: self.worst.min(other.worst),
+        }
+    }
+}
+
+/// Turns the bits of floats into integers in the same order, and back.
+fn ordered(bits: i64) -> i64 {
+    if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
 impl Totals {
@@ -64,6 +120,21 @@ impl Totals {
             }
             _ => self.cycling += u64::from(run.cycles),
         }
+    }
+
+    pub(super) fn add_judgement(&mut self, index: u64, outcome: Outcome, judgement: Judgement) {
+        let margin = judgement.margin.filter(|margin| !margin.is_nan()).map(|margin| ordered(margin.to_bits() as i64));
+        self.note_check(CheckTotals {
+            violated: judgement.violated.into(),
+            violated_successes: (judgement.violated && outcome == Outcome::Success).into(),
+            undecided: judgement.undecided.into(),
+            margin,
+            worst: (!judgement.violated, margin, index),
+        });
+    }
+
+    fn note_check(&mut self, more: CheckTotals) {
+        self.check = Some(self.check.map_or(more, |check| check.merge(more)));
     }
 
     fn note_success(&mut self, ticks: u64, index: u64) {
@@ -86,6 +157,7 @@ impl Totals {
         other.diverged_by.into_iter().for_each(|(reason, count)| *self.diverged_by.entry(reason).or_default() += count);
         self.cycling += other.cycling;
         self.note_acted(&other.acted);
+        other.check.into_iter().for_each(|check| self.note_check(check));
         self
     }
 
@@ -100,6 +172,7 @@ impl Totals {
             points,
             outcomes: Outcomes { success, failure, running, diverged },
             success_fraction: success as f64 / points as f64,
+            success_interval: starts.grid().is_none().then(|| wilson_interval(success, points)),
             tau: self.slowest.map(|(ticks, _)| tree.model.clock().seconds(ticks)),
             mean_time: self.slowest.map(|_| self.success_ticks as f64 / success as f64 * tree.dt()),
             slowest: self.slowest.map(|(_, index)| tree.model.named_state(&starts.state(index))),
@@ -107,8 +180,30 @@ impl Totals {
             diverged_by: most_first(self.diverged_by.iter()),
             cycling: self.cycling,
             never_acted: acted.into_iter().filter(|(_, acted)| !acted).map(|(label, _)| label.to_owned()).collect(),
+            horizon: tree.model.clock().seconds(tree.model.0.horizon),
+            seed: None,
+            check: None,
+            violated: self.check.map(|check| check.violated),
+            violated_successes: self.check.map(|check| check.violated_successes),
+            undecided: self.check.map(|check| check.undecided),
+            margin: self.check.and_then(|check| check.margin).map(|bits| f64::from_bits(ordered(bits) as u64)),
+            worst: self
+                .check
+                .filter(|check| check.violated > 0 || check.margin.is_some())
+                .map(|check| tree.model.named_state(&starts.state(check.worst.2))),
         }
     }
+}
+
+/// Wilson's score interval at 95 %.
+fn wilson_interval(hits: u64, draws: u64) -> [f64; 2] {
+    const Z: f64 = 1.959_963_984_540_054;
+    let lower = |hits: u64| {
+        let (hits, draws) = (hits as f64, draws as f64);
+        let spread = Z * (hits * (draws - hits) / draws + Z * Z / 4.0).sqrt();
+        if hits == 0.0 { 0.0 } else { (hits + Z * Z / 2.0 - spread) / (draws + Z * Z) }
+    };
+    [lower(hits), 1.0 - lower(draws - hits)]
 }
 
 fn most_first<'a>(counts: impl Iterator<Item = (&'a String, &'a u64)>) -> IndexMap<String, u64> {

@@ -95,3 +95,10 @@ impl SamplingOptions {
         if self.grid.is_empty() { sampling } else { sampling.grid(self.grid.iter().copied()) }
     }
 }
+
+#[derive(Args)]
+pub struct AxesOption {
+    /// The variables to plot over [default: the first two that vary]
+    #[arg(long, value_name = "X[,Y]", value_delimiter = ',')]
+    pub axes: Vec<String>,
+}

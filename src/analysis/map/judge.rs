@@ -1,0 +1,57 @@
+//! Whether a run violates a check.
+
+use crate::behavior_tree::BehaviorTree;
+use crate::model::{Claim, During};
+use crate::sample::Run;
+use crate::tick::{ClaimMachine, Stop, Watch};
+
+/// Runs of a claim's machine, and how to read them.
+#[derive(Debug)]
+pub(crate) struct Judge {
+    pub watcher: ClaimMachine,
+    /// The last tick that matters.
+    pub horizon: u64,
+    /// Whether the claim asks for something to happen, so that a run which never ends breaks it.
+    must_end: bool,
+    /// Whether a run that is still going at `horizon` is late.
+    has_deadline: bool,
+}
+
+/// What one run says of a claim.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Judgement {
+    pub violated: bool,
+    /// The horizon came before what the claim waits for, and before any deadline.
+    pub undecided: bool,
+    /// The run's least margin, if the claim has an obstacle.
+    pub margin: Option<f64>,
+}
+
+impl Judge {
+    pub fn new(tree: &BehaviorTree, claim: Claim, horizon: u64) -> Self {
+        let (must_end, last_tick) = match claim {
+            Claim::Succeeds { within, .. } | Claim::Reaches { within, .. } => (true, within),
+            Claim::Safeguards { .. } => (true, None),
+            Claim::Avoids { during: During::Ticks(ticks), .. } => (false, Some(ticks)),
+            Claim::Avoids { .. } | Claim::Dwells { .. } => (false, None),
+        };
+        // Only a margin needs the rest of a run that has broken its claim.
+        let watch = if matches!(claim, Claim::Dwells { .. }) { Watch::Verdict } else { Watch::Figures };
+        let last_tick = last_tick.filter(|tick| *tick <= horizon);
+        Self {
+            watcher: ClaimMachine::new(&tree.model, &tree.tree, claim, watch),
+            horizon: last_tick.unwrap_or(horizon),
+            must_end,
+            has_deadline: last_tick.is_some(),
+        }
+    }
+
+    pub fn judge(&self, run: &Run) -> Judgement {
+        let is_waiting = self.must_end && run.stop.is_none();
+        let violated = run.stop.is_some_and(|stop| *stop != Stop::Met)
+            || self.watcher.hit.is_some_and(|hit| run.get(hit) != 0.0)
+            || is_waiting && (self.has_deadline || run.cycles);
+        let margin = self.watcher.least_margin.map(|least| run.get(least));
+        Judgement { violated, undecided: is_waiting && !violated, margin }
+    }
+}

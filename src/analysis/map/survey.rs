@@ -1,0 +1,86 @@
+//! The runs of one tree from one set of starts, a chunk at a time.
+
+use super::judge::{Judge, Judgement};
+use super::{Summary, Totals};
+use crate::analysis::{Outcome, Sampling};
+use crate::behavior_tree::BehaviorTree;
+use crate::error::{Error, Result};
+use crate::sample::{Rollouts, Starts, Wind};
+
+/// Everything that decides the runs. The [`Totals`] of its chunks merge exactly, however they are shared out.
+#[derive(Debug)]
+pub(crate) struct Survey {
+    pub tree: BehaviorTree,
+    pub sampling: Sampling,
+    pub starts: Starts,
+    pub wind: Wind,
+    pub horizon: u64,
+    pub judge: Option<Judge>,
+}
+
+/// What became of one start.
+#[derive(Clone, Copy)]
+pub(crate) struct Fate {
+    pub outcome: Outcome,
+    pub ticks: u32,
+    pub judgement: Option<Judgement>,
+}
+
+impl Survey {
+    pub fn new(tree: &BehaviorTree, sampling: &Sampling) -> Result<Self> {
+        let model = &tree.model;
+        let (starts, horizon) = (sampling.starts(model)?, model.horizon(sampling.horizon)?);
+        let check = sampling.check.as_ref().map(|name| model.check(name)).transpose()?;
+        let judge = check.map(|check| Judge::new(tree, check.claim, horizon));
+        Ok(Self { tree: tree.clone(), sampling: sampling.clone(), starts, wind: sampling.wind(model), horizon, judge })
+    }
+
+    /// The plain runs.
+    pub fn rollouts(&self) -> Rollouts<'_> {
+        let Self { tree, starts, wind, sampling, .. } = self;
+        Rollouts { machine: tree.runs(), starts, horizon: self.horizon, wind, progress: &sampling.progress }
+    }
+
+    /// Announces the work of every chunk.
+    pub fn plan(&self) {
+        self.sampling.progress.plan(self.starts.count() * (1 + u64::from(self.judge.is_some())));
+    }
+
+    /// Rolls out one chunk, and tells `keep` of each start by its place in the chunk.
+    ///
+    /// A claim may outlast the tree or end before it, so a check takes a second run from each start.
+    pub fn run_chunk(&self, chunk: usize, mut keep: impl FnMut(usize, Fate)) -> Result<Totals> {
+        let (rollouts, mut totals) = (self.rollouts(), Totals::default());
+        let indices = rollouts.chunk(chunk);
+        let place = |index: u64| (index - indices.start) as usize;
+        let mut judgements = Vec::new();
+        if let Some(judge) = &self.judge {
+            judgements.resize(place(indices.end), None);
+            let watched = Rollouts { machine: &judge.watcher.machine, horizon: judge.horizon, ..rollouts };
+            watched.run_chunk(chunk, &mut |run| judgements[place(run.index)] = Some(judge.judge(run)))?;
+        }
+        let marked = rollouts.run_chunk(chunk, &mut |run| {
+            let (outcome, judgement) = (Outcome::of(run.stop), judgements.get(place(run.index)).copied().flatten());
+            totals.add(&self.tree, run);
+            judgement.into_iter().for_each(|judgement| totals.add_judgement(run.index, outcome, judgement));
+            keep(place(run.index), Fate { outcome, ticks: run.ticks as u32, judgement });
+        })?;
+        totals.note_acted(&marked);
+        Ok(totals)
+    }
+
+    /// The figures of the totals of every chunk.
+    pub fn summary(&self, totals: &Totals) -> Result<Summary> {
+        let mut summary = totals.summary(&self.tree, &self.starts);
+        summary.check = self.sampling.check.clone();
+        summary.horizon = self.tree.model.clock().seconds(self.horizon);
+        summary.seed = self.sampling.seed.filter(|_| !matches!(self.wind, Wind::Constant(_)));
+        match &summary.check {
+            Some(check) if summary.points == 0 => {
+                let error = Error::new(format!("none of the sampled starts meets the `from` of check `{check}`"));
+                Err(error.hint("take more starts, or narrow their ranges"))
+            }
+            _ => Ok(summary),
+        }
+    }
+}
