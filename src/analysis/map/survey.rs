@@ -30,7 +30,7 @@ impl Survey {
     pub fn new(tree: &BehaviorTree, sampling: &Sampling) -> Result<Self> {
         let model = &tree.model;
         let (starts, horizon) = (sampling.starts(model)?, model.horizon(sampling.horizon)?);
-        let check = sampling.check.as_ref().map(|name| model.check(name)).transpose()?;
+        let check = sampling.check.as_ref().map(|name| model.resolved_check(name)).transpose()?;
         let judge = check.map(|check| Judge::new(tree, check.claim, horizon));
         Ok(Self { tree: tree.clone(), sampling: sampling.clone(), starts, wind: sampling.wind(model), horizon, judge })
     }
