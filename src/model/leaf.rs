@@ -167,6 +167,11 @@ impl Leaf {
         self
     }
 
+    /// What the leaf has that a model file cannot say.
+    pub(crate) fn rust_part(&self) -> Option<&'static str> {
+        self.closures.as_ref().map(|_| "closures f and r").or(self.affine.as_ref().map(|_| "x ↦ Ax + b"))
+    }
+
     fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let assigned = [&self.motion.next, &self.motion.rate, &self.motion.set, &self.on_success, &self.on_failure];
         [&self.condition, &self.success, &self.failure]

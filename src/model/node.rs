@@ -100,7 +100,7 @@ impl Node {
     }
 
     /// The leaves that stand in this node itself, not behind a name.
-    pub(super) fn inline_leaves(&self) -> Vec<&Leaf> {
+    pub(crate) fn inline_leaves(&self) -> Vec<&Leaf> {
         match &self.0 {
             NodeForm::Notation(_) => Vec::new(),
             NodeForm::Leaf(leaf) => vec![leaf],

@@ -6,6 +6,10 @@ use btspace::{BehaviorTree, Model, Progress, Sampling};
 use clap::Args;
 
 use crate::Result;
+use crate::output::note;
+
+/// More would bury the result.
+const MOST_WARNINGS: usize = 10;
 
 /// Splits `NAME=VALUE`.
 pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
@@ -26,7 +30,13 @@ pub struct ModelOptions {
 impl ModelOptions {
     pub fn load(&self) -> Result<Model> {
         let model = Model::load(&self.path)?;
-        Ok(if self.params.is_empty() { model } else { model.with_params(self.params.iter().cloned())? })
+        let model = if self.params.is_empty() { model } else { model.with_params(self.params.iter().cloned())? };
+        let warnings = model.warnings();
+        warnings.iter().take(MOST_WARNINGS).for_each(note);
+        if warnings.len() > MOST_WARNINGS {
+            note(format_args!("warning: and {} more", warnings.len() - MOST_WARNINGS));
+        }
+        Ok(model)
     }
 }
 

@@ -1,13 +1,18 @@
 //! `btspace init`.
 
-use crate::{Problem, Result};
+use crate::output::print;
+use crate::{Finding, Result};
 
-/// Print a commented model to start from
+const STARTER: &str = include_str!("starter.toml");
+
+/// Print a commented starter model
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  btspace init > model.toml")]
 pub struct Arguments {}
 
 impl Arguments {
     pub fn run(self) -> Result {
-        Err(Problem::new("not built yet"))
+        print(STARTER)?;
+        Ok(Finding::Fine)
     }
 }

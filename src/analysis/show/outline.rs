@@ -1,0 +1,69 @@
+//! The shape of a tree, which needs no model.
+
+use serde::Serialize;
+
+use crate::behavior_tree::BehaviorTree;
+use crate::model::{Kind, NodeId, Status, Tree};
+
+/// The part that a node plays, which decides how it is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum NodeKind {
+    /// It chooses among its children, as a Sequence does.
+    Control,
+    /// It has one child.
+    Decorator,
+    /// A leaf that can be Running.
+    Action,
+    /// A leaf that only tests.
+    Condition,
+}
+
+/// A node with everything below it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct NodeOutline {
+    /// The node without its children, as in `GoTo(3)`, `Sequence` or `Parallel(2)`.
+    pub label: String,
+    /// The part that it plays.
+    pub kind: NodeKind,
+    /// Its sign in the usual notation, if it has one: `→`, `?` or `⇉ M`, with `*` for memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
+    /// The name of the tree that it is the root of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Its children, from left to right.
+    pub children: Vec<NodeOutline>,
+}
+
+impl NodeOutline {
+    /// A node with no symbol and no name.
+    pub fn new(label: impl Into<String>, kind: NodeKind, children: impl IntoIterator<Item = Self>) -> Self {
+        Self { label: label.into(), kind, symbol: None, name: None, children: children.into_iter().collect() }
+    }
+
+    /// The subtree at `top`.
+    pub(crate) fn of(tree: &Tree, top: NodeId) -> Self {
+        let node = &tree.nodes[top];
+        let star = |memory: &bool| if *memory { "*" } else { "" };
+        let (kind, symbol) = match &node.kind {
+            Kind::Leaf(leaf) if leaf.is_condition() => (NodeKind::Condition, None),
+            Kind::Chain { goes_on: Status::Success, memory } => (NodeKind::Control, Some(format!("→{}", star(memory)))),
+            Kind::Chain { memory, .. } => (NodeKind::Control, Some(format!("?{}", star(memory)))),
+            Kind::Parallel { needed, memory } => (NodeKind::Control, Some(format!("⇉{} {needed}", star(memory)))),
+            _ if node.children.is_empty() => (NodeKind::Action, None),
+            _ if node.children.len() == 1 => (NodeKind::Decorator, None),
+            _ => (NodeKind::Control, None),
+        };
+        let children = node.children.iter().map(|child| Self::of(tree, *child));
+        Self { symbol, name: node.name.clone(), ..Self::new(&node.label, kind, children) }
+    }
+}
+
+impl BehaviorTree {
+    /// The tree's shape, with named trees expanded.
+    pub fn outline(&self) -> NodeOutline {
+        NodeOutline::of(&self.tree, self.tree.root)
+    }
+}

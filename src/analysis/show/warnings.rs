@@ -1,0 +1,98 @@
+//! What is legal in a model but probably a mistake.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+use crate::error::Warning;
+use crate::model::{Claim, During, LeafUse, Model, Motion, NodeId, Tree};
+use crate::tick::{Detail, Machine, Tick};
+
+/// Each tree that is examined has to be compiled, so their number is bounded.
+const MOST_EXAMINED_TREES: usize = 64;
+
+impl Model {
+    /// Leaves whose motion can never apply, leaves that no tree uses, and inputs that nothing reads.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let motions = self.whole_trees().take(MOST_EXAMINED_TREES).flat_map(|tree| self.idle_motions(tree));
+        motions.chain(self.unused_leaves()).chain(self.unread_inputs()).collect()
+    }
+
+    fn leaf_uses(&self) -> impl Iterator<Item = &LeafUse> {
+        self.0.trees.iter().flat_map(|tree| tree.leaves(tree.root)).map(|(_, leaf)| leaf)
+    }
+
+    /// The trees that are not merely parts of others. A part may act in its whole although it never would alone.
+    fn whole_trees(&self) -> impl Iterator<Item = &Tree> {
+        let trees = || self.0.trees.iter().map(|tree| &**tree);
+        let parts: FxHashSet<&str> = trees()
+            .flat_map(|tree| {
+                tree.nodes.iter().filter_map(|node| node.name.as_deref()).filter(|name| *name != tree.name)
+            })
+            .collect();
+        let default = &Tree::default_of(&self.0.trees).name;
+        trees().filter(move |tree| tree.name == *default || !parts.contains(tree.name.as_str()))
+    }
+
+    fn idle_motions(&self, tree: &Tree) -> Vec<Warning> {
+        let acting = |machine: Machine| machine.program.marks().collect::<FxHashSet<NodeId>>();
+        let before_finish = idle_leaves(tree, &acting(Machine::of_runs(self, tree)));
+        if before_finish.is_empty() {
+            return Vec::new();
+        }
+        let mut endless = Tick::decide(self, tree, Detail::Plain);
+        endless.mark_acting();
+        endless.set_inputs();
+        let always = idle_leaves(tree, &acting(endless.advance()));
+        let ticks_on = self.0.checks.iter().any(|check| check.tree.name == tree.name && outlasts_tree(check.claim));
+        let warning = |(label, node): (&&str, &NodeId)| {
+            let hint = match always.contains_key(label) {
+                true => "no tick ends with it acting: see whether the nodes before it can hand over to it",
+                false if ticks_on => return None,
+                false => "it acts only in a tick in which the tree finishes, and a run ends before that tick's motion",
+            };
+            let message = format!("the motion of `{label}` can never apply in the tree `{}`", tree.name);
+            Some(Warning(tree.nodes[*node].place.error(message).hint(hint)))
+        };
+        before_finish.iter().filter_map(warning).collect()
+    }
+
+    fn unused_leaves(&self) -> impl Iterator<Item = Warning> {
+        let used: FxHashSet<&str> = self.leaf_uses().map(|leaf| leaf.name.as_str()).collect();
+        let unused = self.0.written.leaves.iter().filter(move |leaf| !used.contains(leaf.name.text()));
+        unused.map(|leaf| Warning(leaf.name.error(format!("no tree uses the leaf `{}`", leaf.name))))
+    }
+
+    fn unread_inputs(&self) -> impl Iterator<Item = Warning> {
+        let motions = self.leaf_uses().map(|leaf| &leaf.motion).chain([&self.0.plant]);
+        let moving = motions.flat_map(|Motion { next, rate, .. }| next.iter().chain(rate)).map(|write| write.1);
+        let claimed = self.0.checks.iter().filter_map(|check| match check.claim {
+            Claim::Reaches { goal: predicate, .. } | Claim::Avoids { obstacle: predicate, .. } => Some(predicate),
+            _ => None,
+        });
+        let read = self.graph().slots_read(moving.chain(claimed));
+        let unread =
+            self.inputs().iter().zip(&self.0.written.inputs).filter(move |(input, _)| !read.contains(&input.slot));
+        unread.map(|(_, (name, _))| {
+            let error = name.error(format!("no motion reads the input `{name}`"));
+            Warning(error.hint("an input acts only through a `rate` or `next`, such as the plant's"))
+        })
+    }
+}
+
+/// The first use of each leaf that has a motion, where none of its uses is `acting`.
+fn idle_leaves<'a>(tree: &'a Tree, acting: &FxHashSet<NodeId>) -> IndexMap<&'a str, NodeId> {
+    let label = |node: NodeId| tree.nodes[node].label.as_str();
+    let active: FxHashSet<&str> = acting.iter().map(|node| label(*node)).collect();
+    let mut idle = IndexMap::new();
+    for (node, leaf) in tree.leaves(tree.root) {
+        if !(active.contains(label(node)) || leaf.moved().is_empty() && leaf.motion.set.is_empty()) {
+            idle.entry(label(node)).or_insert(node);
+        }
+    }
+    idle
+}
+
+/// Whether the claim looks at the inputs or the motion of a tick in which the tree finishes.
+fn outlasts_tree(claim: Claim) -> bool {
+    matches!(claim, Claim::Reaches { .. } | Claim::Avoids { during: During::Forever | During::Ticks(_), .. })
+}
