@@ -1,4 +1,4 @@
-//! Operations over runs of values, on the widest vectors that the processor has.
+//! Operations over runs of values, on the vectors of one instruction set.
 //!
 //! Only kernels whose result in one lane ignores the other lanes are used, so that a start
 //! gets the same bits whichever starts it is rolled out with.
@@ -9,13 +9,13 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use super::{Binary, Unary};
 
 /// Replaces each value by its result. The length is a multiple of 8.
-pub fn unary(op: Unary, values: &mut [f64]) {
-    dispatch!(Level::new(), simd => unary_on(simd, op, values));
+pub fn unary(level: Level, op: Unary, values: &mut [f64]) {
+    dispatch!(level, simd => unary_on(simd, op, values));
 }
 
 /// Replaces each left value by its result. The lengths are equal, and a multiple of 8.
-pub fn binary(op: Binary, left: &mut [f64], right: &[f64]) {
-    dispatch!(Level::new(), simd => binary_on(simd, op, left, right));
+pub fn binary(level: Level, op: Binary, left: &mut [f64], right: &[f64]) {
+    dispatch!(level, simd => binary_on(simd, op, left, right));
 }
 
 #[inline(always)]

@@ -2,6 +2,8 @@
 //!
 //! Every evaluator of floats gives the bits defined here, on every platform.
 
+use fearless_simd::Level;
+
 use super::elementary;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,13 +59,13 @@ impl Unary {
     pub fn apply(self, x: f64) -> f64 {
         self.plain(x).unwrap_or_else(|| {
             let mut group = [[x; 8]];
-            self.apply_to_groups(&mut group);
+            self.apply_to_groups(Level::new(), &mut group);
             group[0][0]
         })
     }
 
-    pub fn apply_to_groups(self, groups: &mut [[f64; 8]]) {
-        elementary::unary(self, groups.as_flattened_mut());
+    pub fn apply_to_groups(self, level: Level, groups: &mut [[f64; 8]]) {
+        elementary::unary(level, self, groups.as_flattened_mut());
     }
 }
 
@@ -92,13 +94,13 @@ impl Binary {
     pub fn apply(self, a: f64, b: f64) -> f64 {
         self.plain(a, b).unwrap_or_else(|| {
             let mut group = [[a; 8]];
-            self.apply_to_groups(&mut group, &[[b; 8]]);
+            self.apply_to_groups(Level::new(), &mut group, &[[b; 8]]);
             group[0][0]
         })
     }
 
-    pub fn apply_to_groups(self, left: &mut [[f64; 8]], right: &[[f64; 8]]) {
-        elementary::binary(self, left.as_flattened_mut(), right.as_flattened());
+    pub fn apply_to_groups(self, level: Level, left: &mut [[f64; 8]], right: &[[f64; 8]]) {
+        elementary::binary(level, self, left.as_flattened_mut(), right.as_flattened());
     }
 }
 

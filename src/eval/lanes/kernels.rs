@@ -111,7 +111,7 @@ impl<'a, S: Simd> Kernels<'a, S> {
     #[inline(always)]
     pub fn number(&self, into: usize, number: &Number, masks: &[Mask], active: &Active, keep: bool) {
         let into = &self.registers[into];
-        let lanes = &active.lanes;
+        let (lanes, level) = (&active.lanes, self.simd.level());
         macro_rules! fill {
             ($group:ident => $value:expr) => {
                 if active.groups != u32::MAX {
@@ -140,7 +140,7 @@ impl<'a, S: Simd> Kernels<'a, S> {
                 match op {
                     Unary::Abs => fill!(group => a.at(group).abs()),
                     Unary::Sqrt => fill!(group => a.at(group).sqrt()),
-                    _ => self.packed(into, active, &a, None, &|values, _| op.apply_to_groups(values)),
+                    _ => self.packed(into, active, &a, None, &|values, _| op.apply_to_groups(level, values)),
                 }
             }
             Number::Binary(op, a, b) => {
@@ -158,7 +158,7 @@ impl<'a, S: Simd> Kernels<'a, S> {
                         let (a, b) = (a.at(group), b.at(group));
                         (b.simd_gt(a) | b.is_nan()).select(b, a)
                     }),
-                    _ => self.packed(into, active, &a, Some(&b), &|left, right| op.apply_to_groups(left, right)),
+                    _ => self.packed(into, active, &a, Some(&b), &|left, right| op.apply_to_groups(level, left, right)),
                 }
             }
             Number::Clamp(a, lo, hi) => {
