@@ -5,6 +5,8 @@ mod lanes;
 mod point;
 mod program;
 mod simplify;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use builder::ProgramBuilder;
 pub(crate) use lanes::{LANES, Lanes, Mask, Tape};

@@ -1,0 +1,35 @@
+//! Every evaluator of floats must give the same bits.
+
+mod operations;
+mod programs;
+
+use fearless_simd::Level;
+
+use super::{LANES, Mask};
+
+/// Each instruction set that this processor has.
+fn levels() -> Vec<Level> {
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let below = [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    let below = [];
+    let mut levels: Vec<Level> = below.into_iter().flatten().collect();
+    levels.insert(0, best);
+    levels.push(Level::baseline());
+    levels.dedup_by_key(|level| std::mem::discriminant(level));
+    levels
+}
+
+/// The kernels have one loop for all lanes, one for most groups and one for a few.
+fn masks(rng: &mut fastrand::Rng) -> [Mask; 3] {
+    [1.0, 0.5, 0.04].map(|share| {
+        let chosen: Vec<bool> = (0..LANES).map(|_| rng.f64() < share).collect();
+        Mask::from_fn(|lane| chosen[lane])
+    })
+}
+
+/// No result depends on the sign or payload of a NaN, so all of them count as one.
+fn bits(value: f64) -> u64 {
+    if value.is_nan() { f64::NAN } else { value }.to_bits()
+}
