@@ -1,6 +1,9 @@
 //! The region of attraction: the outcome of a run from each start.
 
+mod first_tick;
 mod judge;
+mod layers;
+mod path;
 mod summary;
 mod survey;
 
@@ -10,8 +13,11 @@ use ndarray::ArrayD;
 use rayon::prelude::*;
 use serde::Serialize;
 
-pub use summary::Summary;
+pub(crate) use first_tick::FirstTick;
+pub(crate) use layers::{CheckLayers, Layers};
+pub(crate) use path::Path;
 pub(crate) use summary::Totals;
+pub use summary::{LongerRuns, Summary};
 pub(crate) use survey::Survey;
 
 use super::{Outcome, Plane, Sampling};

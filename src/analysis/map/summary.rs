@@ -1,6 +1,6 @@
 //! The figures of a set of runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,8 @@ use crate::tick::Stop;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
+    /// The tree's name.
+    pub tree: String,
     /// The number of starts.
     pub points: u64,
     /// How their runs ended.
@@ -37,6 +39,9 @@ pub struct Summary {
     pub diverged_by: IndexMap<String, u64>,
     /// How many unfinished runs repeat a state exactly, and so never finish.
     pub cycling: u64,
+    /// What becomes of a few of the other unfinished runs when they are given more time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub longer_runs: Option<LongerRuns>,
     /// The actions that acted in no run before it finished.
     pub never_acted: Vec<String>,
     /// How long a run could last.
@@ -64,6 +69,18 @@ pub struct Summary {
     pub worst: Option<State>,
 }
 
+/// Up to 64 runs that neither finished nor cycled, followed further to tell the slow from the stuck.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LongerRuns {
+    /// How long they could last, in seconds.
+    pub horizon: f64,
+    /// How they ended.
+    pub outcomes: Outcomes,
+    /// How many of those still running repeat a state exactly.
+    pub cycling: u64,
+}
+
 /// Sums over runs. They are whole numbers, so the totals of any split of the starts merge exactly.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Totals {
@@ -74,6 +91,8 @@ pub(crate) struct Totals {
     failed_by: BTreeMap<NodeId, u64>,
     diverged_by: BTreeMap<String, u64>,
     cycling: u64,
+    /// A few of the unfinished runs that do not cycle: those whose indices scramble to the least numbers.
+    unfinished: BTreeSet<(u64, u64)>,
     acted: Vec<bool>,
     check: Option<CheckTotals>,
 }
@@ -118,8 +137,25 @@ impl Totals {
             Some(Stop::Diverged { fault, .. }) => {
                 *self.diverged_by.entry(fault.describe(&tree.model, &tree.tree)).or_default() += 1
             }
-            _ => self.cycling += u64::from(run.cycles),
+            _ if run.cycles => self.cycling += 1,
+            _ => self.note_unfinished(run.index),
         }
+    }
+
+    fn note_unfinished(&mut self, index: u64) {
+        const FOLLOWED: usize = 64;
+        let entry = (index.wrapping_mul(0x9e37_79b9_7f4a_7c15), index);
+        if self.unfinished.len() < FOLLOWED || self.unfinished.last().is_some_and(|last| entry < *last) {
+            self.unfinished.insert(entry);
+            if self.unfinished.len() > FOLLOWED {
+                self.unfinished.pop_last();
+            }
+        }
+    }
+
+    /// The indices of a few starts, spread over those whose runs neither finish nor cycle.
+    pub(super) fn unfinished(&self) -> impl Iterator<Item = u64> {
+        self.unfinished.iter().map(|entry| entry.1)
     }
 
     pub(super) fn add_judgement(&mut self, index: u64, outcome: Outcome, judgement: Judgement) {
@@ -156,6 +192,7 @@ impl Totals {
         other.failed_by.into_iter().for_each(|(node, count)| *self.failed_by.entry(node).or_default() += count);
         other.diverged_by.into_iter().for_each(|(reason, count)| *self.diverged_by.entry(reason).or_default() += count);
         self.cycling += other.cycling;
+        other.unfinished.into_iter().for_each(|(_, index)| self.note_unfinished(index));
         self.note_acted(&other.acted);
         other.check.into_iter().for_each(|check| self.note_check(check));
         self
@@ -169,6 +206,7 @@ impl Totals {
             *acted.entry(&nodes[id].label).or_default() |= self.acted.get(id) == Some(&true);
         }
         Summary {
+            tree: tree.name().to_owned(),
             points,
             outcomes: Outcomes { success, failure, running, diverged },
             success_fraction: success as f64 / points as f64,
@@ -179,6 +217,7 @@ impl Totals {
             failed_by: most_first(self.failed_by.iter().map(|(node, count)| (&nodes[*node].label, count))),
             diverged_by: most_first(self.diverged_by.iter()),
             cycling: self.cycling,
+            longer_runs: None,
             never_acted: acted.into_iter().filter(|(_, acted)| !acted).map(|(label, _)| label.to_owned()).collect(),
             horizon: tree.model.clock().seconds(tree.model.0.horizon),
             seed: None,

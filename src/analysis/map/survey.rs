@@ -1,10 +1,11 @@
 //! The runs of one tree from one set of starts, a chunk at a time.
 
 use super::judge::{Judge, Judgement};
-use super::{Summary, Totals};
+use super::{LongerRuns, Summary, Totals};
 use crate::analysis::{Outcome, Sampling};
 use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
+use crate::model::Region;
 use crate::sample::{Rollouts, Starts, Wind};
 
 /// Everything that decides the runs. The [`Totals`] of its chunks merge exactly, however they are shared out.
@@ -41,6 +42,12 @@ impl Survey {
         Rollouts { machine: tree.runs(), starts, horizon: self.horizon, wind, progress: &sampling.progress }
     }
 
+    /// The runs that watch the check, if there is one.
+    pub fn watched_rollouts(&self) -> Option<Rollouts<'_>> {
+        let judge = self.judge.as_ref()?;
+        Some(Rollouts { machine: &judge.watcher.machine, horizon: judge.horizon, ..self.rollouts() })
+    }
+
     /// Announces the work of every chunk.
     pub fn plan(&self) {
         self.sampling.progress.plan(self.starts.count() * (1 + u64::from(self.judge.is_some())));
@@ -54,9 +61,8 @@ impl Survey {
         let indices = rollouts.chunk(chunk);
         let place = |index: u64| (index - indices.start) as usize;
         let mut judgements = Vec::new();
-        if let Some(judge) = &self.judge {
+        if let Some((judge, watched)) = self.judge.as_ref().zip(self.watched_rollouts()) {
             judgements.resize(place(indices.end), None);
-            let watched = Rollouts { machine: &judge.watcher.machine, horizon: judge.horizon, ..rollouts };
             watched.run_chunk(chunk, &mut |run| judgements[place(run.index)] = Some(judge.judge(run)))?;
         }
         let marked = rollouts.run_chunk(chunk, &mut |run| {
@@ -75,6 +81,7 @@ impl Survey {
         summary.check = self.sampling.check.clone();
         summary.horizon = self.tree.model.clock().seconds(self.horizon);
         summary.seed = self.sampling.seed.filter(|_| !matches!(self.wind, Wind::Constant(_)));
+        summary.longer_runs = self.longer_runs(totals)?;
         match &summary.check {
             Some(check) if summary.points == 0 => {
                 let error = Error::new(format!("none of the sampled starts meets the `from` of check `{check}`"));
@@ -82,5 +89,20 @@ impl Survey {
             }
             _ => Ok(summary),
         }
+    }
+
+    fn longer_runs(&self, totals: &Totals) -> Result<Option<LongerRuns>> {
+        const TIMES_AS_LONG: u64 = 10;
+        const MOST_TICKS: u64 = 200_000;
+        let states: Vec<Vec<f64>> = totals.unfinished().map(|index| self.starts.state(index)).collect();
+        let horizon = (TIMES_AS_LONG * self.horizon).min(MOST_TICKS);
+        if states.is_empty() || horizon <= self.horizon {
+            return Ok(None);
+        }
+        let starts = Starts::list(&Region { extents: self.starts.extents.clone(), from: None }, &states);
+        let longer = Rollouts { starts: &starts, horizon, ..self.rollouts() };
+        let totals = longer.fold(|totals: &mut Totals, run| totals.add(&self.tree, run), Totals::merge)?;
+        let Summary { outcomes, cycling, .. } = totals.summary(&self.tree, &starts);
+        Ok(Some(LongerRuns { horizon: self.tree.model.clock().seconds(horizon), outcomes, cycling }))
     }
 }

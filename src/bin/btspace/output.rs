@@ -1,6 +1,7 @@
 //! Standard output, output files and the progress bar.
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -12,6 +13,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::{Problem, Result};
+
+/// The name of a file, and what fills it.
+pub type Stream<'a> = (&'a str, &'a Fill<'a>);
+type Fill<'a> = dyn Fn(&mut File) -> std::io::Result<()> + 'a;
 
 #[derive(Args)]
 pub struct OutputOptions {
@@ -39,10 +44,21 @@ impl OutputOptions {
         result: &(impl Display + Serialize),
         files: impl FnOnce() -> btspace::Result<Vec<OutputFile>>,
     ) -> Result<()> {
+        self.deliver_streaming(result, files, &[])
+    }
+
+    /// Also writes files that are too large to hold in memory.
+    pub fn deliver_streaming(
+        &self,
+        result: &(impl Display + Serialize),
+        files: impl FnOnce() -> btspace::Result<Vec<OutputFile>>,
+        streams: &[Stream],
+    ) -> Result<()> {
         if let Some(folder) = &self.out {
             let files = files()?;
-            write_files(folder, &files)?;
-            let names: Vec<&str> = files.iter().map(|file| file.name.as_str()).collect();
+            write_files(folder, &files, streams)?;
+            let names: Vec<&str> =
+                files.iter().map(|file| file.name.as_str()).chain(streams.iter().map(|stream| stream.0)).collect();
             note(format_args!("wrote to {}: {}", folder.display(), names.join(", ")));
         }
         if self.json { print(serde_json::to_string_pretty(result).map_err(Problem::new)?) } else { print(result) }
@@ -54,14 +70,19 @@ fn unwritable(path: &Path, error: &std::io::Error) -> Problem {
 }
 
 /// Writes every file under a temporary name before any takes its own, so that none is left half written.
-fn write_files(folder: &Path, files: &[OutputFile]) -> Result<()> {
+fn write_files(folder: &Path, files: &[OutputFile], streams: &[Stream]) -> Result<()> {
     let mut written = Vec::new();
-    for file in files {
-        let path = folder.join(&file.name);
-        let temporary = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path));
-        let filled = temporary.and_then(|mut temporary| temporary.write_all(&file.bytes).map(|()| temporary));
-        written.push((filled.map_err(|error| unwritable(&path, &error))?, path));
-    }
+    let mut write = |name: &str, fill: &Fill| {
+        let path = folder.join(name);
+        let temporary = match path.is_dir() {
+            true => Err(ErrorKind::IsADirectory.into()),
+            false => tempfile::Builder::new().make_in(folder, |path| File::create_new(path)),
+        };
+        let filled = temporary.and_then(|mut temporary| fill(temporary.as_file_mut()).map(|()| temporary));
+        filled.map_err(|error| unwritable(&path, &error)).map(|temporary| written.push((temporary, path)))
+    };
+    files.iter().try_for_each(|file| write(&file.name, &|target| target.write_all(&file.bytes)))?;
+    streams.iter().try_for_each(|(name, fill)| write(name, fill))?;
     written.into_iter().try_for_each(|(temporary, path)| {
         temporary.persist(&path).map(drop).map_err(|error| unwritable(&path, &error.error))
     })

@@ -1,1 +1,7 @@
-//! The text, files and pictures of `map`.
+//! A map as text, pictures and arrays.
+
+mod figure;
+mod line;
+mod npz;
+mod panels;
+mod text;

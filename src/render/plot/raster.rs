@@ -44,6 +44,11 @@ impl Raster {
         self
     }
 
+    /// The left and right edges of a grid that is as high as the panel.
+    pub fn across(self, x: [f64; 2]) -> Self {
+        self.over(x, [f64::NAN; 2])
+    }
+
     pub fn opacity(mut self, share: f64) -> Self {
         self.cells.mapv_inplace(|color| color.opacity(share));
         self
@@ -51,7 +56,8 @@ impl Raster {
 
     fn resample(&self, frame: &Frame) -> Image {
         let mut image = Image::clear(frame.size);
-        let extent = self.extent.unwrap_or([frame.x, frame.y]);
+        let [across, up] = self.extent.unwrap_or([frame.x, frame.y]);
+        let extent = [across, if up[0].is_nan() { frame.y } else { up }];
         let cell_under = |pixel: usize, axis: usize| {
             let value = frame.unproject([(pixel as f64 + 0.5) / PIXELS_PER_POINT; 2])[axis];
             let ([from, to], count) = (extent[axis], self.cells.shape()[axis] as f64);

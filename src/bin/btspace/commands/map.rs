@@ -1,8 +1,8 @@
 //! `btspace map`.
 
-use crate::options::{ModelOptions, SamplingOptions, TreeOption};
-use crate::output::{OutputOptions, print, with_progress};
-use crate::{Finding, Problem, Result};
+use crate::options::{AxesOption, ModelOptions, SamplingOptions, TreeOption};
+use crate::output::{OutputOptions, with_progress};
+use crate::{Finding, Result};
 
 /// Find the starts from which a tree succeeds, and how fast
 #[derive(clap::Args)]
@@ -12,18 +12,33 @@ pub struct Arguments {
     model: ModelOptions,
     #[command(flatten)]
     tree: TreeOption,
+    /// Use this check's starts and tree, and count the runs that violate it
+    #[arg(long, value_name = "NAME")]
+    check: Option<String>,
     #[command(flatten)]
     sampling: SamplingOptions,
+    #[command(flatten)]
+    axes: AxesOption,
     #[command(flatten)]
     output: OutputOptions,
 }
 
 impl Arguments {
     pub fn run(self) -> Result {
-        let tree = self.tree.pick(&self.model.load()?, None)?;
+        let tree = self.tree.pick(&self.model.load()?, self.check.as_deref())?;
+        let sampling = |progress: &_| {
+            let sampling = self.sampling.sampling(progress).axes(&self.axes.axes);
+            self.check.iter().fold(sampling, |sampling, check| sampling.check(check))
+        };
         self.output.prepare()?;
-        let summary = with_progress(|progress| tree.summary(&self.sampling.sampling(progress)))?;
-        print(serde_json::to_string(&summary).map_err(Problem::new)?)?;
+        if self.output.out.is_some() {
+            let map = with_progress(|progress| tree.map(&sampling(progress)))?;
+            self.output.deliver_streaming(&map, || Ok(map.files()), &[("map.npz", &|file| map.write_npz(file))])?;
+        } else {
+            // A summary keeps nothing for each start, so any number of them fits in memory.
+            let summary = with_progress(|progress| tree.summary(&sampling(progress)))?;
+            self.output.deliver(&summary, || Ok(Vec::new()))?;
+        }
         Ok(Finding::Fine)
     }
 }

@@ -1,0 +1,86 @@
+//! The page of a map: its panels, title and caption.
+
+use super::{line, panels};
+use crate::analysis::map::{Layers, Map};
+use crate::render::plot::{Axis, Line, Panel, palette};
+use crate::render::text::{number, percent};
+use crate::render::{Figure, OutputFile};
+
+impl Map {
+    /// The root's status, the leaves' operating regions and the region of attraction, over the axes
+    /// that [`Sampling::axes`](crate::Sampling::axes) chose. A check adds its obstacle, violations and margin.
+    pub fn figure(&self) -> Figure {
+        if self.plane.axes.is_empty() {
+            return self.single_run();
+        }
+        let layers = self.layers();
+        let figure = match self.plane.axes.len() {
+            1 => Figure::stack(self.title(), line::panels(&layers)),
+            _ => Figure::grid(self.title(), 3, panels::panels(&layers)),
+        };
+        figure.caption(self.caption(&layers))
+    }
+
+    /// `map.png` and `map.svg`. The arrays can be large, so [`write_npz`](Self::write_npz) streams them.
+    pub fn files(&self) -> Vec<OutputFile> {
+        OutputFile::pictures("map", &self.figure())
+    }
+
+    fn title(&self) -> String {
+        let summary = &self.summary;
+        let model = self.survey.tree.model.name().map_or(String::new(), |name| format!("{name}, "));
+        let of_check = summary.check.as_ref().map_or(String::new(), |check| format!(" of check {check}"));
+        let tau = summary.tau.map_or(String::new(), |tau| format!(", within {} s", number(tau)));
+        format!(
+            "{model}tree {}: {} of the starts{of_check} succeed{tau}",
+            summary.tree,
+            percent(summary.success_fraction)
+        )
+    }
+
+    fn caption(&self, layers: &Layers) -> String {
+        let mut sentences = Vec::new();
+        sentences
+            .extend(layers.first_tick.plane.held().map(|held| format!("Status and operating regions are for {held}.")));
+        sentences.push(self.plane.caption("the worst run"));
+        let obstacle = layers.check.as_ref().and_then(|check| check.obstacle.as_ref());
+        sentences.extend(
+            obstacle.and_then(|obstacle| obstacle.plane.held()).map(|held| format!("The obstacle is cut at {held}.")),
+        );
+        if self.survey.tree.has_memory() {
+            sentences
+                .push("The tree has memory: all regions assume that it is empty, as on a run's first tick.".into());
+        }
+        if !self.survey.tree.model.disturbances().is_empty() {
+            sentences.push(match self.summary.seed {
+                Some(seed) => format!("Runs draw their disturbances from seed {seed}; the rest is for nominal ones."),
+                None => "Disturbances are nominal.".into(),
+            });
+        }
+        sentences.retain(|sentence| !sentence.is_empty());
+        sentences.join(" ")
+    }
+
+    /// With one start there are no regions, so its run is drawn against time.
+    fn single_run(&self) -> Figure {
+        const MOST_PANELS: usize = 8;
+        let (tree, variables) = (&self.survey.tree, &self.plane.variables);
+        let run = self.run_from(&self.plane.middle());
+        let panels = variables.iter().enumerate().take(MOST_PANELS).map(|(index, variable)| {
+            let values = run.states.iter().enumerate().map(|(tick, state)| [tick as f64 * tree.dt(), state[index]]);
+            let line = Line::new(values, palette::INK);
+            Panel::new(
+                Axis::new("time").unit("s"),
+                Axis::new(&variable.name).unit(variable.unit.as_deref().unwrap_or_default()),
+            )
+            .layer(if variable.is_discrete() { line.step() } else { line })
+        });
+        let part = if run.is_cut_short { "the beginning of its run" } else { "its run" };
+        let first = if variables.len() > MOST_PANELS {
+            format!(", in the first {MOST_PANELS} variables")
+        } else {
+            String::new()
+        };
+        Figure::stack(self.title(), panels).caption(format!("There is only one start, so this is {part}{first}."))
+    }
+}

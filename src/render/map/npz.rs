@@ -1,0 +1,59 @@
+//! A map's arrays in NumPy's format.
+
+use std::cell::RefCell;
+use std::io::{self, Seek, Write};
+
+use ndarray::arr0;
+use ndarray_npy::npy::header::{Header, Layout};
+use ndarray_npy::{NpzWriter, WritableElement, WriteNpyError, WriteNpyExt, WriteNpzError};
+
+use crate::analysis::map::{Map, free_variables};
+
+/// The `outcome` of a point outside a check's `from`.
+const NO_RUN: u8 = u8::MAX;
+
+impl Map {
+    /// Writes the arrays as an `.npz` file, without copying them.
+    ///
+    /// It holds `outcome` (0 to 3, or 255 where there is no run), `ticks`, `dt`, `axis_NAME` for each of
+    /// the [`axes`](Self::axes), and `violated` and `margin` if the map has them.
+    pub fn write_npz(&self, writer: impl Write + Seek) -> io::Result<()> {
+        self.add_arrays(NpzWriter::new(writer)).map_err(io::Error::other)
+    }
+
+    fn add_arrays(&self, mut npz: NpzWriter<impl Write + Seek>) -> Result<(), WriteNpzError> {
+        let codes = self.outcome.iter().map(|outcome| outcome.map_or(NO_RUN, |outcome| outcome as u8));
+        npz.add_array("outcome", &Streamed::new(self.outcome.shape(), codes))?;
+        npz.add_array("ticks", &self.ticks)?;
+        self.violated.iter().try_for_each(|violated| npz.add_array("violated", violated))?;
+        self.margin.iter().try_for_each(|margin| npz.add_array("margin", margin))?;
+        npz.add_array("dt", &arr0(self.survey.tree.dt()))?;
+        for variable in free_variables(&self.survey.starts) {
+            let (name, values) = (&self.plane.variables[variable].name, self.values(variable));
+            npz.add_array(format!("axis_{name}"), &Streamed::new(&[values.len()], values))?;
+        }
+        npz.finish().map(drop)
+    }
+}
+
+/// An array that is written once, as its values are computed.
+struct Streamed<I> {
+    shape: Vec<usize>,
+    values: RefCell<I>,
+}
+
+impl<I> Streamed<I> {
+    fn new(shape: &[usize], values: I) -> Self {
+        Self { shape: shape.to_vec(), values: values.into() }
+    }
+}
+
+impl<T: WritableElement, I: Iterator<Item = T>> WriteNpyExt for Streamed<I> {
+    fn write_npy<W: Write>(&self, mut writer: W) -> Result<(), WriteNpyError> {
+        let header =
+            Header { type_descriptor: T::type_descriptor(), layout: Layout::Standard, shape: self.shape.clone() };
+        header.write(&mut writer)?;
+        self.values.borrow_mut().try_for_each(|value| value.write(&mut writer))?;
+        Ok(writer.flush()?)
+    }
+}

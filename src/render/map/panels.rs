@@ -1,0 +1,145 @@
+//! The panels of a map over two variables, and the colours that they share with line plots.
+
+use ndarray::Array2;
+
+use crate::analysis::map::{CheckLayers, FirstTick, Layers, Path};
+use crate::analysis::{Outcome, Plane};
+use crate::model::Status;
+use crate::render::plot::{Arrows, Color, ColorScale, Line, Marker, Markers, Panel, Raster, palette};
+
+/// The usual yellow of Running would pass for the slow end of the time scale.
+const UNFINISHED: Color = Color::hex(0xBBBBBB);
+
+/// The values that a layer can hold, with their names and colours.
+pub type Legend<T> = Vec<(T, String, Color)>;
+
+pub fn panels(layers: &Layers) -> Vec<Panel> {
+    let Layers { plane, first_tick, .. } = layers;
+    let operating = operating_regions(plane.panel(), first_tick).title("Operating regions and flow");
+    let mut panels = vec![
+        statuses(plane.panel(), first_tick).title("Status of the root"),
+        operating.layer(Arrows::new(first_tick.flow.iter().copied(), palette::INK)),
+        attraction(layers),
+    ];
+    if let Some(check) = &layers.check {
+        panels.push(violations(plane, check));
+        panels.extend(margins(plane, check));
+    }
+    panels
+}
+
+/// Paints the cells that the legend names, and adds the entries that occur.
+pub fn paint<T: PartialEq>(panel: Panel, cells: &Array2<T>, plane: &Plane, legend: Legend<T>) -> Panel {
+    let raster = Raster::colored(cells, |cell| legend.iter().find(|entry| entry.0 == *cell).map(|entry| entry.2));
+    let occurring = legend.into_iter().filter(|entry| cells.iter().any(|cell| *cell == entry.0));
+    panel.layer(placed(raster, plane)).keys(occurring.map(|(_, name, color)| (name, color)))
+}
+
+fn placed(raster: Raster, plane: &Plane) -> Raster {
+    if plane.axes.len() == 2 { raster.over(plane.edges(0), plane.edges(1)) } else { raster.across(plane.edges(0)) }
+}
+
+pub fn statuses(panel: Panel, first_tick: &FirstTick) -> Panel {
+    let legend = vec![
+        (Some(Status::Success), "Success".into(), palette::SUCCESS),
+        (Some(Status::Failure), "Failure".into(), palette::FAILURE),
+        (Some(Status::Running), "Running".into(), palette::RUNNING),
+        (None, "diverges".into(), palette::DIVERGED),
+    ];
+    paint(panel, &first_tick.status, &first_tick.plane, legend)
+}
+
+pub fn operating_regions(panel: Panel, first_tick: &FirstTick) -> Panel {
+    // Pale, so that arrows and lines show on every colour.
+    let color = |group: usize| palette::category(group).mix(palette::WHITE, 0.35);
+    let raster =
+        Raster::colored(&first_tick.acting, |group| Some(group.map_or(palette::WHITE, |group| color(group.into()))));
+    let none = first_tick.acting.iter().any(Option::is_none).then_some(("no action", palette::WHITE));
+    panel
+        .layer(placed(raster, &first_tick.plane))
+        .keys(first_tick.groups.iter().enumerate().map(|(group, name)| (name, color(group))))
+        .keys(none)
+}
+
+pub fn other_outcomes() -> Legend<Option<Outcome>> {
+    vec![
+        (Some(Outcome::Failure), "fails".into(), palette::FAILURE),
+        (Some(Outcome::Running), "does not finish".into(), UNFINISHED),
+        (Some(Outcome::Diverged), "diverges".into(), palette::DIVERGED.mix(palette::category(3), 0.8)),
+    ]
+}
+
+pub fn verdicts() -> Legend<Option<bool>> {
+    vec![
+        (Some(false), "no violation".into(), palette::SUCCESS.mix(palette::WHITE, 0.6)),
+        (Some(true), "violates the check".into(), palette::FAILURE),
+    ]
+}
+
+pub fn obstacle(panel: Panel, check: &CheckLayers) -> Panel {
+    match &check.obstacle {
+        Some(obstacle) => {
+            paint(panel, &obstacle.inside, &obstacle.plane, vec![(true, "obstacle".into(), palette::INK.opacity(0.6))])
+        }
+        None => panel,
+    }
+}
+
+/// The least and the greatest finite value, if there is any.
+pub fn finite_range(values: &Array2<f32>) -> Option<[f64; 2]> {
+    let finite = || values.iter().copied().filter(|value| value.is_finite());
+    Some([finite().reduce(f32::min)?, finite().reduce(f32::max)?].map(f64::from))
+}
+
+fn heat(panel: Panel, values: &Array2<f32>, scale: ColorScale) -> Panel {
+    panel.layer(Raster::colored(values, |value| Some(scale.color(f64::from(*value))))).color_bar(scale)
+}
+
+fn attraction(layers: &Layers) -> Panel {
+    let Layers { plane, outcome, time, slowest, .. } = layers;
+    let mut panel = paint(plane.panel().title("Region of attraction"), outcome, plane, other_outcomes());
+    if let Some([_, longest]) = finite_range(time) {
+        panel = heat(
+            panel,
+            time,
+            ColorScale::sequential("time to success (s)", 0.0, if longest > 0.0 { longest } else { 1.0 }),
+        );
+    }
+    slowest.iter().fold(panel, |panel, path| run(panel, plane, path, "slowest run"))
+}
+
+fn violations(plane: &Plane, check: &CheckLayers) -> Panel {
+    let view = check.obstacle.as_ref().map_or(plane, |obstacle| &obstacle.plane);
+    let panel = obstacle(paint(view.panel().title("Starts of the check"), &check.violated, plane, verdicts()), check);
+    let name = if check.margin.is_some() { "worst run" } else { "a violating run" };
+    check.worst.iter().fold(panel, |panel, path| run(panel, plane, path, name))
+}
+
+fn margins(plane: &Plane, check: &CheckLayers) -> Option<Panel> {
+    let margin = check.margin.as_ref()?;
+    let scale = match finite_range(margin)? {
+        [least, most] if least < 0.0 => ColorScale::diverging("margin", most.max(-least)),
+        [least, most] => ColorScale::sequential("margin", least, most),
+    };
+    let mut panel = heat(plane.panel().title("Least margin of the run from each start"), margin, scale);
+    if let Some(obstacle) = check.obstacle.as_ref().filter(|obstacle| obstacle.inside.iter().any(|inside| *inside)) {
+        panel = panel
+            .layer(placed(Raster::outline(&obstacle.inside, palette::INK, "edge of the obstacle"), &obstacle.plane));
+    }
+    Some(panel)
+}
+
+/// A dark line with a light rim, which shows on any background.
+fn run(panel: Panel, plane: &Plane, path: &Path, name: &str) -> Panel {
+    let line = path.line(plane);
+    let start = Markers::new(Marker::Star, [line[0]], palette::INK).label("its start");
+    let closest = path.closest.map(|tick| {
+        Markers::new(Marker::Cross, [plane.point(&path.states[tick])], palette::INK).label("its least margin")
+    });
+    let name = if path.is_cut_short { format!("{name}, cut short") } else { name.to_owned() };
+    panel
+        .layer(Line::new(line.iter().copied(), palette::WHITE).width(3.0))
+        .layer(Line::new(line, palette::INK).width(1.25).label(name))
+        .layer(start)
+        .layers(closest)
+}
