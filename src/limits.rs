@@ -24,3 +24,7 @@ pub const TRACE_TICKS: u64 = 2_000_000;
 pub const POINTS: u64 = 10_000_000_000;
 /// Starts whose results are kept one by one.
 pub const KEPT_POINTS: u64 = 1 << 28;
+/// Starts in a search for switching boundaries or a test of the lemmas.
+pub const PROBED_POINTS: u64 = 1 << 22;
+/// Starts times the children of one node, in a test of the lemmas.
+pub const CHILD_RUNS: u64 = 1 << 27;

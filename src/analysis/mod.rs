@@ -5,6 +5,7 @@ pub(crate) mod check;
 pub(crate) mod compare;
 pub(crate) mod lemmas;
 pub(crate) mod map;
+mod memoryless;
 mod outcome;
 mod plane;
 mod sampling;

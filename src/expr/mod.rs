@@ -1,6 +1,7 @@
 //! Expressions: their syntax, a shared graph of them, and what each operation means.
 
 mod decimal;
+mod derivative;
 mod elementary;
 mod facts;
 mod formula;

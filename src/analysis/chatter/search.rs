@@ -1,0 +1,194 @@
+//! Finds points of switching boundaries, by bisecting segments whose ends have different acting leaves.
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::memoryless::{Actors, Probe, Ticked, admitted, period};
+use crate::error::Result;
+use crate::model::{Extent, Model, Status, Tree};
+use crate::sample::Starts;
+
+/// The acting leaves at a state, or `None` where the run ends.
+pub type Mode = Option<Actors>;
+
+/// Two states. Variables that wrap may be outside their range, so that a segment can span the seam.
+pub type Segment = [Vec<f64>; 2];
+
+/// A point of a boundary.
+pub struct Crossing {
+    /// A state on each side, all but equal. T1's side is first.
+    pub sides: Segment,
+    /// The leaves that act on one side only.
+    pub between: [Actors; 2],
+    /// A way from the first side to the second. There is none if a discrete variable tells them apart.
+    pub direction: Option<Vec<f64>>,
+    /// Whether it lies in the box of the starts.
+    pub is_start: bool,
+}
+
+impl Crossing {
+    fn new(mut sides: Segment, modes: [Mode; 2], mut direction: Option<Vec<f64>>) -> Option<Self> {
+        let [Some(first), Some(second)] = modes else { return None };
+        let only = |own: &Actors, other: &Actors| own.iter().copied().filter(|leaf| !other.contains(leaf)).collect();
+        let mut between: [Actors; 2] = [only(&first, &second), only(&second, &first)];
+        let [first, second] = between.each_ref().map(|leaves| (leaves.is_empty(), leaves.first().copied()));
+        if second < first {
+            sides.reverse();
+            between.reverse();
+            direction.iter_mut().flatten().for_each(|part| *part = -*part);
+        }
+        (first != second).then_some(Self { sides, between, direction, is_start: true })
+    }
+}
+
+pub struct Search<'a> {
+    pub probe: Probe<'a>,
+    pub tree: &'a Tree,
+}
+
+impl Search<'_> {
+    pub fn model(&self) -> &Model {
+        self.probe.runner.model
+    }
+
+    /// The length of each variable's range, by which distances along different axes are compared.
+    pub fn scales(&self) -> Vec<f64> {
+        let length = |[lo, hi]: [f64; 2]| if hi > lo { hi - lo } else { 1.0 };
+        self.model().state().iter().map(|variable| length(variable.range())).collect()
+    }
+
+    pub fn wrapped(&self, state: &[f64]) -> Vec<f64> {
+        let each = self.model().state().iter().zip(state);
+        each.map(|(variable, value)| period(variable).map_or(*value, |period| period.wrap(*value))).collect()
+    }
+
+    /// `to − from` in the continuous variables, the short way round a wrap.
+    pub fn displacement(&self, from: &[f64], to: &[f64]) -> Vec<f64> {
+        let each = self.model().state().iter().zip(from.iter().zip(to));
+        each.map(|(variable, (from, to))| match period(variable) {
+            Some(period) => to - from - period.length() * ((to - from) / period.length()).round(),
+            None if variable.is_discrete() => 0.0,
+            None => to - from,
+        })
+        .collect()
+    }
+
+    pub fn tick<'s>(&self, states: impl IntoIterator<Item = &'s Vec<f64>>) -> Result<Vec<Ticked>> {
+        self.probe.at(&states.into_iter().map(|state| self.wrapped(state)).collect::<Vec<_>>())
+    }
+
+    pub fn modes<'s>(&self, states: impl IntoIterator<Item = &'s Vec<f64>>) -> Result<Vec<Mode>> {
+        let mode = |ticked: Ticked| (ticked.status == Some(Status::Running)).then_some(ticked.actors);
+        Ok(self.tick(states)?.into_iter().map(mode).collect())
+    }
+
+    /// Shrinks each segment to a point at which the mode of its first end gives way to another.
+    pub fn bisect(&self, segments: &mut [Segment]) -> Result<()> {
+        const HALVINGS: usize = 44;
+        let first = self.modes(segments.iter().map(|segment| &segment[0]))?;
+        for _ in 0..HALVINGS {
+            let middle = |[from, to]: &Segment| from.iter().zip(to).map(|(from, to)| from.midpoint(*to)).collect();
+            let middles: Vec<Vec<f64>> = segments.iter().map(middle).collect();
+            let modes = self.modes(&middles)?;
+            for ((segment, middle), (mode, first)) in segments.iter_mut().zip(middles).zip(modes.iter().zip(&first)) {
+                segment[usize::from(mode != first)] = middle;
+            }
+        }
+        Ok(())
+    }
+
+    /// The boundary points along `segments`. After each one the search goes on to the segment's end.
+    fn along(&self, mut segments: Vec<Segment>) -> Result<Vec<Crossing>> {
+        let mut found = Vec::new();
+        // A guard such as `sin(1 / x) > 0` has no last boundary.
+        for _ in 0..(2 * self.tree.nodes.len()).max(16) {
+            let ends = self.modes(segments.iter().flatten())?;
+            let mut differ = ends.chunks(2).map(|ends| ends[0] != ends[1]);
+            segments.retain(|_| differ.next() == Some(true));
+            if segments.is_empty() {
+                break;
+            }
+            let mut points = segments.clone();
+            self.bisect(&mut points)?;
+            let modes = self.modes(points.iter().flatten())?;
+            for ((segment, sides), modes) in segments.iter_mut().zip(points).zip(modes.chunks(2)) {
+                let direction = segment[1].iter().zip(&segment[0]).map(|(to, from)| to - from).collect();
+                segment[0].clone_from(&sides[1]);
+                found.extend(Crossing::new(sides, [modes[0].clone(), modes[1].clone()], Some(direction)));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The boundary points in the cells round the starts.
+    pub fn among(&self, starts: &Starts) -> Result<Vec<Crossing>> {
+        const STARTS_AT_ONCE: usize = 1 << 15;
+        let range = |(axis, extent): (usize, &Extent)| match extent {
+            Extent::Range([lo, hi]) => Some((axis, lo.value, hi.value)),
+            _ => None,
+        };
+        let axes: Vec<(usize, f64, f64)> = starts.extents.iter().enumerate().filter_map(range).collect();
+        let even_cells = (starts.count() as f64).powf(1.0 / axes.len() as f64).ceil();
+        let through = |state: &Vec<f64>, &(axis, lo, hi): &(usize, f64, f64)| {
+            let cells = starts.grid().map_or(even_cells, |cells| cells[axis] as f64);
+            let cell = ((state[axis] - lo) / (hi - lo) * cells).floor();
+            [cell, cell + 1.0].map(|face| {
+                let mut end = state.clone();
+                end[axis] = if face < cells { lo + (hi - lo) * face / cells } else { hi };
+                end
+            })
+        };
+        let mut found = Vec::new();
+        for states in admitted(self.model(), starts)?.1.chunks(STARTS_AT_ONCE) {
+            // Samples are for many variables, so each takes one axis in turn.
+            let segments = match starts.grid() {
+                Some(_) => states.iter().flat_map(|state| axes.iter().map(|axis| through(state, axis))).collect(),
+                None => states.iter().zip(axes.iter().cycle()).map(|(state, axis)| through(state, axis)).collect(),
+            };
+            found.extend(self.along(segments)?);
+        }
+        Ok(self.distinct(found))
+    }
+
+    /// Adds the points that runs cross in `steps`, where they lie outside the starts or on a boundary not yet found.
+    pub fn add_from_runs(&self, found: &mut Vec<Crossing>, starts: &Starts, steps: Vec<Segment>) -> Result<()> {
+        let glide = |[from, to]: &Segment| -> Segment {
+            [from.clone(), from.iter().zip(self.displacement(from, to)).map(|(from, step)| from + step).collect()]
+        };
+        let mut crossed = self.along(steps.iter().map(glide).collect())?;
+        // What is left of each step is the jump of its discrete variables.
+        let jump = |[from, to]: Segment| -> Segment {
+            let each = self.model().state().iter().zip(from.iter().zip(&to));
+            [each.map(|(variable, (from, to))| *if variable.is_discrete() { from } else { to }).collect(), to]
+        };
+        let jumps: Vec<Segment> = steps.into_iter().map(jump).collect();
+        let modes = self.modes(jumps.iter().flatten())?;
+        let jumped = jumps.into_iter().zip(modes.chunks(2));
+        crossed.extend(
+            jumped.filter_map(|(sides, modes)| Crossing::new(sides, [modes[0].clone(), modes[1].clone()], None)),
+        );
+
+        let known: FxHashSet<[Actors; 2]> = found.iter().map(|crossing| crossing.between.clone()).collect();
+        let is_start = |state: &[f64]| {
+            starts.extents.iter().zip(self.wrapped(state)).all(|(extent, value)| match extent {
+                Extent::Pinned(pinned) => pinned.value == value,
+                Extent::Range([lo, hi]) => (lo.value..=hi.value).contains(&value),
+                Extent::Values(values) => values.iter().any(|each| each.value == value),
+            })
+        };
+        crossed.iter_mut().for_each(|crossing| crossing.is_start = is_start(&crossing.sides[0]));
+        crossed.retain(|crossing| !(crossing.is_start && known.contains(&crossing.between)));
+        found.extend(crossed);
+        *found = self.distinct(std::mem::take(found));
+        Ok(())
+    }
+
+    fn distinct(&self, mut crossings: Vec<Crossing>) -> Vec<Crossing> {
+        let (scales, mut seen) = (self.scales(), FxHashSet::default());
+        crossings.retain(|crossing| {
+            let place =
+                crossing.sides[0].iter().zip(&scales).map(|(value, scale)| (value / scale * 1e9).round() as i64);
+            seen.insert((crossing.between.clone(), place.collect::<Vec<_>>()))
+        });
+        crossings
+    }
+}

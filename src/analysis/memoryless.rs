@@ -1,0 +1,136 @@
+//! What the chattering test and the lemmas share: a memoryless tree as a map on states.
+
+use smallvec::SmallVec;
+
+use super::Sampling;
+use crate::error::{Error, Result};
+use crate::eval::Point;
+use crate::expr::{Graph, Period, Slot, SlotKind};
+use crate::limits;
+use crate::model::{Bounds, Kind, Model, NodeId, Region, ResolvedVariable, Status, Tree};
+use crate::progress::Progress;
+use crate::sample::{Density, Rollouts, Run, Starts, Wind};
+use crate::tick::{Detail, Machine, Tick};
+
+/// Why the status and motion of the subtree at `top` are not functions of the state alone, if they are not.
+pub fn why_not_memoryless(model: &Model, tree: &Tree, top: NodeId) -> Option<String> {
+    tree.under(top).into_iter().find_map(|id| {
+        let node = &tree.nodes[id];
+        let flaw = match &node.kind {
+            Kind::Leaf(leaf) if leaf.is_timed(&model.0.scope) => "reads `elapsed`, which is memory",
+            Kind::Leaf(leaf) if leaf.affected().next().is_some() => "has an instant effect",
+            Kind::Leaf(_) | Kind::Invert | Kind::Force(_) | Kind::Loop => return None,
+            Kind::Chain { memory: false, .. } | Kind::Parallel { memory: false, .. } => return None,
+            _ => "has memory",
+        };
+        Some(format!("`{}` {flaw}", node.label))
+    })
+}
+
+/// The starts that `sampling` asks for, or about `points` if it leaves their number open.
+pub fn starts_or_about(model: &Model, sampling: &Sampling, points: u64) -> Result<Starts> {
+    let region = sampling.region(model)?;
+    let starts = match &sampling.density {
+        Density::Automatic => Starts::new(model, &region, &Starts::automatic(&region, points))?,
+        density => Starts::new(model, &region, density)?,
+    };
+    if starts.count() > limits::PROBED_POINTS {
+        let error = Error::new(format!("this takes at most {} starts, not {}", limits::PROBED_POINTS, starts.count()));
+        return Err(error.hint("use a coarser grid, fix some variables, or take samples"));
+    }
+    Ok(starts)
+}
+
+/// The starts at which `from` holds, with their indices.
+pub fn admitted(model: &Model, starts: &Starts) -> Result<(Vec<u64>, Vec<Vec<f64>>)> {
+    let (mut point, slots) = (Point::new(model.graph()), model.state_slots());
+    let each = (0..starts.count()).map(|index| (index, starts.state(index)));
+    let (indices, states): (Vec<_>, Vec<_>) = each
+        .filter(|(_, state)| {
+            point.set_all(&slots, state);
+            starts.from.is_none_or(|from| point.holds(from))
+        })
+        .unzip();
+    if indices.is_empty() {
+        return Err(Error::new("no sampled start meets the check's `from`").hint("use more starts"));
+    }
+    Ok((indices, states))
+}
+
+/// The range that a variable wraps into, if it wraps.
+pub fn period(variable: &ResolvedVariable) -> Option<Period> {
+    let [lo, hi] = variable.range();
+    (variable.bounds == Bounds::Wrap).then_some(Period { lo, hi })
+}
+
+/// Runs machines of one model from listed states.
+#[derive(Clone)]
+pub struct Runner<'a> {
+    pub model: &'a Model,
+    pub wind: Wind,
+    pub progress: &'a Progress,
+}
+
+impl<'a> Runner<'a> {
+    pub fn nominal(model: &'a Model, progress: &'a Progress) -> Self {
+        Self { model, wind: Wind::seeded(model, None), progress }
+    }
+
+    /// What `read` makes of the run from each state.
+    pub fn each<T: Send>(
+        &self,
+        machine: &Machine,
+        states: &[Vec<f64>],
+        horizon: u64,
+        read: impl Fn(&Run) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let starts = Starts::list(&Region::whole(self.model.state()), states);
+        let rollouts = Rollouts { machine, starts: &starts, horizon, wind: &self.wind, progress: self.progress };
+        Ok(rollouts.collect(read)?.into_iter().flatten().collect())
+    }
+
+    /// The state as a run left it.
+    pub fn state(&self, run: &Run) -> Vec<f64> {
+        self.model.state().iter().map(|variable| run.get(variable.slot)).collect()
+    }
+}
+
+/// The acting leaves, from left to right.
+pub type Actors = SmallVec<[NodeId; 2]>;
+
+/// One tick of a tree.
+pub struct Ticked {
+    /// `None` if the tick diverged before its motion.
+    pub status: Option<Status>,
+    pub actors: Actors,
+    pub next: Vec<f64>,
+}
+
+/// Ticks a tree once at each of many states.
+pub struct Probe<'a> {
+    pub runner: Runner<'a>,
+    machine: Machine,
+    status: Slot,
+    seats: Vec<Slot>,
+}
+
+impl<'a> Probe<'a> {
+    pub fn new(runner: &Runner<'a>, tree: &Tree) -> Self {
+        let mut tick = Tick::decide(runner.model, tree, Detail::Plain);
+        let code = Status::ALL.into_iter().fold(Graph::ZERO, |otherwise, status| {
+            let (returned, code) = (tick.returned(status), tick.graph().number(f64::from(status as u8)));
+            tick.graph().select(returned, code, otherwise)
+        });
+        let (status, seats) = (tick.temporary(SlotKind::Discrete, code), tick.record_acting());
+        tick.set_inputs();
+        Self { runner: runner.clone(), machine: tick.advance(), status, seats }
+    }
+
+    pub fn at(&self, states: &[Vec<f64>]) -> Result<Vec<Ticked>> {
+        self.runner.each(&self.machine, states, 0, |run| Ticked {
+            status: run.stop.is_none().then(|| Status::ALL[run.get(self.status) as usize]),
+            actors: Tick::recorded_leaves(self.seats.iter().map(|seat| run.get(*seat))).into(),
+            next: self.runner.state(run),
+        })
+    }
+}
