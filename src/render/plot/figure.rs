@@ -21,6 +21,7 @@ pub struct Figure {
     cells: Vec<Cell>,
     columns: usize,
     stacked: bool,
+    aside: Option<Box<Panel>>,
 }
 
 /// What one place in a figure's grid holds.
@@ -57,6 +58,7 @@ impl Figure {
             cells: cells.into_iter().map(Into::into).collect(),
             columns: columns.max(1),
             stacked: false,
+            aside: None,
         }
     }
 
@@ -65,6 +67,11 @@ impl Figure {
         let mut panels: Vec<Panel> = panels.into_iter().collect();
         Panel::share_x(&mut panels);
         Self { stacked: true, ..Self::grid(title, 1, panels) }
+    }
+
+    /// A panel of its own, to the left of the others.
+    pub(crate) fn beside(self, panel: Panel) -> Self {
+        Self { aside: Some(Box::new(panel)), ..self }
     }
 
     /// A note under the figure, wrapped to its width.
@@ -121,12 +128,17 @@ impl Figure {
             }
         }
         let row_gap = if self.stacked { 8.0 } else { 20.0 };
-        let mut body = Scene::default();
+        let (mut body, mut indent) = (Scene::default(), 0.0);
+        if let Some(aside) = self.aside.as_ref().map(|panel| panel.draw(Slot::Grid)) {
+            let origin = [-aside.bounds.left, -aside.bounds.top];
+            indent = aside.bounds.width() + 22.0;
+            body.place(aside, origin);
+        }
         for (i, scene) in scenes.into_iter().enumerate() {
             let (column, row) = (i % self.columns, i / self.columns);
             let left: f64 = columns[..column].iter().map(|bounds| bounds.width() + 22.0).sum();
             let top: f64 = rows[..row].iter().map(|bounds| bounds.height() + row_gap).sum();
-            body.place(scene, [left - columns[column].left, top - rows[row].top]);
+            body.place(scene, [indent + left - columns[column].left, top - rows[row].top]);
         }
         body
     }
