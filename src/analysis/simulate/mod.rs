@@ -1,1 +1,48 @@
 //! One run, tick by tick.
+
+mod record;
+mod trace;
+
+pub(crate) use record::Length;
+pub use trace::Trace;
+pub(crate) use trace::{Column, Recording};
+
+use super::Sampling;
+use crate::behavior_tree::BehaviorTree;
+use crate::error::{Error, Result};
+use crate::model::{Extent, Model};
+use crate::sample::Density;
+
+impl BehaviorTree {
+    /// Records the run from one start, which [`Sampling::at`] gives for each variable that is not pinned.
+    ///
+    /// It is the run that [`map`](Self::map) makes from that start, bit for bit, also under a seed.
+    pub fn simulate(&self, sampling: &Sampling) -> Result<Trace> {
+        let start = only_start(&self.model, sampling)?;
+        let wind = sampling.wind(&self.model);
+        let key = wind.key(&start);
+        let length = Length::UntilFinished(self.model.horizon(sampling.horizon)?);
+        self.record(&start, |tick| wind.values(&self.model, key, tick), length, &sampling.progress)
+    }
+}
+
+fn only_start(model: &Model, sampling: &Sampling) -> Result<Vec<f64>> {
+    if sampling.density != Density::Automatic {
+        return Err(Error::new("a simulation has one start, so it takes no grid and no samples"));
+    }
+    let (mut start, mut missing) = (Vec::new(), Vec::new());
+    for (variable, extent) in model.state().iter().zip(sampling.region(model)?.extents) {
+        match extent {
+            Extent::Pinned(only) => start.push(only.value),
+            Extent::Values(values) if values.len() == 1 => start.push(values[0].value),
+            _ => missing.push(variable),
+        }
+    }
+    if missing.is_empty() {
+        return Ok(start);
+    }
+    let names: Vec<String> = missing.iter().map(|variable| format!("`{}`", variable.name)).collect();
+    let flags: Vec<String> = missing.iter().map(|variable| format!("--at {}=VALUE", variable.name)).collect();
+    Err(Error::new(format!("the run needs one starting value for {}", names.join(", ")))
+        .hint(format!("give {}", flags.join(" "))))
+}

@@ -1,0 +1,164 @@
+//! The picture of a run: its path in a plane, its variables against time, and what its nodes return.
+
+use std::ops::Range;
+
+use indexmap::IndexSet;
+
+use super::status_name;
+use crate::analysis::simulate::{Column, Recording, Trace};
+use crate::model::Status;
+use crate::render::plot::{Axis, Boxes, Color, Figure, Line, Marker, Markers, Panel, palette};
+
+const MOST_STATES: usize = 8;
+/// Of inputs, and of disturbances.
+const MOST_SIGNALS: usize = 6;
+const MOST_NODES: usize = 70;
+const BAND_OPACITY: f64 = 0.35;
+
+impl Trace {
+    /// The path in the plane of two variables, each variable against time over bands that show the
+    /// acting leaves, and each node's status.
+    pub fn figure(&self) -> Figure {
+        self.titled_figure(format!("Tree {} {}", self.tree, self.ending()), format!("From {}.", self.start))
+    }
+
+    pub(in crate::render) fn titled_figure(&self, title: String, mut caption: String) -> Figure {
+        let recording = &self.recording;
+        let leaves = recording.acting.0.iter().map(|stretch| stretch.1.as_slice()).filter(|leaves| !leaves.is_empty());
+        let painter = Painter { recording, last: self.ticks, leaves: leaves.collect() };
+        let variables = recording.states.columns.len();
+        let mut panels: Vec<Panel> = (0..variables.min(MOST_STATES)).map(|index| painter.variable(index)).collect();
+        panels.extend(painter.signals());
+        panels.push(painter.timeline());
+        let shown = [
+            (variables, MOST_STATES, "state variables"),
+            (recording.inputs.columns.len(), MOST_SIGNALS, "inputs"),
+            (recording.disturbances.columns.len(), MOST_SIGNALS, "disturbances"),
+            (recording.nodes.len(), MOST_NODES, "nodes"),
+        ];
+        for (all, most, what) in shown.into_iter().filter(|(all, most, _)| all > most) {
+            caption += &format!(" Only {most} of the {all} {what} are shown.");
+        }
+        let keys = painter.leaves.iter().map(|leaves| {
+            (format!("{} acts", recording.leaf_names(leaves)), painter.color(leaves).opacity(BAND_OPACITY))
+        });
+        let figure = Figure::stack(title, panels).keys(keys).caption(caption);
+        recording.plane(&[]).into_iter().fold(figure, |figure, axes| figure.beside(painter.plane(axes)))
+    }
+}
+
+struct Painter<'a> {
+    recording: &'a Recording,
+    last: u64,
+    /// The sets of acting leaves, in order of appearance.
+    leaves: IndexSet<&'a [usize]>,
+}
+
+fn axis(column: &Column) -> Axis {
+    if column.boolean {
+        Axis::named(&column.name, ["false", "true"])
+    } else {
+        Axis::new(&column.name).unit(&column.unit)
+    }
+}
+
+fn status_color(status: Status) -> Color {
+    match status {
+        Status::Success => palette::SUCCESS,
+        Status::Failure => palette::FAILURE,
+        Status::Running => palette::RUNNING,
+    }
+}
+
+impl Painter<'_> {
+    fn time(&self, tick: u64) -> f64 {
+        tick as f64 * self.recording.clock.dt
+    }
+
+    /// The last tick is drawn wide enough to see, since it tells how the run ends.
+    fn end(&self) -> f64 {
+        self.time(self.last) + self.time(1).max(0.015 * self.time(self.last))
+    }
+
+    fn span(&self, ticks: &Range<u64>) -> [f64; 2] {
+        [self.time(ticks.start), if ticks.end > self.last { self.end() } else { self.time(ticks.end) }]
+    }
+
+    fn color(&self, leaves: &[usize]) -> Color {
+        self.leaves.get_index_of(leaves).map_or(palette::MUTED, palette::category)
+    }
+
+    fn against_time(&self, y: Axis) -> Panel {
+        Panel::new(Axis::new("time").unit("s").range(0.0, self.end()), y)
+    }
+
+    fn banded(&self, y: Axis) -> Panel {
+        let acting = self.recording.acting.0.iter().filter(|stretch| !stretch.1.is_empty());
+        let bands = Boxes::bands(acting.map(|(ticks, leaves)| (self.span(ticks), self.color(leaves))));
+        self.against_time(y).layer(bands.opacity(BAND_OPACITY))
+    }
+
+    /// A point for each tick, with a gap wherever one of `variables` wraps round.
+    fn path(&self, ticks: Range<u64>, variables: &[usize], point: impl Fn(u64) -> [f64; 2]) -> Vec<[f64; 2]> {
+        let first = ticks.start;
+        let wraps = |tick: u64| tick > first && variables.iter().any(|index| self.recording.wraps(tick - 1, *index));
+        ticks.flat_map(|tick| wraps(tick).then_some([f64::NAN; 2]).into_iter().chain([point(tick)])).collect()
+    }
+
+    fn variable(&self, index: usize) -> Panel {
+        let states = &self.recording.states;
+        let point = |tick| [self.time(tick), states.row(tick)[index]];
+        let line = Line::new(self.path(0..self.last + 1, &[index], point), palette::INK);
+        self.banded(axis(&states.columns[index]))
+            .layer(if states.columns[index].stepped { line.step() } else { line })
+            .layer(Markers::new(Marker::Dot, [point(self.last)], palette::INK))
+    }
+
+    /// One panel for the inputs, and one for the disturbances unless they are 0 throughout.
+    fn signals(&self) -> impl Iterator<Item = Panel> {
+        let tables = [("inputs", &self.recording.inputs), ("disturbances", &self.recording.disturbances)];
+        tables.into_iter().filter(|(_, table)| table.view().iter().any(|value| *value != 0.0)).map(|(name, table)| {
+            let line = |index: usize, color| {
+                let points = (0..=self.last).map(|tick| [self.time(tick), table.row(tick)[index]]);
+                Line::new(points.chain([[self.end(), table.row(self.last)[index]]]), color).step()
+            };
+            if let [only] = table.columns.as_slice() {
+                return self.against_time(axis(only)).layer(line(0, palette::INK));
+            }
+            // The first colours stand for the leaves.
+            let color = |index| if index == 0 { palette::INK } else { palette::category(self.leaves.len() + index) };
+            let columns = table.columns.iter().enumerate().take(MOST_SIGNALS);
+            self.against_time(Axis::new(name)).layers(columns.map(|(at, each)| line(at, color(at)).label(&each.name)))
+        })
+    }
+
+    fn timeline(&self) -> Panel {
+        let nodes = &self.recording.nodes;
+        // Of a large tree, the nodes nearest the root tell the most.
+        let mut shown: Vec<usize> = (0..nodes.len()).collect();
+        shown.sort_by_key(|node| nodes[*node].depth);
+        shown.truncate(MOST_NODES);
+        shown.sort_unstable();
+        let boxes = shown.iter().enumerate().flat_map(|(row, node)| {
+            let stretches = nodes[*node].statuses.0.iter();
+            stretches.filter_map(move |(ticks, status)| Some((row, self.span(ticks), status_color((*status)?))))
+        });
+        let names = shown.iter().map(|node| format!("{} {}", nodes[*node].name, "·".repeat(nodes[*node].depth.min(8))));
+        self.against_time(Axis::rows(names))
+            .layer(Boxes::rows(boxes))
+            .keys(Status::ALL.map(|status| (status_name(status), status_color(status))))
+    }
+
+    fn plane(&self, axes: [usize; 2]) -> Panel {
+        let states = &self.recording.states;
+        let point = |tick| axes.map(|index| states.row(tick)[index]);
+        let lines = self.recording.acting.0.iter().map(|(ticks, leaves)| {
+            Line::new(self.path(ticks.start..ticks.end.min(self.last) + 1, &axes, point), self.color(leaves)).width(2.0)
+        });
+        let [x, y] = axes.map(|index| axis(&states.columns[index]));
+        Panel::new(x, y)
+            .layers(lines)
+            .layer(Markers::new(Marker::Dot, [point(0)], palette::INK).label("start"))
+            .layer(Markers::new(Marker::Cross, [point(self.last)], palette::INK).label("end"))
+    }
+}
