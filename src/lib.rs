@@ -27,6 +27,7 @@ pub use analysis::{Outcome, Outcomes, Sampling};
 pub use behavior_tree::BehaviorTree;
 pub use error::{Error, Result, Warning};
 pub use expr::Formula;
+pub use load::TreeFile;
 pub use model::{Check, Integrator, Leaf, Model, ModelBuilder, Node, State, Status, Value, Variable};
 pub use progress::Progress;
 pub use render::{Figure, OutputFile};

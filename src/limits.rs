@@ -30,3 +30,15 @@ pub const KEPT_POINTS: u64 = 1 << 28;
 pub const PROBED_POINTS: u64 = 1 << 22;
 /// Starts times the children of one node, in a test of the lemmas.
 pub const CHILD_RUNS: u64 = 1 << 27;
+/// Files that a tree file includes, directly or not. Together they may have [`FILE_BYTES`].
+pub const INCLUDES: usize = 1000;
+/// Depth of includes.
+pub const INCLUDE_DEPTH: usize = 64;
+/// Bytes in one script of a tree file.
+pub const SCRIPT_BYTES: usize = 8192;
+/// Pairs of a node in a tree file and a node above it that can halt it.
+pub const HALTS: usize = 200_000;
+/// Rounds of a tree file's loops in one tick, beyond those that its counts call for.
+pub const ROUNDS: u64 = 10_000;
+/// Rounds in one tick, whatever the counts.
+pub const BOUNDED_ROUNDS: u64 = 1_000_000;

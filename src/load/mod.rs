@@ -2,10 +2,13 @@
 
 mod model_file;
 mod table;
+mod xml;
 
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
+
+pub use xml::TreeFile;
 
 use crate::error::{Error, Result, Source};
 use crate::limits;
@@ -15,6 +18,10 @@ impl Model {
     /// Loads a model file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        if TreeFile::is_named_like_one(path) {
+            let error = Error::new(format!("{} is a tree file, which does not say what its leaves do", path.display()));
+            return Err(error.hint(format!("`btspace init {}` prints a model for it", path.display())));
+        }
         model_file::read(&read_source(path)?, path.parent().unwrap_or(Path::new("")))?.build()
     }
 

@@ -111,8 +111,8 @@ fn leaf(entry: &Entry) -> Result<Leaf> {
     Ok(leaf)
 }
 
-fn tree(entry: &Entry, _folder: &Path) -> Result<Node> {
-    entry.text().map(Node::from)
+fn tree(entry: &Entry, folder: &Path) -> Result<Node> {
+    if entry.is_table() { super::xml::tree(entry, folder) } else { entry.text().map(Node::from) }
 }
 
 fn check(entry: &Entry) -> Result<Check> {

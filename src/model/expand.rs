@@ -57,6 +57,13 @@ impl<'a> Expansion<'a> {
         match &node.0 {
             NodeForm::Notation(formula) => self.notation(formula, &syntax::parse(formula)?, depth),
             NodeForm::Leaf(leaf) => self.leaf(leaf, &[], leaf.name.text(), leaf.name.place()),
+            NodeForm::Xml(form) => Err(form
+                .place
+                .error(format!(
+                    "a tree file cannot be part of the tree `{}`, since their nodes halt differently",
+                    self.open[0]
+                ))
+                .hint("combine them in a tree file that includes this one")),
             NodeForm::Inner { name, number, children } => {
                 let place = Formula::from(*name).place().clone();
                 if depth >= limits::NESTING {

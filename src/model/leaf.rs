@@ -309,7 +309,12 @@ fn add_write(writes: &mut Writes, name: &Formula, index: usize, value: ExprId) -
     Ok(())
 }
 
-fn state_assignments(assignments: &Assignments, scope: &mut Scope, locals: Locals, reads: Reads) -> Result<Writes> {
+pub(super) fn state_assignments(
+    assignments: &Assignments,
+    scope: &mut Scope,
+    locals: Locals,
+    reads: Reads,
+) -> Result<Writes> {
     let mut writes = Vec::new();
     for (name, formula) in assignments {
         let index = scope.variable(name)?;

@@ -16,6 +16,7 @@ mod scope;
 mod time;
 mod tree;
 mod variable;
+pub(crate) mod xml;
 
 use std::sync::Arc;
 

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::expr::{Binary, Formula, Graph, Slot, SlotKind, syntax};
 use crate::limits;
 
-const BUILT_IN: [&str; 5] = ["pi", "dt", "true", "false", "elapsed"];
+pub(super) const BUILT_IN: [&str; 5] = ["pi", "dt", "true", "false", "elapsed"];
 
 #[derive(Clone, Copy)]
 enum Meaning<'a> {

@@ -1,6 +1,7 @@
 //! Trees as they are written.
 
 use super::Leaf;
+use super::xml::XmlForm;
 use crate::expr::Formula;
 
 /// A tree under construction. Children may be nodes, leaves or tree notation.
@@ -21,6 +22,7 @@ pub struct Node(pub(crate) NodeForm);
 pub(crate) enum NodeForm {
     Notation(Formula),
     Leaf(Box<Leaf>),
+    Xml(Box<XmlForm>),
     /// An inner node by its name in tree notation.
     Inner {
         name: &'static str,
@@ -30,6 +32,10 @@ pub(crate) enum NodeForm {
 }
 
 impl Node {
+    pub(crate) fn xml(form: XmlForm) -> Self {
+        Self(NodeForm::Xml(Box::new(form)))
+    }
+
     fn inner(name: &'static str, number: Option<Formula>, children: impl IntoIterator<Item = impl Into<Self>>) -> Self {
         Self(NodeForm::Inner { name, number, children: children.into_iter().map(Into::into).collect() })
     }
@@ -102,7 +108,7 @@ impl Node {
     /// The leaves that stand in this node itself, not behind a name.
     pub(crate) fn inline_leaves(&self) -> Vec<&Leaf> {
         match &self.0 {
-            NodeForm::Notation(_) => Vec::new(),
+            NodeForm::Notation(_) | NodeForm::Xml(_) => Vec::new(),
             NodeForm::Leaf(leaf) => vec![leaf],
             NodeForm::Inner { children, .. } => children.iter().flat_map(Self::inline_leaves).collect(),
         }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::expand::Expansion;
-use super::{Clock, Leaf, Model, ModelBuilder, Node, Reads, Resolved, Scope, Tree, names};
+use super::node::NodeForm;
+use super::{Clock, Leaf, Model, ModelBuilder, Motion, Node, Reads, Resolved, Scope, Tree, names, xml};
 use crate::error::{Error, Result};
 use crate::expr::Formula;
 use crate::limits;
@@ -23,7 +24,7 @@ pub fn model(written: ModelBuilder) -> Result<Model> {
     };
     let substeps = written.substeps.as_ref().map_or(Ok(1), |count| substeps(count, &mut scope))?;
     let plant = written.plant.resolve(&mut scope, &[], Reads::PLANT)?;
-    let trees = trees(&written, clock, &mut scope)?;
+    let trees = trees(&written, &plant, clock, &mut scope)?;
     by_name(written.checks.iter().map(|(name, check)| (name, check)), "check")?;
     let mut checks = Vec::new();
     for (name, check) in &written.checks {
@@ -55,7 +56,7 @@ fn by_name<'a, T>(items: impl Iterator<Item = (&'a Formula, T)>, what: &str) -> 
     Ok(found)
 }
 
-fn trees(written: &ModelBuilder, clock: Clock, scope: &mut Scope) -> Result<Vec<Arc<Tree>>> {
+fn trees(written: &ModelBuilder, plant: &Motion, clock: Clock, scope: &mut Scope) -> Result<Vec<Arc<Tree>>> {
     let leaves: IndexMap<&str, &Leaf> = by_name(written.leaves.iter().map(|leaf| (&leaf.name, leaf)), "leaf")?;
     let roots: IndexMap<&str, &Node> = by_name(written.trees.iter().map(|(name, root)| (name, root)), "tree")?;
     leaves.values().try_for_each(|leaf| leaf.validate(scope))?;
@@ -63,12 +64,15 @@ fn trees(written: &ModelBuilder, clock: Clock, scope: &mut Scope) -> Result<Vec<
         return Err(Error::new("the model has no tree").hint("add one under `[tree]`, as in main = \"Fallback(A, B)\""));
     }
     let (mut trees, mut size) = (Vec::new(), 0);
-    for (name, _) in &written.trees {
+    for (name, root) in &written.trees {
         if leaves.contains_key(name.text()) {
             return Err(name.error(format!("`{name}` names both a leaf and a tree")));
         }
-        let tree = Expansion { scope, clock, leaves: &leaves, trees: &roots, nodes: Vec::new(), open: Vec::new() }
-            .tree(name)?;
+        let tree = match &root.0 {
+            NodeForm::Xml(form) => xml::bind(name, form, &leaves, plant, clock, scope)?,
+            _ => Expansion { scope, clock, leaves: &leaves, trees: &roots, nodes: Vec::new(), open: Vec::new() }
+                .tree(name)?,
+        };
         size += tree.nodes.len();
         if size > limits::MODEL_NODES {
             return Err(name.error(format!(

@@ -24,6 +24,8 @@ impl Reads {
     pub const REGION: Self =
         Self { role: "a region of the state space", disturbances: false, inputs: false, elapsed: false, acting: false };
     pub const ENSURES: Self = Self { role: "`ensures`", disturbances: true, ..Self::REGION };
+    pub const BLACKBOARD: Self = Self { role: "a blackboard entry", ..Self::ENSURES };
+    pub const GATE: Self = Self { role: "a gate", ..Self::ENSURES };
     pub const STATUS: Self = Self { role: "a status", elapsed: true, ..Self::ENSURES };
     pub const EFFECT: Self = Self { role: "an instant effect", ..Self::STATUS };
     pub const SET: Self = Self { role: "`set`", ..Self::STATUS };

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::xml::{XmlNode, XmlRule};
 use super::{LeafUse, Scope, Status};
 use crate::error::{Error, Place, Result};
 
@@ -32,6 +33,8 @@ pub enum Kind {
     Timeout {
         ticks: u64,
     },
+    /// Any node of a tree file, its leaves too.
+    Xml(Box<XmlNode>),
 }
 
 #[derive(Clone, Debug)]
@@ -47,7 +50,20 @@ pub struct TreeNode {
 
 impl TreeNode {
     pub fn leaf(&self) -> Option<&LeafUse> {
-        if let Kind::Leaf(leaf) = &self.kind { Some(leaf) } else { None }
+        match &self.kind {
+            Kind::Leaf(leaf) => Some(leaf),
+            Kind::Xml(node) if let XmlRule::Leaf(leaf) = &node.rule => Some(leaf),
+            _ => None,
+        }
+    }
+
+    pub fn xml(&self) -> Option<&XmlNode> {
+        if let Kind::Xml(node) = &self.kind { Some(node) } else { None }
+    }
+
+    /// The state variables that the node assigns in the middle of a tick.
+    pub fn affected(&self) -> Vec<usize> {
+        self.xml().map_or_else(|| self.leaf().into_iter().flat_map(LeafUse::affected).collect(), XmlNode::affected)
     }
 
     /// Whether the node itself carries anything from tick to tick.
@@ -57,6 +73,7 @@ impl TreeNode {
             Kind::Chain { memory, .. } | Kind::Parallel { memory, .. } => *memory,
             Kind::Count { .. } | Kind::Timeout { .. } => true,
             Kind::Invert | Kind::Force(_) | Kind::Loop => false,
+            Kind::Xml(node) => node.has_memory(scope),
         }
     }
 }

@@ -92,7 +92,7 @@ impl Tick<'_> {
 
     /// Makes the leaf's `elapsed` count `ticks`, and returns the next count. Against a constant it
     /// compares whole ticks; if it does nothing else, it stops counting once no comparison can tell.
-    fn give_clock(&mut self, leaf: &mut LeafUse, ticks: ExprId) -> ExprId {
+    pub(super) fn give_clock(&mut self, leaf: &mut LeafUse, ticks: ExprId) -> ExprId {
         let (scope, clock) = (&self.model.0.scope, self.model.clock());
         let graph = &mut self.program.graph;
         let (elapsed, counter) = (scope.names["elapsed"], graph.read(scope.elapsed_ticks));

@@ -16,6 +16,12 @@ pub enum Fault {
     NotFinite(usize),
     /// The discrete variable of this index has left its values.
     NotAValue(usize),
+    /// This node of a tree file was still looping after so many rounds in one tick.
+    NeverReturns { node: NodeId, rounds: u64 },
+    /// Two acting leaves move the variable or set the input of this name.
+    SharedMotion { name: String, leaf: NodeId, other: Option<NodeId> },
+    /// A child of this node returned Skipped, at which BehaviorTree.CPP throws.
+    SkippedChild(NodeId),
 }
 
 impl Fault {
@@ -25,8 +31,32 @@ impl Fault {
             Self::ComparesNan(None) => "a NaN is compared".to_owned(),
             Self::NotFinite(variable) => format!("`{}` is not finite", model.state()[*variable].name),
             Self::NotAValue(variable) => format!("`{}` leaves its values", model.state()[*variable].name),
+            Self::NeverReturns { node, rounds } => format!(
+                "the tick never returns: {} is still ticking {} after {rounds} rounds",
+                located(tree, *node),
+                ends_under(tree, *node)
+            ),
+            Self::SharedMotion { name, leaf, other } => {
+                let other = other.map_or_else(|| "another leaf".to_owned(), |other| located(tree, other));
+                let verb = if model.variable_names().contains(&name.as_str()) { "move" } else { "set" };
+                format!("{other} and {} both {verb} `{name}`", located(tree, *leaf))
+            }
+            Self::SkippedChild(node) => format!("{} throws, since a child was skipped", located(tree, *node)),
         }
     }
+}
+
+fn located(tree: &Tree, node: NodeId) -> String {
+    format!("`{}` (line {})", tree.nodes[node].label, tree.nodes[node].place.line())
+}
+
+/// The first few childless nodes under `top`.
+fn ends_under(tree: &Tree, top: NodeId) -> String {
+    const MOST_LISTED: usize = 6;
+    let ends = tree.under(top).into_iter().map(|id| &tree.nodes[id]).filter(|node| node.children.is_empty());
+    let labels: indexmap::IndexSet<String> = ends.map(|node| format!("`{}`", node.label)).collect();
+    let more = (labels.len() > MOST_LISTED).then(|| "…".to_owned());
+    labels.into_iter().take(MOST_LISTED).chain(more).collect::<Vec<_>>().join(", ")
 }
 
 /// How a claim was broken, other than by a Failure or a divergence.

@@ -13,6 +13,7 @@ mod machine;
 mod monitor;
 mod motion;
 mod native;
+mod xml;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -87,7 +88,8 @@ impl<'a> Tick<'a> {
         }
 
         let (results, decided) = (Status::ALL.map(|_| tick.program.label()), tick.program.label());
-        tick.acting = native::lower(&mut tick, results);
+        let lower = if tree.nodes[tree.root].xml().is_some() { xml::lower } else { native::lower };
+        tick.acting = lower(&mut tick, results);
         for (result, label) in Status::ALL.into_iter().zip(results) {
             tick.program.place(label);
             tick.program.choose(status, result as u32);
@@ -99,7 +101,7 @@ impl<'a> Tick<'a> {
 
     fn copy_affected_state(&mut self) {
         let affected: IndexSet<usize> =
-            self.tree.leaves(self.tree.root).flat_map(|(_, leaf)| leaf.affected()).collect();
+            self.tree.under(self.tree.root).into_iter().flat_map(|id| self.tree.nodes[id].affected()).collect();
         for index in affected {
             let slot = self.model.state()[index].slot;
             let value = self.program.graph.read(slot);

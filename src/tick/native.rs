@@ -130,6 +130,7 @@ impl Native<'_, '_> {
             Kind::Chain { goes_on, memory: resumes } => self.chain(node, goes_on, resumes, exits, memory, branch),
             Kind::Parallel { needed, memory: keeps } => self.parallel(id, needed, keeps, exits, memory, branch),
             Kind::Count { counted, times } => self.count(node, counted, times, exits, memory, branch),
+            Kind::Xml(_) => unreachable!("a tree file is never part of another tree"),
             Kind::Timeout { ticks } => self.timeout(id, ticks, exits, memory, branch),
         }
     }

@@ -1,0 +1,53 @@
+//! Reads BehaviorTree.CPP and Groot2 files.
+
+mod markup;
+mod needs;
+mod options;
+mod read;
+mod starter;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(super) use options::tree;
+
+use crate::error::Result;
+use crate::model::Node;
+use crate::model::xml::{Document, XmlForm};
+
+/// A BehaviorTree.CPP file or a Groot2 project, with the files that it includes.
+///
+/// It converts into a [`Node`] for [`ModelBuilder::tree`](crate::ModelBuilder::tree): its main tree, under `tickOnce`.
+#[derive(Clone, Debug)]
+pub struct TreeFile {
+    path: PathBuf,
+    pub(crate) document: Arc<Document>,
+}
+
+impl TreeFile {
+    /// Reads the file. Custom nodes are no error here, but a recursive subtree is.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Ok(Self { path: path.to_owned(), document: Arc::new(read::document(path)?) })
+    }
+
+    /// Whether the path ends in `.xml` or `.btproj`, as a tree file's does.
+    pub fn is_named_like_one(path: impl AsRef<Path>) -> bool {
+        path.as_ref()
+            .extension()
+            .is_some_and(|ending| ["xml", "btproj"].iter().any(|each| ending.eq_ignore_ascii_case(each)))
+    }
+
+    /// The text of a model for the file, with each leaf, blackboard entry and custom node ready to fill in.
+    ///
+    /// It names the file by its absolute path, so that it loads wherever it is saved.
+    pub fn starter_model(&self) -> Result<String> {
+        starter::model(&self.document, &std::path::absolute(&self.path).unwrap_or_else(|_| self.path.clone()))
+    }
+}
+
+impl From<&TreeFile> for Node {
+    fn from(file: &TreeFile) -> Self {
+        Self::xml(XmlForm::new(file.document.clone()))
+    }
+}

@@ -1,0 +1,50 @@
+//! A model file's entry for a tree file, as in `main = { xml = "nav.xml" }`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::read;
+use crate::error::Result;
+use crate::load::table::Entry;
+use crate::model::Node;
+use crate::model::xml::{Driver, GateForm, Version, XmlForm};
+
+const KEYS: [&str; 8] = ["xml", "id", "version", "driver", "loop", "defaults", "nodes", "gates"];
+const DRIVERS: [&str; 2] = ["tickOnce", "tickExactlyOnce"];
+
+pub fn tree(entry: &Entry, folder: &Path) -> Result<Node> {
+    let table = entry.table()?.only(&KEYS)?;
+    let file = table
+        .text("xml")?
+        .ok_or_else(|| entry.key.error(format!("`{}` needs `xml`, the path of a tree file", entry.key)))?;
+    let document = read::document(&folder.join(file.text())).map_err(|error| error.at(file.place()))?;
+    let version = table.formula("version")?.map_or(Ok(document.version()), |number| read::version(&number))?;
+    let passes_again = match table.text("driver")? {
+        Some(name) if !DRIVERS.contains(&name.text()) => {
+            return Err(name.error(format!("unknown driver `{name}`")).suggest(name.text(), DRIVERS));
+        }
+        name => version == Version::V4 && name.is_none_or(|name| name.text() == DRIVERS[0]),
+    };
+    let ports =
+        |node: &Entry| node.table()?.entries.iter().map(|port| Ok((port.key.clone(), port.formula()?))).collect();
+    let form = XmlForm {
+        document: Arc::new(document),
+        place: file.place().clone(),
+        id: table.text("id")?,
+        version,
+        driver: Driver { passes_again, loops: table.flag("loop")? },
+        defaults: table.each("defaults", ports)?,
+        aliases: table.each("nodes", Entry::text)?,
+        gates: table.each("gates", gate)?,
+    };
+    Ok(Node::xml(form))
+}
+
+fn gate(entry: &Entry) -> Result<GateForm> {
+    let table = entry.table()?.only(&["open", "restart", "speed"])?;
+    Ok(GateForm {
+        open: table.formula("open")?,
+        restart: table.each("restart", Entry::formula)?,
+        speed: table.formula("speed")?,
+    })
+}

@@ -1,0 +1,179 @@
+//! Reads the ports of one node.
+
+use super::blackboard::in_braces;
+use super::entries::{Entries, Value};
+use super::{Instance, PortKind, Returned, Role, Script, Setting, Target};
+use crate::error::{Place, Result};
+use crate::expr::{ExprId, Formula, Graph};
+use crate::limits;
+use crate::model::leaf::Writes;
+use crate::model::{Clock, Domain};
+
+pub struct Ports<'p, 'a, 's> {
+    pub entries: &'p mut Entries<'a, 's>,
+    pub node: &'p Instance<'a>,
+    pub clock: Clock,
+}
+
+impl Ports<'_, '_, '_> {
+    pub fn graph(&mut self) -> &mut Graph {
+        &mut self.entries.scope.graph
+    }
+
+    fn text(&self, port: &str) -> Result<Formula> {
+        self.entries.expanded.required(self.node, port)
+    }
+
+    pub fn target(&self, port: &str) -> Result<(Target, Place)> {
+        let spec = if let Role::Builtin(builtin) = self.node.role { builtin.port(port) } else { None };
+        let (kind, text) = (spec.map_or(PortKind::Value, |spec| spec.kind), self.text(port)?);
+        Ok((self.entries.expanded.target(self.node, port, kind, &text), text.place().clone()))
+    }
+
+    pub fn value(&mut self, port: &str) -> Result<Value> {
+        let (target, place) = self.target(port)?;
+        // In the model, as anywhere there, a constant expression may stand for a number.
+        let is_in_model = std::sync::Arc::ptr_eq(&place.source, &self.entries.expanded.form.place.source);
+        match self.entries.read(&target, &place)? {
+            Value::Text(text) if is_in_model => {
+                Ok(self.entries.scope.constant(&text).map_or(Value::Text(text), Value::Expression))
+            }
+            value => Ok(value),
+        }
+    }
+
+    pub fn expression(&mut self, port: &str) -> Result<ExprId> {
+        self.value(port).and_then(|value| self.entries.expression(&value))
+    }
+
+    pub fn constant(&mut self, port: &str) -> Result<(ExprId, f64)> {
+        let id = self.expression(port)?;
+        let message = format!("`{port}` of `{}` must be a literal or a parameter", self.node.element.id);
+        let place = self.target(port)?.1;
+        Ok((id, self.graph().value(id).ok_or_else(|| place.error(message))?))
+    }
+
+    pub fn flag(&mut self, port: &str) -> Result<bool> {
+        Ok(self.constant(port)?.1 != 0.0)
+    }
+
+    /// `convert` of a port's value. It gives `None` for a value that is not what is `wanted`.
+    pub fn setting(&mut self, port: &str, wanted: &str, convert: impl Fn(f64) -> Option<f64>) -> Result<Setting> {
+        let (id, place) = (&self.node.element.id, self.target(port)?.1);
+        let refuse = |found: String| place.error(format!("`{port}` of `{id}` must be {wanted}, not {found}"));
+        let value = self.value(port)?;
+        let read = self.entries.number(&value).map_err(|error| match &value {
+            Value::Text(text) => refuse(format!("`{text}`")),
+            Value::Expression(_) => error,
+        })?;
+        let cases: Vec<(ExprId, f64)> = match (self.graph().value(read), self.entries.domain(read)) {
+            (Some(constant), _) => vec![(read, constant)],
+            (_, Some(Domain::Values { values, ids })) => {
+                ids.iter().zip(values).map(|(id, each)| (*id, each.value)).collect()
+            }
+            _ => return Err(place.error(format!("`{port}` of `{id}` must be a constant or a discrete variable"))),
+        };
+        let (mut options, mut least, mut greatest) = (Vec::new(), f64::INFINITY, f64::NEG_INFINITY);
+        for (case, value) in cases {
+            let converted = convert(value).ok_or_else(|| refuse(value.to_string()))?;
+            (least, greatest) = (least.min(converted), greatest.max(converted));
+            options.push((self.graph().equal(read, case), self.graph().number(converted)));
+        }
+        Ok(Setting { value: whichever(self.graph(), &options), least, greatest })
+    }
+
+    pub fn count(&mut self, port: &str) -> Result<Setting> {
+        self.setting(port, "a whole number", |count| {
+            (count.fract() == 0.0 && count.abs() <= i32::MAX.into()).then_some(count)
+        })
+    }
+
+    /// A number of children. A negative one counts back from all of them.
+    pub fn threshold(&mut self, port: &str) -> Result<ExprId> {
+        let children = self.node.children.len() as f64;
+        let convert = |count: f64| {
+            (count.fract() == 0.0 && count <= children)
+                .then(|| if count < 0.0 { (children + count + 1.0).max(0.0) } else { count })
+        };
+        Ok(self.setting(port, &format!("a whole number up to {children}, its number of children"), convert)?.value)
+    }
+
+    /// Milliseconds as ticks.
+    pub fn duration(&mut self, port: &str) -> Result<ExprId> {
+        let clock = self.clock;
+        let convert = |msec: f64| (msec >= 0.0).then(|| clock.ticks_up(msec / 1000.0) as f64);
+        Ok(self.setting(port, "0 or more milliseconds", convert)?.value)
+    }
+
+    /// A frequency as the ticks in its period.
+    pub fn period(&mut self, port: &str) -> Result<Setting> {
+        let clock = self.clock;
+        self.setting(port, "a positive frequency", |hz| (hz > 0.0).then(|| clock.ticks_up(1.0 / hz) as f64))
+    }
+
+    pub fn status(&self, port: &str) -> Result<Returned> {
+        const NAMES: [&str; 4] = ["SUCCESS", "FAILURE", "RUNNING", "SKIPPED"];
+        let text = if let Target::Literal(text) = self.target(port)?.0 { text } else { self.text(port)? };
+        let position = NAMES.iter().position(|name| *name == text.text());
+        let unknown = || text.error(format!("`{port}` must be a status, not `{text}`")).suggest(text.text(), NAMES);
+        Ok([Returned::Success, Returned::Failure, Returned::Running, Returned::Skipped]
+            [position.ok_or_else(unknown)?])
+    }
+
+    pub fn script(&mut self, port: &str, is_tested: bool) -> Result<Script> {
+        self.entries.script(&self.text(port)?, self.node.board, is_tested)
+    }
+
+    pub fn variable(&mut self, port: &str, is_written: bool) -> Result<usize> {
+        let (target, place) = self.target(port)?;
+        self.entries.variable(&target, &place, is_written)
+    }
+
+    /// Assigns the entry that a port names, unless it is empty.
+    pub fn write(&mut self, port: &str, value: Value) -> Result<Writes> {
+        let (target, place) = self.target(port)?;
+        if self.text(port)?.text().is_empty() {
+            Ok(Vec::new())
+        } else {
+            Ok(vec![self.entries.write(&target, &place, value)?])
+        }
+    }
+
+    /// The entry that SetBlackboard writes, which must not itself come from the blackboard.
+    pub fn require_bare_key(&self, port: &str) -> Result<()> {
+        let text = self.text(port)?;
+        let Some(key) = in_braces(text.text()) else { return Ok(()) };
+        Err(text
+            .error(format!("`{port}` in braces takes the key from the blackboard, which cannot be modelled"))
+            .hint(format!("to mean the entry `{key}` itself, write {port}=\"{key}\"")))
+    }
+
+    pub fn queue(&mut self, port: &str) -> Result<Vec<Value>> {
+        let (target, place) = self.target(port)?;
+        let Target::Literal(text) = target else {
+            let message = format!(
+                "a queue on the blackboard cannot be modelled, so `{}` needs a literal one",
+                self.node.element.id
+            );
+            return Err(place.error(message).hint("as in queue=\"1;2;3\""));
+        };
+        let items: Vec<&str> = text.text().split_terminator(';').collect();
+        if items.len() > limits::DISCRETE_VALUES {
+            return Err(
+                place.error(format!("this queue has more than {} items, which is the limit", limits::DISCRETE_VALUES))
+            );
+        }
+        items.into_iter().map(|item| self.entries.literal(&Formula::located(item, place.clone()))).collect()
+    }
+}
+
+/// The value of the first option whose predicate holds, else of the last. It nests evenly, so that many stay shallow.
+pub fn whichever(graph: &mut Graph, options: &[(ExprId, ExprId)]) -> ExprId {
+    let (left, right) = options.split_at(options.len() / 2);
+    if left.is_empty() {
+        return right[0].1;
+    }
+    let is_left = graph.any(&left.iter().map(|option| option.0).collect::<Vec<_>>());
+    let (left, right) = (whichever(graph, left), whichever(graph, right));
+    graph.select(is_left, left, right)
+}

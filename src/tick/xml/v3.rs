@@ -1,0 +1,37 @@
+//! The rules that only BehaviorTree.CPP 3 has. Its other nodes are version 4's without yields or skips.
+
+use super::{Exits, Xml};
+use crate::expr::ExprId;
+use crate::model::NodeId;
+use crate::model::xml::Returned;
+
+impl Xml<'_, '_> {
+    /// Unlike version 4, it counts the result of an earlier tick only once it has come to that child.
+    pub(super) fn parallel_v3(&mut self, id: NodeId, needed: ExprId, fatal: ExprId, exits: Exits) {
+        let (needed, fatal, [won, lost]) = (self.at_entry(needed), self.at_entry(fatal), self.labels());
+        let counts = [(); 2].map(|()| self.counter());
+        let [successes, failures] = counts.map(|count| self.graph().read(count));
+        let (is_won, is_lost) = (self.graph().equal(successes, needed), self.is_lost(id, failures, needed, fatal));
+        for position in 0..self.children(id).len() {
+            let [success, failure, next] = self.labels();
+            self.tick_unfinished(id, position, [success, failure], Exits { success, failure, ..Exits::all(next) });
+            for (label, count, decides, end) in [(success, counts[0], is_won, won), (failure, counts[1], is_lost, lost)]
+            {
+                self.place(label);
+                self.increment(count);
+                self.tick.program.branch(decides, end, next);
+            }
+            self.place(next);
+        }
+        self.jump(exits.running);
+        self.end(id, won, exits.success);
+        self.end(id, lost, exits.failure);
+    }
+
+    pub(super) fn blackboard_check(&mut self, id: NodeId, equal: ExprId, otherwise: Returned, exits: Exits) {
+        self.tick.refuse_nan(&[equal], Some(id), false);
+        self.when(equal, |xml| xml.node(xml.child(id), exits));
+        self.reset(self.child(id));
+        self.conclude(id, otherwise, exits);
+    }
+}
