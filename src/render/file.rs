@@ -22,8 +22,7 @@ impl OutputFile {
 
     /// The figure as PNG and as SVG.
     pub(crate) fn pictures(stem: &str, figure: &Figure) -> Vec<Self> {
-        let (png, svg) = rayon::join(|| figure.to_png(), || figure.to_svg());
-        vec![Self::new(stem, "png", png), Self::new(stem, "svg", svg)]
+        vec![Self::new(stem, "png", figure.to_png()), Self::new(stem, "svg", figure.to_svg())]
     }
 
     /// A table. A spreadsheet would run text that starts like a formula, so such text gets a leading `'`.

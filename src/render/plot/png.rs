@@ -1,5 +1,8 @@
 //! A scene as PNG. plotters does not smooth edges, so it draws large and the result is averaged.
 
+use std::io::Write;
+use std::ops::Range;
+
 use plotters::prelude::{BitMapBackend, DrawingBackend};
 use png::{BitDepth, ColorType, Compression, Encoder};
 use rustc_hash::FxHashMap;
@@ -8,8 +11,10 @@ use super::palette::Color;
 use super::scene::{Image, PIXELS_PER_POINT, Point, Scene, Shape, Text, backend_color, ellipse, snap};
 use super::text::LINE_HEIGHT;
 
-/// Larger pages give up supersampling, then resolution, to bound memory.
+/// Larger pages give up supersampling, then resolution, to bound time.
 const MAX_SAMPLES: f64 = 40e6;
+/// A page is drawn in bands of this many rows, an even number, to bound memory.
+const BAND_ROWS: usize = 128;
 
 pub(super) fn render(scene: &Scene) -> Vec<u8> {
     let page = [scene.bounds.right, scene.bounds.bottom].map(f64::ceil);
@@ -17,22 +22,36 @@ pub(super) fn render(scene: &Scene) -> Vec<u8> {
     let supersample = affordable >= 2.0 * PIXELS_PER_POINT;
     let scale = if supersample { 2.0 * PIXELS_PER_POINT } else { affordable.min(PIXELS_PER_POINT) };
     let [width, height] = page.map(|side| ((side * scale).ceil() as usize).max(1));
-    let mut canvas = Canvas { rgb: vec![255; width * height * 3], width, height, scale };
-    for shape in &scene.shapes {
-        match shape {
-            Shape::Fill { corners, color } => canvas.fill(corners, *color),
-            Shape::Stroke { points, color, width } => canvas.stroke(points, *color, *width),
-            Shape::Text { at, text } => canvas.text(*at, text),
-            Shape::Image { top_left, image } => canvas.image(*top_left, image),
-        }
-    }
-    if supersample {
-        canvas = canvas.halved();
-    }
-    encode([canvas.width, canvas.height], &canvas.rgb, |encoder| {
+    let shrink = if supersample { 2 } else { 1 };
+    let rows: Vec<Range<f64>> = scene.shapes.iter().map(rows_reached).collect();
+    let bands = (0..height).step_by(BAND_ROWS).map(|top| {
+        let height = BAND_ROWS.min(height - top);
+        let mut canvas = Canvas { rgb: vec![255; width * height * 3], width, height, scale, top: top as i32 };
+        let shapes = scene.shapes.iter().zip(&rows);
+        let in_band =
+            shapes.filter(|(_, rows)| rows.end * scale >= top as f64 && rows.start * scale <= (top + height) as f64);
+        in_band.for_each(|(shape, _)| canvas.draw(shape));
+        if supersample { canvas.halved() } else { canvas.rgb }
+    });
+    encode([width / shrink, height / shrink], bands, |encoder| {
         encoder.set_color(ColorType::Rgb);
         encoder.set_compression(Compression::Fast);
     })
+}
+
+/// From above a shape to below it, in points.
+fn rows_reached(shape: &Shape) -> Range<f64> {
+    let around = |points: &[Point], reach: f64| {
+        let ys = || points.iter().map(|point| point[1]);
+        ys().fold(f64::INFINITY, f64::min) - reach..ys().fold(f64::NEG_INFINITY, f64::max) + reach
+    };
+    match shape {
+        Shape::Fill { corners, .. } => around(corners, 1.0),
+        Shape::Stroke { points, width, .. } => around(points, width + 1.0),
+        Shape::Text { at, text } if text.upright => around(&[*at], text.font.width(&text.content) + text.font.size),
+        Shape::Text { at, text } => around(&[*at], 2.0 * text.font.size),
+        Shape::Image { top_left: [_, top], image } => top - 1.0..top + image.size()[1] + 1.0,
+    }
 }
 
 /// `image` as a PNG file, at one byte a pixel if it has few enough colours.
@@ -40,9 +59,9 @@ pub(super) fn encode_image(image: &Image) -> Vec<u8> {
     let size = [image.width, image.height];
     let Some((palette, indices)) = index_colors(&image.pixels) else {
         let rgba: Vec<u8> = image.pixels.iter().flat_map(|color| color.0).collect();
-        return encode(size, &rgba, |encoder| encoder.set_color(ColorType::Rgba));
+        return encode(size, [rgba], |encoder| encoder.set_color(ColorType::Rgba));
     };
-    encode(size, &indices, |encoder| {
+    encode(size, [indices], |encoder| {
         encoder.set_color(ColorType::Indexed);
         encoder.set_palette(palette.iter().flat_map(|c| &c.0[..3]).copied().collect::<Vec<_>>());
         encoder.set_trns(palette.iter().map(|c| c.0[3]).collect::<Vec<_>>());
@@ -63,14 +82,23 @@ fn index_colors(pixels: &[Color]) -> Option<(Vec<Color>, Vec<u8>)> {
     Some((palette, indices))
 }
 
-fn encode([width, height]: [usize; 2], data: &[u8], configure: impl FnOnce(&mut Encoder<'_, &mut Vec<u8>>)) -> Vec<u8> {
+fn encode(
+    [width, height]: [usize; 2],
+    bands: impl IntoIterator<Item = Vec<u8>>,
+    configure: impl FnOnce(&mut Encoder<'_, &mut Vec<u8>>),
+) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = Encoder::new(&mut file, width as u32, height as u32);
     encoder.set_depth(BitDepth::Eight);
     configure(&mut encoder);
     encoder
         .write_header()
-        .and_then(|mut writer| writer.write_image_data(data).and_then(|()| writer.finish()))
+        .and_then(|mut writer| {
+            let mut stream = writer.stream_writer()?;
+            bands.into_iter().try_for_each(|band| stream.write_all(&band))?;
+            stream.finish()?;
+            writer.finish()
+        })
         .expect("the data fills a non-empty image, and writing to memory cannot fail");
     file
 }
@@ -82,16 +110,35 @@ struct Canvas {
     height: usize,
     /// Samples in a point.
     scale: f64,
+    /// The row of the page at which this band begins.
+    top: i32,
 }
 
 impl Canvas {
+    fn draw(&mut self, shape: &Shape) {
+        match shape {
+            Shape::Fill { corners, color } => self.fill(corners, *color),
+            Shape::Stroke { points, color, width } => self.stroke(points, *color, *width),
+            Shape::Text { at, text } => self.text(*at, text),
+            Shape::Image { top_left, image } => self.image(*top_left, image),
+        }
+    }
+
+    /// The sample of this band at a point of the page.
+    fn sample(&self, at: Point) -> (i32, i32) {
+        let (x, y) = snap(at, self.scale);
+        (x, y - self.top)
+    }
+
     fn backend(&mut self) -> BitMapBackend<'_> {
         BitMapBackend::with_buffer(&mut self.rgb, (self.width as u32, self.height as u32))
     }
 
     fn fill(&mut self, corners: &[Point], color: Color) {
-        let corners: Vec<_> = corners.iter().map(|&at| snap(at, self.scale)).collect();
-        let _ = self.backend().fill_polygon(corners, &backend_color(color));
+        let corners: Vec<_> = corners.iter().map(|&at| self.sample(at)).collect();
+        if corners.iter().any(|corner| corner.1 >= 0) && corners.iter().any(|corner| corner.1 < self.height as i32) {
+            let _ = self.backend().fill_polygon(corners, &backend_color(color));
+        }
     }
 
     /// A quadrilateral a segment and round joints, since plotters' mitres spike at sharp turns.
@@ -119,7 +166,7 @@ impl Canvas {
         let face = font.scaled(scale * LINE_HEIGHT);
         // plotters puts the baseline half a line down; capitals are centred 0.36 em above it.
         let drop = ((0.36 - LINE_HEIGHT / 2.0) * font.size * scale).round() as i32;
-        let (x, y) = snap(at, scale);
+        let (x, y) = self.sample(at);
         let lead = text.lead();
         let mut backend = self.backend();
         for (start, c) in text.content.char_indices() {
@@ -144,14 +191,14 @@ impl Canvas {
 
     /// Written to the buffer directly, because plotters can only copy opaque images.
     fn image(&mut self, top_left: Point, image: &Image) {
-        let (left, top) = snap(top_left, self.scale);
+        let (left, top) = self.sample(top_left);
         let zoom = self.scale / PIXELS_PER_POINT;
         let sources = |pixels: usize| -> Vec<usize> {
             (0..(pixels as f64 * zoom) as usize).map(|i| (i as f64 / zoom) as usize).collect()
         };
         let columns = sources(image.width);
-        let rows = self.rgb.chunks_exact_mut(self.width * 3).skip(top as usize);
-        for (row, source_row) in rows.zip(sources(image.height)) {
+        let rows = self.rgb.chunks_exact_mut(self.width * 3).skip(top.max(0) as usize);
+        for (row, source_row) in rows.zip(sources(image.height).into_iter().skip((-top).max(0) as usize)) {
             let source = &image.pixels[source_row * image.width..];
             for (sample, &column) in row.chunks_exact_mut(3).skip(left as usize).zip(&columns) {
                 let Color(over) = source[column];
@@ -163,7 +210,7 @@ impl Canvas {
         }
     }
 
-    fn halved(&self) -> Self {
+    fn halved(&self) -> Vec<u8> {
         let (width, height) = (self.width / 2, self.height / 2);
         let mut rgb = Vec::with_capacity(width * height * 3);
         for two_rows in self.rgb.chunks_exact(self.width * 6) {
@@ -173,6 +220,6 @@ impl Canvas {
                 rgb.extend_from_slice(&[(sum(0) / 4) as u8, (sum(1) / 4) as u8, (sum(2) / 4) as u8]);
             }
         }
-        Self { rgb, width, height, scale: self.scale / 2.0 }
+        rgb
     }
 }
