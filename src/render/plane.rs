@@ -35,7 +35,7 @@ impl Plane {
             let samples = count(self.starts.count());
             sentences
                 .push(format!("Each cell shows {combined} of those of the {samples} samples that fall in it{over}."));
-        } else if self.starts.count() > (self.shape[0] * self.shape[1]) as u64 {
+        } else if !hidden.is_empty() {
             sentences.push(format!("Each cell shows {combined} of its starts{over}."));
         }
         sentences.extend(self.held().map(|held| format!("Starts have {held}.")));

@@ -29,8 +29,11 @@ pub(crate) struct FirstTick {
 }
 
 impl FirstTick {
-    pub fn new(tree: &BehaviorTree, over: &Plane) -> Self {
+    /// Where the `slowest` run succeeds outside the starts, the slice is widened to show that.
+    pub fn new(tree: &BehaviorTree, over: &Plane, slowest: Option<&Path>) -> Self {
         let (model, middle) = (&tree.model, over.middle());
+        let leaving = slowest.filter(|run| run.states.last().is_some_and(|end| over.cell(end).is_none()));
+        let over = &widened(over, leaving.map_or(&[], |run| &run.states), false);
         let (machine, returned, seats) = recorder(model, &tree.tree);
         let plane = over.slice(model, &middle, Plane::MOST_CELLS);
         let (mut found, mut leaves) = (IndexSet::<Vec<NodeId>>::new(), Vec::new());
@@ -121,24 +124,31 @@ pub(crate) struct Obstacle {
 
 impl Obstacle {
     pub fn new(model: &Model, watcher: &ClaimMachine, over: &Plane, worst: Option<&Path>) -> Option<Self> {
-        /// An obstacle often begins just where a range ends.
-        const SURROUND: f64 = 0.06;
         let hit = watcher.hit?;
         let closest = worst.and_then(|path| path.states.get(path.closest?).cloned()).unwrap_or_else(|| over.middle());
-        let mut wider = over.clone();
-        for &axis in &over.axes {
-            let variable = &over.variables[axis];
-            if let Extent::Range([lo, hi]) = &mut wider.starts.extents[axis] {
-                let [least, most] = variable.range();
-                let (from, to) = (lo.value.min(least).min(closest[axis]), hi.value.max(most).max(closest[axis]));
-                let spare = if variable.bounds == Bounds::Free { SURROUND * (to - from) } else { 0.0 };
-                if (to - from + 2.0 * spare).is_finite() {
-                    (lo.value, hi.value) = (from - spare, to + spare);
-                }
-            }
-        }
+        let ends = |side: usize| over.variables.iter().map(|variable| variable.range()[side]).collect();
+        // An obstacle often begins just where a range ends.
+        let wider = widened(over, &[ends(0), ends(1), closest.clone()], true);
         let plane = wider.slice(model, &closest, Plane::MOST_CELLS);
         let inside = tick_once(&watcher.machine, &plane, |run| Some(run.get(hit) != 0.0));
         Some(Self { inside: inside.map(|inside| *inside == Some(true)), plane })
     }
+}
+
+/// A plane that also takes in `states`, with room to spare at each edge that moves, or at `every_edge`.
+fn widened(plane: &Plane, states: &[Vec<f64>], every_edge: bool) -> Plane {
+    const SPARE: f64 = 0.06;
+    let mut wider = plane.clone();
+    for &axis in &plane.axes {
+        let Extent::Range([lo, hi]) = &mut wider.starts.extents[axis] else { continue };
+        let values = || states.iter().map(|state| state[axis]);
+        let (from, to) = (values().fold(lo.value, f64::min), values().fold(hi.value, f64::max));
+        let is_free = plane.variables[axis].bounds == Bounds::Free;
+        let spare = |has_moved: bool| if is_free && (every_edge || has_moved) { SPARE * (to - from) } else { 0.0 };
+        let (from, to) = (from - spare(from < lo.value), to + spare(to > hi.value));
+        if (to - from).is_finite() {
+            (lo.value, hi.value) = (from, to);
+        }
+    }
+    wider
 }

@@ -44,12 +44,13 @@ impl Map {
             Some((Outcome::Success, ticks)) => (f64::from(*ticks) * survey.tree.dt()) as f32,
             _ => f32::NAN,
         };
+        let slowest = self.summary.slowest.as_ref().map(|start| self.run_from(&start.to_vec()));
         Layers {
             plane: plane.clone(),
             outcome: ends.map(|end| end.map(|end| end.0)),
             time: ends.map(seconds),
-            slowest: self.summary.slowest.as_ref().map(|start| self.run_from(&start.to_vec())),
-            first_tick: FirstTick::new(&survey.tree, plane),
+            first_tick: FirstTick::new(&survey.tree, plane, slowest.as_ref()),
+            slowest,
             check: self.check_layers(),
         }
     }

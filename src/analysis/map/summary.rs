@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::judge::Judgement;
 use crate::analysis::{Outcome, Outcomes};
 use crate::behavior_tree::BehaviorTree;
+use crate::eval::Exit;
 use crate::model::{NodeId, State};
 use crate::sample::{Run, Starts};
-use crate::tick::Stop;
+use crate::tick::{Machine, Stop};
 
 /// What became of the runs from a set of starts. Times are seconds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +38,8 @@ pub struct Summary {
     pub failed_by: IndexMap<String, u64>,
     /// How many runs diverged for each reason, most first.
     pub diverged_by: IndexMap<String, u64>,
+    /// False if the tree is built so that its root is always Running.
+    pub can_finish: bool,
     /// How many unfinished runs repeat a state exactly, and so never finish.
     pub cycling: u64,
     /// What becomes of a few of the other unfinished runs when they are given more time.
@@ -216,6 +219,7 @@ impl Totals {
             slowest: self.slowest.map(|(_, index)| tree.model.named_state(&starts.state(index))),
             failed_by: most_first(self.failed_by.iter().map(|(node, count)| (&nodes[*node].label, count))),
             diverged_by: most_first(self.diverged_by.iter()),
+            can_finish: can_finish(tree.runs()),
             cycling: self.cycling,
             longer_runs: None,
             never_acted: acted.into_iter().filter(|(_, acted)| !acted).map(|(label, _)| label.to_owned()).collect(),
@@ -232,6 +236,12 @@ impl Totals {
                 .map(|check| tree.model.named_state(&starts.state(check.worst.2))),
         }
     }
+}
+
+fn can_finish(machine: &Machine) -> bool {
+    let finishes =
+        |exit: &Exit| matches!(exit, Exit::Stop(id) if matches!(machine.stop(*id), Stop::Success | Stop::Failure(_)));
+    machine.program.blocks.iter().any(|block| finishes(&block.exit))
 }
 
 /// Wilson's score interval at 95 %.

@@ -81,7 +81,9 @@ impl Survey {
         summary.check = self.sampling.check.clone();
         summary.horizon = self.tree.model.clock().seconds(self.horizon);
         summary.seed = self.sampling.seed.filter(|_| !matches!(self.wind, Wind::Constant(_)));
-        summary.longer_runs = self.longer_runs(totals)?;
+        if summary.can_finish {
+            summary.longer_runs = self.longer_runs(totals)?;
+        }
         match &summary.check {
             Some(check) if summary.points == 0 => {
                 let error = Error::new(format!("none of the sampled starts meets the `from` of check `{check}`"));

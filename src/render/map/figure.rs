@@ -29,20 +29,17 @@ impl Map {
     fn title(&self) -> String {
         let summary = &self.summary;
         let model = self.survey.tree.model.name().map_or(String::new(), |name| format!("{name}, "));
-        let of_check = summary.check.as_ref().map_or(String::new(), |check| format!(" of check {check}"));
         let tau = summary.tau.map_or(String::new(), |tau| format!(", within {} s", number(tau)));
-        format!(
-            "{model}tree {}: {} of the starts{of_check} succeed{tau}",
-            summary.tree,
-            percent(summary.success_fraction)
-        )
+        let check = summary.check.as_ref().zip(summary.violated).map_or(String::new(), |(check, violated)| {
+            format!("; {} violate {check}", percent(violated as f64 / summary.points as f64))
+        });
+        format!("{model}tree {}: {} of the starts succeed{tau}{check}", summary.tree, percent(summary.success_fraction))
     }
 
     fn caption(&self, layers: &Layers) -> String {
-        let mut sentences = Vec::new();
-        sentences
-            .extend(layers.first_tick.plane.held().map(|held| format!("Status and operating regions are for {held}.")));
-        sentences.push(self.plane.caption("the worst run"));
+        let mut sentences = vec![self.plane.caption("the worst run")];
+        let cut = layers.first_tick.plane.held().filter(|held| Some(held) != self.plane.held().as_ref());
+        sentences.extend(cut.map(|held| format!("Status and operating regions are cut at {held}.")));
         let obstacle = layers.check.as_ref().and_then(|check| check.obstacle.as_ref());
         sentences.extend(
             obstacle.and_then(|obstacle| obstacle.plane.held()).map(|held| format!("The obstacle is cut at {held}.")),

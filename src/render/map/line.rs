@@ -11,8 +11,11 @@ pub fn panels(layers: &Layers) -> Vec<Panel> {
     let Layers { plane, first_tick, .. } = layers;
     let variable = &plane.variables[plane.axes[0]];
     // The first panel gives all their range, which takes in the obstacle.
-    let view =
-        layers.check.as_ref().and_then(|check| check.obstacle.as_ref()).map_or(plane, |obstacle| &obstacle.plane);
+    let view = layers
+        .check
+        .as_ref()
+        .and_then(|check| check.obstacle.as_ref())
+        .map_or(&first_tick.plane, |obstacle| &obstacle.plane);
     let band = |name: &str| Panel::new(view.axis(0), Axis::rows([name]));
     let operating = if variable.is_discrete() {
         operating_regions(band("acting"), first_tick)
@@ -24,7 +27,10 @@ pub fn panels(layers: &Layers) -> Vec<Panel> {
             .layer(Rule::horizontal(0.0, palette::MUTED))
             .layer(Line::new(rates, palette::INK))
     };
-    let time = Panel::new(plane.axis(0), Axis::new("time to success").unit("s"));
+    let time = match finite_range(&layers.time) {
+        Some(_) => Panel::new(plane.axis(0), Axis::new("time to success").unit("s")),
+        None => band("outcome"),
+    };
     let time = curve(paint(time, &layers.outcome, plane, other_outcomes()), plane, &layers.time);
     let mut panels = vec![statuses(band("status"), first_tick), operating, time];
     if let Some(check) = &layers.check {

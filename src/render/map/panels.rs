@@ -15,12 +15,16 @@ pub type Legend<T> = Vec<(T, String, Color)>;
 
 pub fn panels(layers: &Layers) -> Vec<Panel> {
     let Layers { plane, first_tick, .. } = layers;
-    let operating = operating_regions(plane.panel(), first_tick).title("Operating regions and flow");
-    let mut panels = vec![
-        statuses(plane.panel(), first_tick).title("Status of the root"),
-        operating.layer(Arrows::new(first_tick.flow.iter().copied(), palette::INK)),
-        attraction(layers),
-    ];
+    let view = &first_tick.plane;
+    let status = statuses(view.panel(), first_tick).title("Status of the root");
+    let operating = operating_regions(view.panel(), first_tick).title("Operating regions and flow");
+    let operating = operating.layer(Arrows::new(first_tick.flow.iter().copied(), palette::INK));
+    let ([left, right], [bottom, top]) = (plane.edges(0), plane.edges(1));
+    let starts = ([view.edges(0), view.edges(1)] != [[left, right], [bottom, top]]).then(|| {
+        let corners = [[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom]];
+        Line::new(corners, palette::INK).dashed().width(1.0).label("range of the starts")
+    });
+    let mut panels = vec![status.layers(starts.clone()), operating.layers(starts), attraction(layers)];
     if let Some(check) = &layers.check {
         panels.push(violations(plane, check));
         panels.extend(margins(plane, check));
@@ -98,12 +102,9 @@ fn heat(panel: Panel, values: &Array2<f32>, scale: ColorScale) -> Panel {
 fn attraction(layers: &Layers) -> Panel {
     let Layers { plane, outcome, time, slowest, .. } = layers;
     let mut panel = paint(plane.panel().title("Region of attraction"), outcome, plane, other_outcomes());
-    if let Some([_, longest]) = finite_range(time) {
-        panel = heat(
-            panel,
-            time,
-            ColorScale::sequential("time to success (s)", 0.0, if longest > 0.0 { longest } else { 1.0 }),
-        );
+    if let Some([shortest, longest]) = finite_range(time) {
+        let [lo, hi] = if shortest < longest { [shortest, longest] } else { [0.0, longest.max(1.0)] };
+        panel = heat(panel, time, ColorScale::sequential("time to success (s)", lo, hi));
     }
     slowest.iter().fold(panel, |panel, path| run(panel, plane, path, "slowest run"))
 }

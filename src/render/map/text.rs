@@ -50,6 +50,7 @@ impl Summary {
             .map(|(tau, mean)| format!("after {} s at worst, {} s on average", number(tau), number(mean)));
         let (cycling, horizon) = (self.cycling, number(self.horizon));
         let running = match self.outcomes.running - cycling {
+            _ if !self.can_finish => "the tree has no way to finish: its root is always Running".to_owned(),
             0 => "stuck in a cycle".to_owned(),
             _ if cycling == 0 => format!("not finished after {horizon} s"),
             others => format!("{} stuck in a cycle, {} not finished after {horizon} s", count(cycling), count(others)),
@@ -83,7 +84,7 @@ impl Summary {
             writeln!(f, "  undecided at the horizon: {}", some(undecided, "run"))?;
         }
         match (self.margin.filter(|margin| margin.is_finite()), &self.worst) {
-            (Some(margin), Some(start)) => writeln!(f, "  least margin {}; worst start: {start}", number(margin)),
+            (Some(margin), Some(start)) => writeln!(f, "  least margin {}, from {start}", number(margin)),
             (None, Some(start)) if violated > 0 => writeln!(f, "  such as from {start}"),
             _ => Ok(()),
         }
