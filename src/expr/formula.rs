@@ -13,11 +13,14 @@ use crate::error::{Error, Place, Source};
 pub struct Formula {
     text: Arc<str>,
     place: Place,
+    /// Where the text begins in the source, unless escapes hide it.
+    start: Option<usize>,
 }
 
 impl Formula {
     pub(crate) fn located(text: &str, place: Place) -> Self {
-        Self { text: text.into(), place }
+        let start = place.source.text[place.range.clone()].find(text).map(|offset| place.range.start + offset);
+        Self { text: text.into(), place, start }
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -30,12 +33,8 @@ impl Formula {
 
     /// The place of part of the text. Where escapes hide the part, that of the whole.
     pub(crate) fn part(&self, part: Range<usize>) -> Place {
-        let Place { source, range } = &self.place;
-        match source.text[range.clone()].find(self.text()) {
-            Some(offset) => {
-                let start = range.start + offset;
-                Place::new(source, start + part.start..start + part.end)
-            }
+        match self.start {
+            Some(start) => Place::new(&self.place.source, start + part.start..start + part.end),
             None => self.place.clone(),
         }
     }
