@@ -25,6 +25,11 @@ pub fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {
         let line = source.text.lines().nth(place.line() - 1).unwrap_or("");
         let error = place.error(error.message());
         match line.as_bytes() {
+            _ if line.starts_with("```") => error.hint("remove the Markdown fences (```) around the model"),
+            _ if line.contains('\r') => error.hint("save the file with LF or CRLF line ends, not CR alone"),
+            _ if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) => {
+                error.hint("this line has a no-break or other special space: type a plain one")
+            }
             _ if line.contains(['“', '”', '‘', '’']) => {
                 error.hint("use straight quotes (\") in place of curly ones")
             }

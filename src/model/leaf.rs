@@ -378,6 +378,11 @@ impl LeafUse {
         }
     }
 
+    /// Whether it moves a variable or sets an input while it acts.
+    pub fn has_motion(&self) -> bool {
+        !(self.moved().is_empty() && self.motion.set.is_empty())
+    }
+
     /// The state variables that its instant effects assign.
     pub fn affected(&self) -> impl Iterator<Item = usize> + '_ {
         self.on_success.iter().chain(&self.on_failure).map(|write| write.0)

@@ -132,6 +132,9 @@ fn bad_counts() {
 fn typing_habits_get_a_hint() {
     assert_each_refused(&[
         ("name = “cart”", "", "straight quotes"),
+        ("```", "", "Markdown fences"),
+        ("horizon\u{a0}= 1", "", "special space"),
+        ("horizon = 1\rsubsteps = 1", "", "line ends"),
         ("horizon = 0,5", "", "with a point"),
         ("horizon = −1", "", "minus sign"),
         ("state.θ = [0, 1]", "", "goes in quotes"),

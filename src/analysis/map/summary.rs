@@ -9,7 +9,7 @@ use super::judge::Judgement;
 use crate::analysis::{Outcome, Outcomes};
 use crate::behavior_tree::BehaviorTree;
 use crate::eval::Exit;
-use crate::model::{NodeId, State};
+use crate::model::{LeafUse, NodeId, State};
 use crate::sample::{Run, Starts};
 use crate::tick::{Machine, Stop};
 
@@ -205,7 +205,7 @@ impl Totals {
         let [success, failure, running, diverged] = self.outcomes;
         let (points, nodes) = (self.outcomes.iter().sum::<u64>(), &tree.tree.nodes);
         let mut acted: IndexMap<&str, bool> = IndexMap::new();
-        for (id, _) in tree.tree.leaves(tree.tree.root).filter(|(_, leaf)| !leaf.is_condition()) {
+        for (id, _) in tree.tree.leaves(tree.tree.root).filter(|(_, leaf)| is_meant_to_act(leaf)) {
             *acted.entry(&nodes[id].label).or_default() |= self.acted.get(id) == Some(&true);
         }
         Summary {
@@ -236,6 +236,11 @@ impl Totals {
                 .map(|check| tree.model.named_state(&starts.state(check.worst.2))),
         }
     }
+}
+
+/// A leaf with nothing but instant effects does its work when it is ticked.
+fn is_meant_to_act(leaf: &LeafUse) -> bool {
+    !leaf.is_condition() && (leaf.has_motion() || leaf.affected().next().is_none())
 }
 
 fn can_finish(machine: &Machine) -> bool {

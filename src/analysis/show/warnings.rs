@@ -85,7 +85,7 @@ fn idle_leaves<'a>(tree: &'a Tree, acting: &FxHashSet<NodeId>) -> IndexMap<&'a s
     let active: FxHashSet<&str> = acting.iter().map(|node| label(*node)).collect();
     let mut idle = IndexMap::new();
     for (node, leaf) in tree.leaves(tree.root) {
-        if !(active.contains(label(node)) || leaf.moved().is_empty() && leaf.motion.set.is_empty()) {
+        if leaf.has_motion() && !active.contains(label(node)) {
             idle.entry(label(node)).or_insert(node);
         }
     }

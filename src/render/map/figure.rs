@@ -31,7 +31,7 @@ impl Map {
         let model = self.survey.tree.model.name().map_or(String::new(), |name| format!("{name}, "));
         let tau = summary.tau.map_or(String::new(), |tau| format!(", within {} s", number(tau)));
         let check = summary.check.as_ref().zip(summary.violated).map_or(String::new(), |(check, violated)| {
-            format!("; {} violate {check}", percent(violated as f64 / summary.points as f64))
+            format!("; {} violate check {check}", percent(violated as f64 / summary.points as f64))
         });
         format!("{model}tree {}: {} of the starts succeed{tau}{check}", summary.tree, percent(summary.success_fraction))
     }

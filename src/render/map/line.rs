@@ -2,7 +2,9 @@
 
 use ndarray::Array2;
 
-use super::panels::{finite_range, obstacle, operating_regions, other_outcomes, paint, statuses, verdicts};
+use super::panels::{
+    finite_range, obstacle, operating_regions, other_outcomes, paint, statuses, verdicts, view_of_check,
+};
 use crate::analysis::Plane;
 use crate::analysis::map::Layers;
 use crate::render::plot::{Axis, Line, Marker, Markers, Panel, Rule, palette};
@@ -11,11 +13,7 @@ pub fn panels(layers: &Layers) -> Vec<Panel> {
     let Layers { plane, first_tick, .. } = layers;
     let variable = &plane.variables[plane.axes[0]];
     // The first panel gives all their range, which takes in the obstacle.
-    let view = layers
-        .check
-        .as_ref()
-        .and_then(|check| check.obstacle.as_ref())
-        .map_or(&first_tick.plane, |obstacle| &obstacle.plane);
+    let view = layers.check.as_ref().map_or(&first_tick.plane, |check| view_of_check(&first_tick.plane, check));
     let band = |name: &str| Panel::new(view.axis(0), Axis::rows([name]));
     let operating = if variable.is_discrete() {
         operating_regions(band("acting"), first_tick)

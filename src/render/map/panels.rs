@@ -95,8 +95,8 @@ pub fn finite_range(values: &Array2<f32>) -> Option<[f64; 2]> {
     Some([finite().reduce(f32::min)?, finite().reduce(f32::max)?].map(f64::from))
 }
 
-fn heat(panel: Panel, values: &Array2<f32>, scale: ColorScale) -> Panel {
-    panel.layer(Raster::colored(values, |value| Some(scale.color(f64::from(*value))))).color_bar(scale)
+fn heat(panel: Panel, values: &Array2<f32>, plane: &Plane, scale: ColorScale) -> Panel {
+    panel.layer(placed(Raster::colored(values, |value| Some(scale.color(f64::from(*value)))), plane)).color_bar(scale)
 }
 
 fn attraction(layers: &Layers) -> Panel {
@@ -104,13 +104,18 @@ fn attraction(layers: &Layers) -> Panel {
     let mut panel = paint(plane.panel().title("Region of attraction"), outcome, plane, other_outcomes());
     if let Some([shortest, longest]) = finite_range(time) {
         let [lo, hi] = if shortest < longest { [shortest, longest] } else { [0.0, longest.max(1.0)] };
-        panel = heat(panel, time, ColorScale::sequential("time to success (s)", lo, hi));
+        panel = heat(panel, time, plane, ColorScale::sequential("time to success (s)", lo, hi));
     }
     slowest.iter().fold(panel, |panel, path| run(panel, plane, path, "slowest run"))
 }
 
+/// The plane that takes in both the starts and the obstacle.
+pub fn view_of_check<'a>(starts: &'a Plane, check: &'a CheckLayers) -> &'a Plane {
+    check.obstacle.as_ref().map_or(starts, |obstacle| &obstacle.plane)
+}
+
 fn violations(plane: &Plane, check: &CheckLayers) -> Panel {
-    let view = check.obstacle.as_ref().map_or(plane, |obstacle| &obstacle.plane);
+    let view = view_of_check(plane, check);
     let panel = obstacle(paint(view.panel().title("Starts of the check"), &check.violated, plane, verdicts()), check);
     let name = if check.margin.is_some() { "worst run" } else { "a violating run" };
     check.worst.iter().fold(panel, |panel, path| run(panel, plane, path, name))
@@ -122,7 +127,12 @@ fn margins(plane: &Plane, check: &CheckLayers) -> Option<Panel> {
         [least, most] if least < 0.0 => ColorScale::diverging("margin", most.max(-least)),
         [least, most] => ColorScale::sequential("margin", least, most),
     };
-    let mut panel = heat(plane.panel().title("Least margin of the run from each start"), margin, scale);
+    let mut panel = heat(
+        view_of_check(plane, check).panel().title("Least margin of the run from each start"),
+        margin,
+        plane,
+        scale,
+    );
     if let Some(obstacle) = check.obstacle.as_ref().filter(|obstacle| obstacle.inside.iter().any(|inside| *inside)) {
         panel = panel
             .layer(placed(Raster::outline(&obstacle.inside, palette::INK, "edge of the obstacle"), &obstacle.plane));
