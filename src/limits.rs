@@ -14,6 +14,10 @@ pub const EXPRESSIONS: usize = 2_000_000;
 pub const VARIABLES: usize = 256;
 /// Values of one discrete variable.
 pub const DISCRETE_VALUES: usize = 1024;
+/// Children of a node whose every order is compared.
+pub const REORDERED_CHILDREN: usize = 6;
+/// Rows of a sweep.
+pub const SWEEP_ROWS: usize = 10_000;
 /// Integration steps in a tick.
 pub const SUBSTEPS: u32 = 1000;
 /// Ticks in a sampled run.

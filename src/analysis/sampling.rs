@@ -82,6 +82,19 @@ impl Sampling {
         }
     }
 
+    /// This sampling for one of many `jobs`. If it leaves the number of starts open, that falls as the
+    /// jobs grow in number or in length.
+    pub(crate) fn shared_among(&self, model: &Model, jobs: usize) -> Result<Self> {
+        const FEWEST: u64 = 256;
+        const TICKS_IN_ALL: u64 = 1 << 28;
+        if self.density != Density::Automatic {
+            return Ok(self.clone());
+        }
+        let runs = (TICKS_IN_ALL / model.horizon(self.horizon)?.max(1)).min(4 * Starts::DEFAULT_POINTS);
+        let points = (runs / jobs as u64).clamp(FEWEST, Starts::DEFAULT_POINTS);
+        Ok(Self { density: Starts::automatic(&self.region(model)?, points), ..self.clone() })
+    }
+
     pub(crate) fn starts(&self, model: &Model) -> Result<Starts> {
         Starts::new(model, &self.region(model)?, &self.density)
     }

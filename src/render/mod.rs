@@ -5,6 +5,7 @@
 
 mod chatter;
 mod check;
+mod columns;
 mod compare;
 mod file;
 mod lemmas;

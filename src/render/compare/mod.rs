@@ -1,1 +1,81 @@
-//! The text, files and pictures of `compare`.
+//! A comparison as a table and a picture.
+
+mod figure;
+
+use std::fmt;
+
+use super::OutputFile;
+use super::columns::{Column, summary_columns, switching_columns, write_columns};
+use super::text::{count, number};
+use crate::analysis::compare::{ComparedTree, Comparison};
+
+impl Comparison {
+    /// `compare.png` and `compare.svg`.
+    pub fn files(&self) -> Vec<OutputFile> {
+        OutputFile::pictures("compare", &self.figure())
+    }
+
+    /// What is compared, and from which starts.
+    fn heading(&self) -> String {
+        let (summary, trees) = (&self.trees[0].summary, self.trees.len());
+        let what = match &self.orderings {
+            Some(node) => format!("{trees} order{} of the children of {node}", if trees == 1 { "" } else { "s" }),
+            None => format!("{trees} tree{}", if trees == 1 { "" } else { "s" }),
+        };
+        let starts = format!("{} start{}", count(summary.points), if summary.points == 1 { "" } else { "s" });
+        let check = summary.check.as_ref().map(|check| format!(" of check {check}")).unwrap_or_default();
+        let seed = summary.seed.map(|seed| format!(", with seed {seed}")).unwrap_or_default();
+        format!("{what}, from {starts}{check}{seed}")
+    }
+
+    /// The trees of the table: all of them, or the best orderings and the written one.
+    fn listed(&self) -> Vec<&ComparedTree> {
+        const MOST_ORDERINGS: usize = 24;
+        let most = if self.orderings.is_some() { MOST_ORDERINGS } else { usize::MAX };
+        let mut trees: Vec<&ComparedTree> = self.trees.iter().take(most).collect();
+        trees.sort_by_key(|tree| tree.rank);
+        trees
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (first, trees) = (&self.trees[0], self.listed());
+        let is_first = |tree: &ComparedTree| std::ptr::eq(tree, first);
+        let column = |title, cell: &dyn Fn(&ComparedTree) -> String| Column::new(title, trees.iter().map(|t| cell(t)));
+        let against_first = |tree: &ComparedTree, starts| if is_first(tree) { String::new() } else { count(starts) };
+        let mut columns = vec![match self.orderings {
+            Some(_) => column("order", &|tree| format!("{}{}", tree.name, if is_first(tree) { " *" } else { "" })),
+            None => column("tree", &|tree| tree.name.clone()),
+        }];
+        columns.extend(first.rank.map(|_| column("rank", &|tree| tree.rank.unwrap_or_default().to_string())));
+        columns.extend(summary_columns(&trees.iter().map(|tree| &tree.summary).collect::<Vec<_>>()));
+        columns.extend(switching_columns(&trees.iter().map(|tree| tree.switching).collect::<Vec<_>>()));
+        if trees.len() > 1 {
+            columns.push(column("gained", &|tree| against_first(tree, tree.gained)));
+            columns.push(column("lost", &|tree| against_first(tree, tree.lost)));
+        }
+
+        writeln!(f, "{}, for up to {} s:\n", self.heading(), number(first.summary.horizon))?;
+        write_columns(f, &columns)?;
+        if trees.len() < self.trees.len() {
+            writeln!(f, "… and {} more, which the JSON lists", self.trees.len() - trees.len())?;
+        }
+        let baseline = if self.orderings.is_some() { "the written order (*)" } else { &first.name };
+        writeln!(f, "\nSwitches are the mean for a run.")?;
+        if trees.len() > 1 {
+            writeln!(f, "Starts are gained and lost against {baseline}.")?;
+        }
+        let at_once =
+            |tree: &ComparedTree| tree.success_curve.first().filter(|first| first[0] == 0.0).map(|first| first[1]);
+        if self.orderings.is_some() && trees.iter().any(|tree| tree.rank < first.rank && at_once(tree) > at_once(first))
+        {
+            writeln!(
+                f,
+                "Some orders rank higher but succeed at once from more starts, so their Success may mean less."
+            )?;
+            writeln!(f, "A check with `ensures` holds every order to one goal.")?;
+        }
+        Ok(())
+    }
+}

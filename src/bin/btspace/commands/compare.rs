@@ -1,13 +1,52 @@
 //! `btspace compare`.
 
-use crate::{Problem, Result};
+use crate::options::{AxesOption, ModelOptions, SamplingOptions, TreeOption};
+use crate::output::{OutputOptions, with_progress};
+use crate::{Finding, Result};
 
 /// Set trees side by side on the same starts
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(
+    after_help = "Examples:\n  btspace compare examples/models/thermostat.toml --out out\n  \
+                  btspace compare examples/models/humanoid.toml --orderings main",
+    mut_arg("tree", |tree| tree.requires("orderings").help("The tree that holds the node of --orderings"))
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelOptions,
+    /// The trees; the others are measured against the first [default: all]
+    #[arg(value_name = "TREE", conflicts_with_all = ["orderings", "tree"])]
+    trees: Vec<String>,
+    /// Rank every order of this node's children: a tree's name, or a label such as Fallback or 'Sequence #2'
+    #[arg(long, value_name = "NODE")]
+    orderings: Option<String>,
+    #[command(flatten)]
+    tree: TreeOption,
+    /// Use this check's starts, and count the runs that violate it
+    #[arg(long, value_name = "NAME")]
+    check: Option<String>,
+    #[command(flatten)]
+    sampling: SamplingOptions,
+    #[command(flatten)]
+    axes: AxesOption,
+    #[command(flatten)]
+    output: OutputOptions,
+}
 
 impl Arguments {
     pub fn run(self) -> Result {
-        Err(Problem::new("not built yet"))
+        let model = self.model.load()?;
+        let tree = self.tree.pick(&model, self.check.as_deref())?;
+        self.output.prepare()?;
+        let comparison = with_progress(|progress| {
+            let sampling = self.sampling.sampling(progress).axes(&self.axes.axes);
+            let sampling = self.check.iter().fold(sampling, |sampling, check| sampling.check(check));
+            match &self.orderings {
+                Some(node) => tree.compare_orderings(node, &sampling),
+                None => model.compare(&self.trees.iter().map(String::as_str).collect::<Vec<_>>(), &sampling),
+            }
+        })?;
+        self.output.deliver(&comparison, || Ok(comparison.files()))?;
+        Ok(Finding::Fine)
     }
 }

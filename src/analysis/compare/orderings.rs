@@ -1,0 +1,116 @@
+//! Every order of one node's children.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::{Baseline, ComparedTree, Comparison};
+use crate::analysis::Sampling;
+use crate::behavior_tree::BehaviorTree;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::model::{NodeId, Tree};
+
+impl BehaviorTree {
+    /// Compares this tree with every other order of one node's children, and ranks them.
+    ///
+    /// `node` is the name of this tree or of one that it uses, which means its root in every use, or else a node's
+    /// label, such as `Fallback`. Nodes that share a label are numbered from the top left, as in `Fallback #2`.
+    pub fn compare_orderings(&self, node: &str, sampling: &Sampling) -> Result<Comparison> {
+        let variants = self.orderings(node)?;
+        let baseline = Baseline::new(&variants, sampling)?;
+        // A tree keeps the programs compiled for it, so each is made only while it is needed.
+        let measure = |at: usize, is_drawn| {
+            baseline.measure(&Self::new(&self.model, variants[at].tree.clone()), at, is_drawn).map(|tree| (at, tree))
+        };
+        let all_drawn = variants.len() <= 1 + Comparison::MOST_DIFFERENCES;
+        let mut ranked: Vec<(usize, ComparedTree)> =
+            (0..variants.len()).into_par_iter().map(|at| measure(at, all_drawn)).collect::<Result<_>>()?;
+        ranked[1..].sort_by(|a, b| a.1.merit(&b.1));
+        if !all_drawn {
+            for entry in &mut ranked[1..=Comparison::MOST_DIFFERENCES] {
+                *entry = measure(entry.0, true)?;
+            }
+        }
+        let mut trees: Vec<ComparedTree> = ranked.into_iter().map(|entry| entry.1).collect();
+        for at in 0..trees.len() {
+            trees[at].rank = Some(1 + trees.iter().filter(|other| other.merit(&trees[at]).is_lt()).count());
+        }
+        Ok(Comparison { orderings: Some(node.to_owned()), trees, plane: baseline.map.plane })
+    }
+
+    /// The written order first. Orders that only exchange identical children count once.
+    fn orderings(&self, node: &str) -> Result<Vec<Self>> {
+        let uses = find(&self.tree, node).map_err(|error| match self.model.tree_names().contains(&node) {
+            true => error.hint(format!("to reorder the tree `{node}` itself, choose it with `--tree {node}`")),
+            false => error,
+        })?;
+        let children = &self.tree.nodes[uses[0]].children;
+        if children.len() < 2 {
+            return Err(Error::new(format!("`{node}` has fewer than two children, so there is nothing to reorder")));
+        }
+        if children.len() > limits::REORDERED_CHILDREN {
+            let (count, most) = (children.len(), limits::REORDERED_CHILDREN);
+            let error = Error::new(format!("`{node}` has {count} children, and at most {most} can be reordered"));
+            return Err(error.hint("group some of them in a node of their own"));
+        }
+        let mut orders = IndexMap::new();
+        for order in permutations(children.len()) {
+            let names: Vec<String> = order.iter().map(|at| short_notation(&self.tree, children[*at])).collect();
+            orders.entry(names.join(", ")).or_insert(order);
+        }
+        let reordered = |(name, order): (String, Vec<usize>)| {
+            let mut tree = Tree { name, ..Tree::clone(&self.tree) };
+            for &id in &uses {
+                tree.nodes[id].children = order.iter().map(|at| self.tree.nodes[id].children[*at]).collect();
+            }
+            Self::new(&self.model, Arc::new(tree))
+        };
+        Ok(orders.into_iter().map(reordered).collect())
+    }
+}
+
+/// The nodes that `wanted` names: at least one, and all alike.
+fn find(tree: &Tree, wanted: &str) -> Result<Vec<NodeId>> {
+    let all = tree.under(tree.root);
+    let mut known: IndexMap<String, Vec<NodeId>> = IndexMap::from([(tree.name.clone(), vec![tree.root])]);
+    for &id in all.iter().filter(|id| tree.nodes[**id].name.as_ref() != Some(&tree.name)) {
+        tree.nodes[id].name.iter().for_each(|name| known.entry(name.clone()).or_default().push(id));
+    }
+    // An XML file may give one name to different nodes.
+    known.retain(|_, uses| uses.iter().all(|id| tree.notation(*id) == tree.notation(uses[0])));
+    let mut by_label: IndexMap<&str, Vec<NodeId>> = IndexMap::new();
+    all.iter().for_each(|id| by_label.entry(&tree.nodes[*id].label).or_default().push(*id));
+    for (label, nodes) in by_label {
+        for (at, id) in nodes.iter().enumerate() {
+            let name = if nodes.len() == 1 { label.to_owned() } else { format!("{label} #{}", at + 1) };
+            known.entry(name).or_insert_with(|| vec![*id]);
+        }
+    }
+    let squeezed = |name: &str| name.replace(' ', "");
+    known.iter().find(|entry| squeezed(entry.0) == squeezed(wanted)).map(|entry| entry.1.clone()).ok_or_else(|| {
+        const MOST_LISTED: usize = 12;
+        let choices = known.iter().filter(|entry| tree.nodes[entry.1[0]].children.len() > 1);
+        let choices: Vec<String> = choices.take(MOST_LISTED).map(|entry| format!("`{}`", entry.0)).collect();
+        Error::new(format!("the tree `{}` has no node called `{wanted}`", tree.name)).hint(match choices.is_empty() {
+            true => "none of its nodes has several children".to_owned(),
+            false => format!("these have several children: {}", choices.join(", ")),
+        })
+    })
+}
+
+fn short_notation(tree: &Tree, id: NodeId) -> String {
+    tree.nodes[id].name.clone().unwrap_or_else(|| tree.notation(id))
+}
+
+/// Every order of `0..count`, the rising one first.
+fn permutations(count: usize) -> Vec<Vec<usize>> {
+    (0..count).fold(vec![Vec::new()], |orders: Vec<Vec<usize>>, _| {
+        let mut longer = Vec::new();
+        for order in orders {
+            longer.extend((0..count).filter(|next| !order.contains(next)).map(|next| [&order[..], &[next]].concat()));
+        }
+        longer
+    })
+}
