@@ -3,7 +3,7 @@
 use btspace::Outcome::{self, Failure, Running, Success};
 use btspace::Sampling;
 
-use crate::support::model;
+use crate::support::{example, model};
 
 /// The outcome and ticks of a tree whose ticks last 0.1 s, and in which `k` counts them.
 fn run(trees: &str) -> (Outcome, u32) {
@@ -54,4 +54,27 @@ fn a_memory_parallel_keeps_results_and_fails_only_when_nothing_runs() {
     assert_eq!(run("MemoryParallel(2, If(k == 0), pause)"), (Success, 2));
     assert_eq!(run("Parallel(2, If(k == 0), pause)"), (Failure, 1));
     assert_eq!(run("MemoryParallel(2, If(false), pause)"), (Failure, 2));
+}
+
+/// Each task runs a body in each of two ticks, and a third tick ends its round. The third `Post` fails.
+#[test]
+fn the_do_while_loop_runs_three_tasks_and_six_bodies() {
+    let trace = example("loops").default_tree().simulate(&Sampling::new()).unwrap();
+    assert_eq!((trace.final_state["tasks"], trace.final_state["bodies"]), (3.0, 6.0));
+    assert_eq!((trace.outcome, trace.ticks), (Failure, 8));
+}
+
+/// A row takes a tick for each tile, and one to find that none is left. An odd floor has one more black tile.
+#[test]
+fn nested_loops_with_an_if_paint_a_chequered_floor() {
+    for (rows, columns) in [(0, 4), (1, 1), (2, 4), (3, 3), (5, 5)] {
+        let tree = example("control_flow").with_params([("columns", columns)]).unwrap().default_tree();
+        let trace = tree.simulate(&Sampling::new().at("rows", rows)).unwrap();
+        assert_eq!((trace.outcome, trace.ticks), (Success, u64::from(rows * (columns + 1))));
+        let tiles: u32 = rows * columns;
+        assert_eq!(
+            [trace.final_state["black"], trace.final_state["white"]],
+            [tiles.div_ceil(2), tiles / 2].map(f64::from)
+        );
+    }
 }

@@ -4,7 +4,7 @@ use btspace::nalgebra::DVector;
 use btspace::{BehaviorTree, Sampling};
 
 use super::naive::Naive;
-use super::random::{Tree, World};
+use super::random::{NAMES, Tree, World};
 use crate::support::example;
 
 fn random_case(seed: u64) -> (World, Tree, BehaviorTree) {
@@ -55,6 +55,28 @@ fn maps_match() {
         }
     }
     assert!(outcomes.iter().all(|count| *count > 5000) && long_runs > 5000, "too tame: {outcomes:?}, {long_runs}");
+}
+
+#[test]
+fn simulations_match() {
+    for seed in 2000..2300 {
+        let (mut world, tree, lowered) = random_case(seed);
+        for _ in 0..6 {
+            let start = world.start();
+            let sampling = NAMES.iter().zip(start).fold(Sampling::new(), |sampling, (name, x)| sampling.at(name, x));
+            let (trace, mut naive) = (lowered.simulate(&sampling).unwrap(), Naive::new(&world, &tree, start));
+            let ending = naive.run();
+            assert_eq!(
+                (trace.outcome, trace.ticks),
+                (ending.outcome, ending.ticks.into()),
+                "seed {seed} from {start:?}"
+            );
+            assert_eq!(trace.switches, ending.switches, "seed {seed} from {start:?}");
+            assert!(is_near(&trace.final_state.to_vec(), &naive.state), "seed {seed} from {start:?}");
+            let switching = lowered.model().compare(&[], &sampling).unwrap().trees[0].switching;
+            assert_eq!(switching.max_switches, ending.switches, "seed {seed} from {start:?}");
+        }
+    }
 }
 
 #[test]
