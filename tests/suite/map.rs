@@ -107,6 +107,15 @@ fn a_crash_on_the_way_to_success_shows() {
 }
 
 #[test]
+fn a_discrete_obstacle_has_an_infinite_margin() {
+    for (obstacle, margin) in [("acting(Walk)", f64::NEG_INFINITY), ("not acting(Walk)", f64::INFINITY)] {
+        let map = map_of_check(&format!("avoids = '{obstacle}'"), 20.0);
+        assert_eq!(map.summary.margin, Some(margin));
+        assert_eq!(serde_json::to_value(&map).unwrap().get("margin"), Some(&serde_json::Value::Null));
+    }
+}
+
+#[test]
 fn a_check_without_starts_is_an_error() {
     let tree = walk_checking("succeeds = true\nfrom = 'x > 11'").default_tree();
     assert!(tree.summary(&Sampling::new().check("it")).unwrap_err().message().contains("none of the sampled starts"));

@@ -1,6 +1,7 @@
 //! Whether a run violates a check.
 
 use crate::behavior_tree::BehaviorTree;
+use crate::expr::Graph;
 use crate::model::{Claim, During};
 use crate::sample::Run;
 use crate::tick::{ClaimMachine, Stop, Watch};
@@ -51,7 +52,10 @@ impl Judge {
         let violated = run.stop.is_some_and(|stop| *stop != Stop::Met)
             || self.watcher.hit.is_some_and(|hit| run.get(hit) != 0.0)
             || is_waiting && (self.has_deadline || run.cycles);
-        let margin = self.watcher.least_margin.map(|least| run.get(least));
+        let margin = self.watcher.least_margin.map(|least| match run.get(least) {
+            discrete if discrete.abs() == Graph::FAR => f64::INFINITY.copysign(discrete),
+            margin => margin,
+        });
         Judgement { violated, undecided: is_waiting && !violated, margin }
     }
 }
