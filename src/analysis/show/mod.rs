@@ -1,6 +1,7 @@
 //! A model and its trees as plain descriptions, and what looks wrong in them.
 
 mod outline;
+mod tree_file;
 mod warnings;
 
 pub use outline::{NodeKind, NodeOutline};

@@ -1,5 +1,6 @@
 //! The shape of a tree, which needs no model.
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::behavior_tree::BehaviorTree;
@@ -33,6 +34,9 @@ pub struct NodeOutline {
     /// The name of the tree that it is the root of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// The pre- and postconditions of a node in a tree file, by attribute, such as `_skipIf`.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub conditions: IndexMap<&'static str, String>,
     /// Its children, from left to right.
     pub children: Vec<NodeOutline>,
 }
@@ -40,7 +44,14 @@ pub struct NodeOutline {
 impl NodeOutline {
     /// A node with no symbol and no name.
     pub fn new(label: impl Into<String>, kind: NodeKind, children: impl IntoIterator<Item = Self>) -> Self {
-        Self { label: label.into(), kind, symbol: None, name: None, children: children.into_iter().collect() }
+        Self {
+            label: label.into(),
+            kind,
+            symbol: None,
+            name: None,
+            conditions: IndexMap::new(),
+            children: children.into_iter().collect(),
+        }
     }
 
     /// The subtree at `top`.
@@ -48,6 +59,7 @@ impl NodeOutline {
         let node = &tree.nodes[top];
         let star = |memory: &bool| if *memory { "*" } else { "" };
         let (kind, symbol) = match &node.kind {
+            Kind::Xml(xml) => super::tree_file::notation(node, &xml.rule),
             Kind::Leaf(leaf) if leaf.is_condition() => (NodeKind::Condition, None),
             Kind::Chain { goes_on: Status::Success, memory } => (NodeKind::Control, Some(format!("→{}", star(memory)))),
             Kind::Chain { memory, .. } => (NodeKind::Control, Some(format!("?{}", star(memory)))),
@@ -57,7 +69,8 @@ impl NodeOutline {
             _ => (NodeKind::Control, None),
         };
         let children = node.children.iter().map(|child| Self::of(tree, *child));
-        Self { symbol, name: node.name.clone(), ..Self::new(&node.label, kind, children) }
+        let conditions = node.xml().map(|xml| xml.hooks.written.clone()).unwrap_or_default();
+        Self { symbol, name: node.name.clone(), conditions, ..Self::new(&node.label, kind, children) }
     }
 }
 

@@ -167,7 +167,7 @@ impl<'a> Walk<'_, 'a> {
             match other {
                 Operand::Label(label) => _ = used.labels.insert(label.clone()),
                 Operand::Entry(other) if is_constant_name(&other.name) => {
-                    drop(used.labels.insert(model_name(&other.name)))
+                    used.labels.insert(model_name(&other.name));
                 }
                 Operand::Entry(_) => {}
                 Operand::Bool => used.is_tested = true,

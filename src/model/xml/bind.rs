@@ -124,11 +124,10 @@ impl<'a> Binding<'a, '_> {
                 let arguments = leaf.args.iter().map(|arg| ports.expression(arg.text())).collect::<Result<Vec<_>>>()?;
                 (XmlRule::Leaf(leaf.instantiate(&arguments, ports.entries.scope)?), leaf.name.to_string())
             }
-            _ => (XmlRule::Map(Status::Success, Status::Failure), "SubTree".to_owned()),
+            _ => (XmlRule::Map(Status::Success, Status::Failure), format!("SubTree({})", element.id)),
         };
         let xml = XmlNode { rule, hooks: ports.hooks()?, driver: expanded.form.driver };
-        let subtree = matches!(node.role, Role::SubTree).then(|| element.id.to_string());
-        let name = element.name.clone().filter(|name| *name != label && name != element.id.text()).or(subtree);
+        let name = element.name.clone().filter(|name| *name != label && name != element.id.text());
         self.nodes.push(TreeNode {
             kind: Kind::Xml(Box::new(xml)),
             children,

@@ -38,6 +38,9 @@ impl NodeOutline {
             Some(name) => writeln!(f, "  = {name}")?,
             None => writeln!(f)?,
         }
+        for (attribute, script) in &self.conditions {
+            writeln!(f, "{rest}{}   {attribute}: {script}", if self.children.is_empty() { " " } else { "│" })?;
+        }
         for (position, child) in self.children.iter().enumerate() {
             let (branch, trunk) =
                 if position + 1 == self.children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
