@@ -68,6 +68,21 @@ fn ranks_every_order_of_a_node() {
     assert_eq!(twins.trees.len(), 1);
 }
 
+/// Adding 1 and then doubling turns 1 into 4; the other way round gives 3.
+#[test]
+fn xml_nodes_that_differ_only_in_their_ports_are_reordered() {
+    let folder = tempfile::tempdir().unwrap();
+    let xml = r#"<root BTCPP_format="4"><BehaviorTree ID="Main"><Sequence><Sequence name="sums">
+        <Script code="x := x + 1"/><Script code="x := 2 * x"/></Sequence>
+        <ScriptCondition code="x == 3"/></Sequence></BehaviorTree></root>"#;
+    std::fs::write(folder.path().join("tree.xml"), xml).unwrap();
+    let path = folder.path().join("model.toml");
+    std::fs::write(&path, "dt = 1\n[state]\nx = [0, 2]\n[tree]\nmain = { xml = 'tree.xml' }").unwrap();
+    let tree = btspace::Model::load(path).unwrap().default_tree();
+    let comparison = tree.compare_orderings("sums", &Sampling::new().grid([1])).unwrap();
+    assert_eq!(each(&comparison, |tree| (tree.rank.unwrap(), tree.gained)), [(2, 0), (1, 1)]);
+}
+
 #[test]
 fn bad_requests_say_what_is_wrong() {
     let (routes, sampling) = (model(ROUTES), Sampling::new());

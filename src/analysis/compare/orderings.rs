@@ -55,10 +55,9 @@ impl BehaviorTree {
             let error = Error::new(format!("`{node}` has {count} children, and at most {most} can be reordered"));
             return Err(error.hint("group some of them in a node of their own"));
         }
-        let mut orders = IndexMap::new();
+        let (mut orders, names) = (IndexMap::new(), child_names(&self.tree, children));
         for order in permutations(children.len()) {
-            let names: Vec<String> = order.iter().map(|at| short_notation(&self.tree, children[*at])).collect();
-            orders.entry(names.join(", ")).or_insert(order);
+            orders.entry(order.iter().map(|at| &*names[*at]).collect::<Vec<_>>().join(", ")).or_insert(order);
         }
         let reordered = |(name, order): (String, Vec<usize>)| {
             let mut tree = Tree { name, ..Tree::clone(&self.tree) };
@@ -100,8 +99,18 @@ fn find(tree: &Tree, wanted: &str) -> Result<Vec<NodeId>> {
     })
 }
 
-fn short_notation(tree: &Tree, id: NodeId) -> String {
-    tree.nodes[id].name.clone().unwrap_or_else(|| tree.notation(id))
+/// Only identical children share a name. Notation hides the ports of XML nodes, so those are numbered.
+fn child_names(tree: &Tree, children: &[NodeId]) -> Vec<String> {
+    let names: Vec<String> =
+        children.iter().map(|id| tree.nodes[*id].name.clone().unwrap_or_else(|| tree.notation(*id))).collect();
+    let distinct = |(at, name): (usize, &String)| {
+        let namesakes = |among: &[String]| among.iter().filter(|other| *other == name).count();
+        match tree.nodes[children[at]].xml().is_some() && namesakes(&names) > 1 {
+            true => format!("{name} #{}", namesakes(&names[..=at])),
+            false => name.clone(),
+        }
+    };
+    names.iter().enumerate().map(distinct).collect()
 }
 
 /// Every order of `0..count`, the rising one first.

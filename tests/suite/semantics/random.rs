@@ -265,7 +265,8 @@ impl World {
         let effects = [(); 2].map(|()| {
             let reads: &[usize] = if is_timed { &[0, 1, ELAPSED] } else { &[0, 1, 2, MODE] };
             let has_effects = self.is_rich && self.chance(0.25);
-            (0..=MODE).filter_map(|i| (has_effects && self.chance(0.5)).then(|| self.assignment(i, reads))).collect()
+            let affected: Vec<usize> = (0..=MODE).filter(|_| has_effects && self.chance(0.5)).collect();
+            affected.into_iter().map(|variable| self.assignment(variable, reads)).collect()
         });
         let success = self.predicate(is_closure);
         self.leaves.push(RandomLeaf { success, failure, motion, effects, is_closure });
