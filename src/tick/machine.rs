@@ -32,7 +32,7 @@ impl Fault {
             Self::NotFinite(variable) => format!("`{}` is not finite", model.state()[*variable].name),
             Self::NotAValue(variable) => format!("`{}` leaves its values", model.state()[*variable].name),
             Self::NeverReturns { node, rounds } => format!(
-                "the tick never returns: {} is still ticking {} after {rounds} rounds",
+                "the tick never returns: {} is still ticking {} after more than {rounds} rounds",
                 located(tree, *node),
                 ends_under(tree, *node)
             ),

@@ -136,7 +136,8 @@ class Case:
                 Node("ScriptCondition", {"code": self.test(mode)}),
                 Node("AlwaysSuccess"),
                 Node("AlwaysFailure"),
-                Node("Sleep", {"msec": pick(["0", "0", NEVER_MSEC])}),
+                # A Sleep that is halted races with its own timer thread, so none lasts.
+                Node("Sleep", {"msec": "0"}),
                 Node("WasEntryUpdated", {"entry": mode}),
             ])  # fmt: skip
         number = len(self.leaves)

@@ -124,7 +124,7 @@ impl<'a> Binding<'a, '_> {
                 let arguments = leaf.args.iter().map(|arg| ports.expression(arg.text())).collect::<Result<Vec<_>>>()?;
                 (XmlRule::Leaf(leaf.instantiate(&arguments, ports.entries.scope)?), leaf.name.to_string())
             }
-            _ => (XmlRule::Map(Status::Success, Status::Failure), format!("SubTree({})", element.id)),
+            _ => (XmlRule::SubTree, format!("SubTree({})", element.id)),
         };
         let xml = XmlNode { rule, hooks: ports.hooks()?, driver: expanded.form.driver };
         let name = element.name.clone().filter(|name| *name != label && name != element.id.text());

@@ -123,6 +123,7 @@ pub enum XmlRule {
     },
     /// What the child's Success and Failure become.
     Map(Status, Status),
+    SubTree,
     /// Repeat counts Success, and Retry Failure. −1 times is endless.
     Count {
         counted: Status,
@@ -194,7 +195,9 @@ impl XmlNode {
     pub fn has_memory(&self, scope: &Scope) -> bool {
         let by_rule = match &self.rule {
             XmlRule::Leaf(leaf) => leaf.is_timed(scope),
-            XmlRule::Script(_) | XmlRule::Reactive(_) | XmlRule::Map(..) | XmlRule::GoalUpdater => false,
+            XmlRule::Script(_) | XmlRule::Reactive(_) | XmlRule::Map(..) | XmlRule::SubTree | XmlRule::GoalUpdater => {
+                false
+            }
             _ => true,
         };
         by_rule || self.hooks.has_preconditions() || !self.hooks.on_halted.is_empty()
@@ -204,7 +207,7 @@ impl XmlNode {
     pub fn runs_by_itself(&self) -> bool {
         match &self.rule {
             XmlRule::Leaf(leaf) => !leaf.is_condition() && !leaf.guards().contains(&Graph::TRUE),
-            XmlRule::Script(_) | XmlRule::Reactive(_) => false,
+            XmlRule::Script(_) | XmlRule::Reactive(_) | XmlRule::SubTree => false,
             XmlRule::Chain { yields, .. } => *yields,
             XmlRule::Map(success, _) => *success == Status::Running,
             _ => true,

@@ -139,7 +139,7 @@ impl Ports<'_, '_, '_> {
         }
     }
 
-    /// The entry that SetBlackboard writes, which must not itself come from the blackboard.
+    /// Version 4 takes a key in braces for the entry that holds the key.
     pub fn require_bare_key(&self, port: &str) -> Result<()> {
         let text = self.text(port)?;
         let Some(key) = in_braces(text.text()) else { return Ok(()) };

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::Xml;
-use crate::expr::{Choice, Slot};
+use crate::expr::{Choice, Graph, Slot};
 use crate::model::NodeId;
 use crate::model::xml::{GateKind, XmlRule};
 use crate::tick::{Acting, Fault};
@@ -64,7 +64,7 @@ impl<'a> Xml<'_, 'a> {
     }
 
     fn cases(&mut self, id: NodeId, choice: Choice, cases: &mut Vec<(u32, Acting)>, walk: &mut Walk<'a>) {
-        let is_active = if walk.leaks[id] { crate::expr::Graph::TRUE } else { self.is_running(id) };
+        let is_active = if walk.leaks[id] { Graph::TRUE } else { self.is_running(id) };
         self.when(is_active, |xml| {
             if xml.tick.tree.nodes[id].leaf().is_some() {
                 xml.refuse_shared_motion(id, walk);

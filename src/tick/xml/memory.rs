@@ -37,6 +37,8 @@ pub enum Part {
 enum Until {
     /// Any reset, since the node clears the part when it is next ticked from idle.
     Idle,
+    /// That next tick from idle itself, where a precondition can let the node go on without one.
+    Entry,
     Halted,
     Never,
 }
@@ -90,7 +92,7 @@ impl Xml<'_, '_> {
         let node = self.xml(id);
         node.hooks.has_preconditions()
             || match node.rule {
-                XmlRule::Chain { .. } | XmlRule::TryCatch { .. } => self.memory[id].may_skip,
+                XmlRule::Chain { .. } | XmlRule::TryCatch { .. } | XmlRule::SubTree => self.memory[id].may_skip,
                 XmlRule::Sleep(_) | XmlRule::Loop { .. } | XmlRule::Rate(_) => true,
                 XmlRule::SingleTrigger | XmlRule::Gate(_) => true,
                 _ => false,
@@ -105,6 +107,7 @@ impl Xml<'_, '_> {
             let skipping = children.iter().filter(|child| self.memory[**child].may_skip).count();
             (skipping == children.len() || (skipping > 0 && memory.stays_finished)).then_some((Skips, Idle))
         };
+        let entry = if memory.stays_finished && !self.xml(id).hooks.overrides.is_empty() { Entry } else { Idle };
         match &self.xml(id).rule {
             XmlRule::Leaf(leaf) if memory.may_run && leaf.is_timed(&self.tick.model.0.scope) => vec![(Timer, Idle)],
             XmlRule::Chain { keeps, .. } => {
@@ -122,14 +125,15 @@ impl Xml<'_, '_> {
             XmlRule::Count { times, .. } if times.greatest > 0.0 => vec![(Count, Halted)],
             XmlRule::Recovery { .. } | XmlRule::RoundRobin { wraps: true } => vec![(Index, Halted), (Count, Halted)],
             XmlRule::RoundRobin { wraps: false } => vec![(Index, Halted)],
-            XmlRule::Sleep(_) | XmlRule::Delay(_) | XmlRule::Rate(_) => vec![(Timer, Idle)],
+            XmlRule::Sleep(_) | XmlRule::Delay(_) => vec![(Timer, Idle)],
+            XmlRule::Rate(_) => vec![(Timer, entry)],
             XmlRule::Timeout(_) => vec![(Timer, Idle), (Done, Idle)],
             XmlRule::RunOnce { .. } => vec![(Result(0), Never)],
             XmlRule::Precondition { .. } => vec![(Done, Never)],
             XmlRule::Updated { .. } => vec![(Done, Never), (Busy, Halted)],
-            XmlRule::Loop { .. } => vec![(Index, Idle), (Busy, Idle)],
-            XmlRule::SingleTrigger => vec![(Done, Idle)],
-            XmlRule::Gate(gate) if gate.kind == GateKind::Speed => vec![(Timer, Idle)],
+            XmlRule::Loop { .. } => vec![(Index, entry), (Busy, entry)],
+            XmlRule::SingleTrigger => vec![(Done, entry)],
+            XmlRule::Gate(gate) if gate.kind == GateKind::Speed => vec![(Timer, entry)],
             XmlRule::Gate(gate) if gate.kind == GateKind::PauseResume => vec![(Index, Idle)],
             _ => Vec::new(),
         }
@@ -194,6 +198,13 @@ impl Xml<'_, '_> {
     fn clear(&mut self, id: NodeId, until: Until) {
         let parts = self.memory[id].parts.values().filter(|part| part.1 == until);
         self.tick.program.assign(parts.map(|part| (part.0, Graph::ZERO)).collect());
+    }
+
+    pub(super) fn clear_on_entry(&mut self, id: NodeId) {
+        if self.memory[id].parts.values().any(|part| part.1 == Until::Entry) {
+            let is_idle = self.is_idle(id);
+            self.when(is_idle, |xml| xml.clear(id, Until::Entry));
+        }
     }
 
     pub(super) fn mark_idle(&mut self, id: NodeId) {

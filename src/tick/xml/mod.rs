@@ -242,7 +242,7 @@ impl<'a> Xml<'_, 'a> {
         self.increment(slot);
         let (rounds, bound) = (self.graph().read(slot), self.graph().number(most as f64));
         let too_many = self.graph().less(bound, rounds);
-        self.when(too_many, |xml| xml.diverge(Fault::NeverReturns { node: id, rounds: most }));
+        self.when(too_many, |xml| xml.diverge(Fault::NeverReturns { node: id, rounds: most - most % limits::ROUNDS }));
     }
 
     fn wake(&mut self) {
@@ -276,6 +276,7 @@ impl<'a> Xml<'_, 'a> {
     fn node(&mut self, id: NodeId, exits: Exits) {
         let (hooks, own) = (&self.xml(id).hooks, self.exits());
         self.preconditions(id, own);
+        self.clear_on_entry(id);
         self.rule(id, own);
         for (returned, effects) in [(Returned::Success, &hooks.on_success), (Returned::Failure, &hooks.on_failure)] {
             self.place(own.of(returned));
@@ -336,6 +337,7 @@ impl<'a> Xml<'_, 'a> {
             &XmlRule::Parallel { needed, fatal, counts_skips } => self.parallel(id, needed, fatal, counts_skips, exits),
             &XmlRule::ParallelAll { fatal } => self.parallel_all(id, fatal, exits),
             &XmlRule::Map(success, failure) => self.map(id, success, failure, exits),
+            XmlRule::SubTree => self.subtree(id, exits),
             &XmlRule::Count { counted, times, yields } => self.count(id, counted, times, yields, exits),
             &XmlRule::RunOnce { then_skips } => self.run_once(id, then_skips, exits),
             XmlRule::Precondition { test, otherwise } => self.precondition(id, test, *otherwise, exits),

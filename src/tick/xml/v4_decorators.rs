@@ -6,7 +6,7 @@ use crate::model::xml::{Returned, Script, Setting};
 use crate::model::{NodeId, Status};
 
 impl Xml<'_, '_> {
-    /// Inverter, ForceSuccess, ForceFailure, KeepRunningUntilFailure and SubTree.
+    /// Inverter, ForceSuccess, ForceFailure and KeepRunningUntilFailure.
     pub(super) fn map(&mut self, id: NodeId, success: Status, failure: Status, exits: Exits) {
         let [succeeded] = self.labels();
         let skipped = if success == Status::Running { exits.running } else { exits.skipped };
@@ -18,6 +18,15 @@ impl Xml<'_, '_> {
         } else {
             self.jump(exits.status(success))
         }
+    }
+
+    /// Unlike the others, it does not mark itself Running once it has finished.
+    pub(super) fn subtree(&mut self, id: NodeId, exits: Exits) {
+        if self.memory[id].may_skip {
+            let is_idle = self.is_idle(id);
+            self.when(is_idle, |xml| xml.start(id));
+        }
+        self.node(self.child(id), exits);
     }
 
     /// Repeat and RetryUntilSuccessful. Version 3 never yields.
@@ -81,20 +90,22 @@ impl Xml<'_, '_> {
         self.decorate(id, exits, |xml, _| xml.set(id, Part::Done, 0));
     }
 
-    /// Its index counts the items taken.
+    /// Its index counts the items that are left.
     pub(super) fn queue_loop(&mut self, id: NodeId, items: &[Vec<(usize, ExprId)>], if_empty: Returned, exits: Exits) {
         let [busy, running] = self.labels();
         let entries: Vec<_> = (0..=items.len()).map(|_| self.tick.program.label()).collect();
         let (is_busy, index) = (self.is(id, Part::Busy, 1), self.get(id, Part::Index));
+        let is_idle = self.is_idle(id);
+        self.when(is_idle, |xml| xml.set(id, Part::Index, items.len()));
         self.jump_if(is_busy, busy);
         self.jump_to_index(index, &entries);
-        for (position, writes) in items.iter().enumerate() {
-            self.place(entries[position]);
+        for (left, writes) in items.iter().rev().enumerate() {
+            self.place(entries[left + 1]);
             self.assign(id, writes);
-            self.set(id, Part::Index, position + 1);
+            self.set(id, Part::Index, left);
             self.jump(busy);
         }
-        self.place(entries[items.len()]);
+        self.place(entries[0]);
         self.conclude(id, if_empty, exits);
         self.place(busy);
         self.set(id, Part::Busy, 0);

@@ -2,7 +2,7 @@
 
 use super::{Exits, Part, Xml};
 use crate::eval::Label;
-use crate::expr::{ExprId, Slot};
+use crate::expr::{ExprId, Graph, Slot};
 use crate::model::NodeId;
 
 impl Xml<'_, '_> {
@@ -78,7 +78,7 @@ impl Xml<'_, '_> {
             self.jump_if(is_lost, lost);
         }
         let all_skipped = self.equals(counts[2], children);
-        let all_skipped = if self.memory[id].may_skip { all_skipped } else { crate::expr::Graph::FALSE };
+        let all_skipped = if self.memory[id].may_skip { all_skipped } else { Graph::FALSE };
         self.tick.program.branch(all_skipped, exits.skipped, exits.running);
         self.end(id, won, exits.success);
         self.end(id, lost, exits.failure);

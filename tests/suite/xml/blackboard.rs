@@ -54,6 +54,7 @@ fn what_a_script_cannot_model_is_named() {
     }
     script(&format!("x = {}1", "(".repeat(4000))).refused("nest", 2);
     script(&format!("x = 1{}", "+t".repeat(4000))).refused("nest", 2);
+    v4("<SetBlackboard output_key='{x}' value='1'/>").refused("takes the key from the blackboard", 2);
     v4("<UnsetBlackboard key='x'/>").refused("`UnsetBlackboard` cannot be modelled", 2);
 }
 
@@ -135,4 +136,11 @@ fn a_child_that_an_update_started_runs_on_until_it_is_halted() {
     let watcher = "<WaitValueUpdate entry='log'><Drive/></WaitValueUpdate>";
     let case = v4(&format!("<Timeout msec='3000'>{watcher}</Timeout>")).option("loop = true");
     assert_eq!(case.run().final_state["x"], 3.0);
+}
+
+#[test]
+fn a_subtree_that_is_skipped_after_finishing_is_not_halted() {
+    let main = "<PipelineSequence><SubTree ID='Sub' _onHalted='log = 9'/><Work id='2' n='1'/></PipelineSequence>";
+    with_subtree(V4, main, "<Yes id='1' _skipIf='t > 0'/>").ends(Success, 1, 12);
+    with_subtree(V4, main, "<Yes id='1' _skipIf='true'/>").ends(Success, 1, 9);
 }

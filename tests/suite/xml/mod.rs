@@ -5,6 +5,7 @@ mod blackboard;
 mod commands;
 mod files;
 mod nav2;
+mod random;
 mod rules;
 
 use btspace::{Error, Model, Outcome, Result, Sampling, Trace};

@@ -97,6 +97,11 @@ fn the_other_sequences() {
 #[test]
 fn a_single_trigger_fails_until_it_is_reset() {
     v4("<PipelineSequence><SingleTrigger><Yes id='1'/></SingleTrigger><Drive/></PipelineSequence>").ends(Failure, 1, 1);
+    // It is reset at tick 1, but a precondition takes the place of the tick that would rearm it.
+    let case = v4(
+        "<PipelineSequence><SingleTrigger _successIf='t == 2'><Script code='log += t'/></SingleTrigger><Drive/></PipelineSequence>",
+    );
+    case.option("loop = true").ends(Running, 20, (4..=20).step_by(2).sum());
 }
 
 #[test]
