@@ -1,6 +1,7 @@
-//! The tick program, and its evaluators in `f64`: one point at a time, or many on SIMD lanes.
+//! The tick program and its evaluators: one point, many points on SIMD lanes, or a set of points.
 
 mod builder;
+pub(crate) mod enclose;
 mod lanes;
 mod point;
 mod program;

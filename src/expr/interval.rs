@@ -125,7 +125,9 @@ impl Interval {
 
     #[inline]
     pub fn hull(self, other: Self) -> Self {
-        Self::new(Binary::Min.apply(self.lo, other.lo), Binary::Max.apply(self.hi, other.hi))
+        // After an overflow an end may be NaN, which must not be lost.
+        let lo = if other.lo < self.lo || other.lo.is_nan() { other.lo } else { self.lo };
+        Self::new(lo, if other.hi > self.hi || other.hi.is_nan() { other.hi } else { self.hi })
     }
 
     #[inline]

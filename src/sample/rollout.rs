@@ -155,7 +155,7 @@ impl<'a> Pool<'a> {
                 .chain(memory.iter().copied())
                 .chain(tallies.iter().map(|tally| tally.0))
                 .collect(),
-            start: vec![0.0; model.state().len()],
+            start: vec![0.0; job.starts.width()],
             from: Point::new(model.graph()),
             cycles: matches!(job.wind, Wind::Constant(_)).then_some(search),
         }
@@ -181,8 +181,8 @@ impl<'a> Pool<'a> {
         for lane in (!self.live).lanes() {
             let Some(index) = self.next_start() else { break };
             let Machine { memory, tallies, .. } = self.job.machine;
-            self.carried.iter().zip(&self.start).for_each(|(slot, value)| self.lanes.set(*slot, lane, *value));
             memory.iter().for_each(|slot| self.lanes.set(*slot, lane, 0.0));
+            self.carried.iter().zip(&self.start).for_each(|(slot, value)| self.lanes.set(*slot, lane, *value));
             tallies.iter().for_each(|(slot, initial)| self.lanes.set(*slot, lane, *initial));
             (self.index[lane], self.began[lane], self.keys[lane]) = (index, self.clock, self.job.wind.key(&self.start));
             cohort.insert(lane);

@@ -96,7 +96,7 @@ impl Starts {
             .map_or(Density::Samples(points), |cells| Density::Grid(vec![cells]))
     }
 
-    /// These states, each as long as the model's state, whether or not `from` holds there.
+    /// These states, whether or not `from` holds there. All may go on with values for a machine's memory.
     pub fn list(region: &Region, states: &[Vec<f64>]) -> Self {
         Self {
             extents: region.extents.clone(),
@@ -110,13 +110,21 @@ impl Starts {
         self.count
     }
 
+    /// The number of values in a start.
+    pub fn width(&self) -> usize {
+        match &self.layout {
+            Layout::List(states) if self.count > 0 => states.len() / self.count as usize,
+            _ => self.extents.len(),
+        }
+    }
+
     /// The cells along each variable of a grid; 1 for a pinned one.
     pub fn grid(&self) -> Option<&[usize]> {
         if let Layout::Grid(cells) = &self.layout { Some(cells) } else { None }
     }
 
     pub fn state(&self, index: u64) -> Vec<f64> {
-        let mut state = vec![0.0; self.extents.len()];
+        let mut state = vec![0.0; self.width()];
         self.write_state(index, &mut state);
         state
     }

@@ -1,5 +1,7 @@
 //! What each claim asks of a run.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Breach, Detail, Machine, Stop, Tick};
 use crate::expr::{ExprId, Graph, Slot, SlotKind};
 use crate::model::{Claim, During, Model, Status, Tree};
@@ -11,6 +13,16 @@ pub enum Watch {
     Verdict,
     /// It tallies them and goes on, so that the figures cover the whole run.
     Figures,
+}
+
+/// What a proof may add to a claim's machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Demands {
+    /// A margin below this counts as meeting the obstacle.
+    pub margin: Option<f64>,
+    /// The machine ends a `during` of some seconds itself. Otherwise it watches for ever.
+    pub counts_ticks: bool,
 }
 
 /// A machine whose runs end in [`Stop::Met`] once they cannot break the claim. Any other stop breaks it.
@@ -30,7 +42,15 @@ pub struct ClaimMachine {
 
 impl ClaimMachine {
     pub fn new(model: &Model, tree: &Tree, claim: Claim, watch: Watch) -> Self {
-        let mut tick = Tick::decide(model, tree, Detail::Watched);
+        Self::of(Tick::decide(model, tree, Detail::Watched), claim, watch, Demands::default())
+    }
+
+    /// The machine of [`Watch::Verdict`], with more asked of it.
+    pub fn demanding(model: &Model, tree: &Tree, claim: Claim, demands: Demands) -> Machine {
+        Self::of(Tick::decide(model, tree, Detail::Watched), claim, Watch::Verdict, demands).machine
+    }
+
+    fn of(mut tick: Tick, claim: Claim, watch: Watch, demands: Demands) -> Self {
         let (mut obstacle_slots, mut least_rest) = ([None; 3], None);
         match claim {
             Claim::Succeeds { ensures, .. } => {
@@ -45,9 +65,11 @@ impl ClaimMachine {
             }
             Claim::Avoids { obstacle, during } => {
                 tick.set_inputs();
-                obstacle_slots = tick.watch_obstacle(obstacle, watch);
-                if during == During::Run {
-                    tick.when_finished(|tick, _, _| tick.stop(Stop::Met));
+                obstacle_slots = tick.watch_obstacle(obstacle, watch, demands.margin);
+                match during {
+                    During::Run => tick.when_finished(|tick, _, _| tick.stop(Stop::Met)),
+                    During::Ticks(last) if demands.counts_ticks => tick.meet_at(last),
+                    During::Ticks(_) | During::Forever => {}
                 }
             }
             Claim::Dwells { ticks } => {
@@ -59,7 +81,7 @@ impl ClaimMachine {
                 tick.set_inputs();
             }
             Claim::Safeguards { obstacle, .. } => {
-                obstacle_slots = tick.watch_obstacle(obstacle, watch);
+                obstacle_slots = tick.watch_obstacle(obstacle, watch, demands.margin);
                 tick.expect_success(None);
                 tick.set_inputs();
             }
@@ -70,6 +92,15 @@ impl ClaimMachine {
 }
 
 impl Tick<'_> {
+    fn meet_at(&mut self, last: u64) {
+        let clock = self.new_memory();
+        let graph = self.graph();
+        let now = graph.read(clock);
+        let (is_last, later) = (graph.is(now, last as f64), graph.plus(now, 1.0));
+        self.stop_if(is_last, Stop::Met);
+        self.program.set(clock, later);
+    }
+
     fn expect_success(&mut self, ensures: Option<ExprId>) {
         self.when_finished(|tick, status, culprit| {
             if status == Status::Failure {
@@ -85,12 +116,16 @@ impl Tick<'_> {
     }
 
     /// Returns the slots of the margin, the least margin and the hit.
-    fn watch_obstacle(&mut self, obstacle: ExprId, watch: Watch) -> [Option<Slot>; 3] {
+    fn watch_obstacle(&mut self, obstacle: ExprId, watch: Watch, least: Option<f64>) -> [Option<Slot>; 3] {
         let score = self.graph().margin(obstacle);
         let (obstacle, score) = (self.observe(obstacle), self.observe(score));
         self.refuse_nan(&[obstacle], None, false);
         if watch == Watch::Verdict {
             self.stop_if(obstacle, Stop::Broken(Breach::Obstacle));
+            if let Some(least) = least {
+                let too_near = self.graph().below(score, least);
+                self.stop_if(too_near, Stop::Broken(Breach::Obstacle));
+            }
             return [None; 3];
         }
         let margin = self.temporary(SlotKind::Unchecked, score);

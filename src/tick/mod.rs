@@ -19,7 +19,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use acting::Acting;
-pub(crate) use claim::{ClaimMachine, Watch};
+pub(crate) use claim::{ClaimMachine, Demands, Watch};
 pub(crate) use machine::{Breach, Fault, Machine, Stop};
 
 use crate::eval::{Exit, Label, ProgramBuilder, StopId};

@@ -4,6 +4,7 @@ mod first_tick;
 mod judge;
 mod layers;
 mod path;
+mod proved;
 mod summary;
 mod survey;
 
@@ -16,6 +17,7 @@ use serde::Serialize;
 pub(crate) use first_tick::FirstTick;
 pub(crate) use layers::{CheckLayers, Layers};
 pub(crate) use path::Path;
+pub use proved::{ProvedMap, ProvedRegion};
 pub(crate) use summary::Totals;
 pub use summary::{LongerRuns, Summary};
 pub(crate) use survey::Survey;

@@ -32,6 +32,7 @@ enum Finding {
 }
 
 const BAD_INPUT: u8 = 2;
+const INTERRUPTED: u8 = 130;
 
 /// Why a command could not run, as the user is to read it.
 struct Problem(String);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use btspace::{BehaviorTree, Model, Progress, Sampling};
+use btspace::{BehaviorTree, Budget, Model, Progress, Sampling};
 use clap::Args;
 
 use crate::Result;
@@ -111,4 +111,25 @@ pub struct AxesOption {
     /// The variables to plot over [default: the first two that vary]
     #[arg(long, value_name = "X[,Y]", value_delimiter = ',')]
     pub axes: Vec<String>,
+}
+
+/// What a proof may spend.
+#[derive(Args)]
+pub struct BudgetOptions {
+    /// Wall time for each proof [default: 30]
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    pub budget: Option<f64>,
+    /// Work for each proof, in ticks of a set of states; unlike time, it gives the same result everywhere
+    #[arg(long, value_name = "N")]
+    pub work: Option<u64>,
+    /// Memory for the cells of a proof [default: 2048]
+    #[arg(long, value_name = "MIB")]
+    pub memory: Option<u64>,
+}
+
+impl BudgetOptions {
+    pub fn budget(&self) -> Budget {
+        let budget = self.budget.into_iter().fold(Budget::new(), Budget::seconds);
+        self.memory.into_iter().fold(self.work.into_iter().fold(budget, Budget::work), Budget::memory_mib)
+    }
 }

@@ -12,7 +12,7 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::{Problem, Result};
+use crate::{INTERRUPTED, Problem, Result};
 
 /// The name of a file, and what fills it.
 pub type Stream<'a> = (&'a str, &'a Fill<'a>);
@@ -121,4 +121,12 @@ pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
         });
         work(progress)
     })
+}
+
+/// Makes Ctrl-C cancel the work, so that a proof returns what it has. A second one ends the program.
+pub fn cancel_on_interrupt(progress: &Progress) -> Result<()> {
+    let progress = progress.clone();
+    let on_interrupt =
+        move || if progress.is_cancelled() { std::process::exit(INTERRUPTED.into()) } else { progress.cancel() };
+    ctrlc::set_handler(on_interrupt).map_err(Problem::new)
 }

@@ -125,7 +125,8 @@ impl<'a, S: Simd> Kernels<'a, S> {
                     }
                 } else {
                     for $group in 0..GROUPS {
-                        into.0[$group].set($value.to_array());
+                        let value = $value;
+                        into.0[$group].set(value.to_array());
                     }
                 }
             };
@@ -146,10 +147,10 @@ impl<'a, S: Simd> Kernels<'a, S> {
             Number::Binary(op, a, b) => {
                 let (a, b) = (self.operand(a), self.operand(b));
                 match op {
-                    Binary::Add => fill!(group => (a.at(group) + b.at(group))),
-                    Binary::Sub => fill!(group => (a.at(group) - b.at(group))),
-                    Binary::Mul => fill!(group => (a.at(group) * b.at(group))),
-                    Binary::Div => fill!(group => (a.at(group) / b.at(group))),
+                    Binary::Add => fill!(group => a.at(group) + b.at(group)),
+                    Binary::Sub => fill!(group => a.at(group) - b.at(group)),
+                    Binary::Mul => fill!(group => a.at(group) * b.at(group)),
+                    Binary::Div => fill!(group => a.at(group) / b.at(group)),
                     Binary::Min => fill!(group => {
                         let (a, b) = (a.at(group), b.at(group));
                         (b.simd_lt(a) | b.is_nan()).select(b, a)

@@ -4,4 +4,5 @@ mod figure;
 mod line;
 mod npz;
 mod panels;
+mod proved;
 mod text;

@@ -1,12 +1,13 @@
 //! `btspace map`.
 
-use crate::options::{AxesOption, ModelOptions, SamplingOptions, TreeOption};
-use crate::output::{OutputOptions, with_progress};
+use crate::options::{AxesOption, BudgetOptions, ModelOptions, SamplingOptions, TreeOption};
+use crate::output::{OutputOptions, cancel_on_interrupt, with_progress};
 use crate::{Finding, Result};
 
 /// Find the starts from which a tree succeeds, and how fast
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  btspace map examples/models/pendulum.toml --grid 512 --out out")]
+#[command(mut_group("BudgetOptions", |group| group.requires("prove")))]
 pub struct Arguments {
     #[command(flatten)]
     model: ModelOptions,
@@ -19,6 +20,11 @@ pub struct Arguments {
     sampling: SamplingOptions,
     #[command(flatten)]
     axes: AxesOption,
+    /// Also prove the region from which the tree is certain to succeed
+    #[arg(long, conflicts_with = "check")]
+    prove: bool,
+    #[command(flatten)]
+    budget: BudgetOptions,
     #[command(flatten)]
     output: OutputOptions,
 }
@@ -31,7 +37,17 @@ impl Arguments {
             self.check.iter().fold(sampling, |sampling, check| sampling.check(check))
         };
         self.output.prepare()?;
-        if self.output.out.is_some() {
+        if self.prove {
+            let proved = with_progress(|progress| -> Result<_> {
+                cancel_on_interrupt(progress)?;
+                Ok(tree.proved_map(&sampling(progress), &self.budget.budget())?)
+            })?;
+            self.output.deliver_streaming(
+                &proved,
+                || Ok(proved.files()),
+                &[("map.npz", &|file| proved.map.write_npz(file))],
+            )?;
+        } else if self.output.out.is_some() {
             let map = with_progress(|progress| tree.map(&sampling(progress)))?;
             self.output.deliver_streaming(&map, || Ok(map.files()), &[("map.npz", &|file| map.write_npz(file))])?;
         } else {

@@ -1,0 +1,157 @@
+//! The part of the region of attraction that is certain.
+
+use std::collections::BTreeMap;
+
+use ndarray::{Array1, Array2};
+use serde::Serialize;
+
+use super::Map;
+use crate::analysis::Sampling;
+use crate::behavior_tree::BehaviorTree;
+use crate::error::{Error, Result};
+use crate::model::{Extent, Region};
+use crate::prove::basin::{self, ProvedBox};
+use crate::prove::{Budget, ProofLimit};
+
+/// Boxes of starts from which the tree succeeds within the horizon, under any disturbances.
+///
+/// Their interiors are disjoint. The arrays have a row for each box and a column for each state variable.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ProvedRegion {
+    /// The product of a box's lengths along the continuous axes, summed over the boxes.
+    pub volume: f64,
+    /// That volume as a share of the starts'.
+    pub fraction: f64,
+    /// Seconds within which every start in the boxes succeeds, if there is any.
+    pub tau: Option<f64>,
+    /// The limit that ended the search. Without one, more time would add next to nothing.
+    pub stopped_by: Option<ProofLimit>,
+    /// Why no proof could be tried, if so.
+    pub obstacle: Option<String>,
+    /// The least corner of each box.
+    #[serde(skip)]
+    pub lo: Array2<f64>,
+    /// The greatest corner of each box.
+    #[serde(skip)]
+    pub hi: Array2<f64>,
+    /// The ticks within which every start in each box succeeds.
+    #[serde(skip)]
+    pub ticks: Array1<u64>,
+    /// Seconds, and the share of the starts that is proved to succeed within them.
+    #[serde(skip)]
+    pub(crate) growth: Vec<[f64; 2]>,
+}
+
+/// A sampled map with the region that is proved. It serializes as the map's summary with a field `proved`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ProvedMap {
+    /// What the samples show.
+    #[serde(flatten)]
+    pub map: Map,
+    /// What is certain.
+    pub proved: ProvedRegion,
+}
+
+impl BehaviorTree {
+    /// Proves as much of the region of attraction as the budget allows. Of `sampling`, it uses the
+    /// ranges of the starts, the horizon and the progress.
+    pub fn prove_region(&self, sampling: &Sampling, budget: &Budget) -> Result<ProvedRegion> {
+        if sampling.check.is_some() {
+            let error = Error::new("a proved region is about Success alone, so it takes no check");
+            return Err(error.hint("`check` proves a check; to move the starts of a map, use --at"));
+        }
+        let (region, horizon) = (sampling.region(&self.model)?, self.model.horizon(sampling.horizon)?);
+        let ((boxes, stopped_by), obstacle) =
+            match basin::prove(self.runs(), &region, horizon, &mut budget.start(&sampling.progress)?) {
+                Ok(found) => (found, None),
+                Err(reason) => ((Vec::new(), None), Some(reason)),
+            };
+        let mut by_ticks: BTreeMap<u64, f64> = BTreeMap::new();
+        boxes.iter().for_each(|each| *by_ticks.entry(each.ticks).or_default() += basin::volume(&region, &each.corners));
+        let (mut volume, whole) = (0.0, whole_volume(&region));
+        let mut grow = |(ticks, more)| {
+            volume += more;
+            [self.model.clock().seconds(ticks), f64::min(volume / whole, 1.0)]
+        };
+        let growth: Vec<[f64; 2]> = by_ticks.into_iter().map(&mut grow).collect();
+        let corners = |side: usize| {
+            Array2::from_shape_fn((boxes.len(), region.extents.len()), |(row, column)| boxes[row].corners[side][column])
+        };
+        Ok(ProvedRegion {
+            volume,
+            fraction: growth.last().map_or(0.0, |last| last[1]),
+            tau: growth.last().map(|last| last[0]),
+            stopped_by,
+            obstacle,
+            lo: corners(0),
+            hi: corners(1),
+            ticks: boxes.iter().map(|ProvedBox { ticks, .. }| *ticks).collect(),
+            growth,
+        })
+    }
+
+    /// [`map`](Self::map) and [`prove_region`](Self::prove_region) on the same starts.
+    pub fn proved_map(&self, sampling: &Sampling, budget: &Budget) -> Result<ProvedMap> {
+        Ok(ProvedMap { map: self.map(sampling)?, proved: self.prove_region(sampling, budget)? })
+    }
+}
+
+fn whole_volume(region: &Region) -> f64 {
+    let measure = |extent: &Extent| match extent {
+        Extent::Pinned(_) => 1.0,
+        Extent::Range([lo, hi]) => hi.value - lo.value,
+        Extent::Values(values) => values.len() as f64,
+    };
+    region.extents.iter().map(measure).product()
+}
+
+impl ProvedMap {
+    /// For each cell of the map's picture, the proved ticks at its centre, over all of the other
+    /// variables. `None` where some of those starts are not proved.
+    pub(crate) fn proved_layer(&self) -> (crate::analysis::Plane, Array2<Option<u64>>) {
+        const CELLS: usize = 512;
+        let region = Region { extents: self.map.plane.starts.extents.clone(), from: None };
+        let plane = self.map.plane.slice(&self.map.survey.tree.model, &self.map.plane.middle(), CELLS);
+        let mut hidden = region;
+        plane.axes.iter().for_each(|axis| hidden.extents[*axis] = Extent::Pinned(crate::expr::Constant::of(0.0)));
+        let mut covered = Array2::from_elem(plane.shape, (0.0, 0));
+        for (row, ticks) in self.proved.ticks.iter().enumerate() {
+            let corners = [&self.proved.lo, &self.proved.hi].map(|corner| corner.row(row).to_vec());
+            let ([lo, hi], depth) =
+                (corners.each_ref().map(|corner| plane.point(corner)), basin::volume(&hidden, &corners));
+            // A centre on a shared face belongs to the higher box; a discrete value is its cell's centre.
+            let spans = [0, 1].map(|side| {
+                let [first, last] = plane.edges(side);
+                let index =
+                    |at: f64| ((at - first) / (last - first) * plane.shape[side] as f64 - 0.5).ceil().max(0.0) as usize;
+                let is_value =
+                    !matches!(plane.axes.get(side).map(|axis| &plane.starts.extents[*axis]), Some(Extent::Range(_)));
+                if is_value {
+                    lo[side] as usize..lo[side] as usize + 1
+                } else {
+                    index(lo[side])..index(hi[side]).min(plane.shape[side])
+                }
+            });
+            covered
+                .slice_each_axis_mut(|axis| spans[axis.axis.index()].clone().into())
+                .mapv_inplace(|(so_far, most): (f64, u64)| (so_far + depth, most.max(*ticks)));
+        }
+        let full = whole_volume(&hidden) * (1.0 - 1e-9);
+        (plane, covered.mapv(|(depth, ticks)| (depth >= full).then_some(ticks)))
+    }
+
+    /// Seconds, and the share of the sampled starts that has succeeded by then.
+    pub(crate) fn sampled_growth(&self) -> Vec<[f64; 2]> {
+        let mut counts: BTreeMap<u32, u64> = BTreeMap::new();
+        let successes =
+            self.map.outcome.iter().zip(&self.map.ticks).filter(|run| *run.0 == Some(crate::Outcome::Success));
+        successes.for_each(|(_, ticks)| *counts.entry(*ticks).or_default() += 1);
+        let grow = |so_far: &mut u64, (ticks, count): (u32, u64)| {
+            *so_far += count;
+            Some([f64::from(ticks) * self.map.survey.tree.dt(), *so_far as f64 / self.map.summary.points as f64])
+        };
+        counts.into_iter().scan(0, grow).collect()
+    }
+}

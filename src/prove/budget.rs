@@ -1,0 +1,155 @@
+//! When a proof must stop.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+
+/// What one proof may spend. At any limit it returns what it has.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Budget {
+    seconds: f64,
+    work: Option<u64>,
+    memory_mib: u64,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { seconds: 30.0, work: None, memory_mib: 2048 }
+    }
+}
+
+impl Budget {
+    /// 30 seconds and 2 GiB.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Limits the wall time.
+    pub fn seconds(self, seconds: f64) -> Self {
+        Self { seconds, ..self }
+    }
+
+    /// Limits the work, counted in ticks of a set of states. A proof that stops here gives the
+    /// same result on every machine.
+    pub fn work(self, ticks: u64) -> Self {
+        Self { work: Some(ticks), ..self }
+    }
+
+    /// Limits the memory of the proof's cells.
+    pub fn memory_mib(self, memory_mib: u64) -> Self {
+        Self { memory_mib, ..self }
+    }
+
+    /// Starts the clock.
+    pub(crate) fn start(&self, progress: &Progress) -> Result<Meter> {
+        const LONGEST_SECONDS: f64 = 1e9;
+        if self.seconds.is_nan() || self.seconds <= 0.0 {
+            return Err(Error::new(format!("the budget must be a positive number of seconds, not {}", self.seconds)));
+        }
+        let time = Duration::from_secs_f64(self.seconds.min(LONGEST_SECONDS));
+        progress.plan(Meter::PROGRESS_UNITS);
+        Ok(Meter {
+            started: Instant::now(),
+            time,
+            work: 0,
+            most_work: self.work.unwrap_or(u64::MAX),
+            part: (time, self.work.unwrap_or(u64::MAX)),
+            most_bytes: self.memory_mib.saturating_mul(1 << 20),
+            progress: progress.clone(),
+            reported: 0,
+        })
+    }
+}
+
+/// Why a proof stopped short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ProofLimit {
+    /// Its time ran out.
+    Time,
+    /// Its work limit was reached.
+    Work,
+    /// Its memory limit was reached.
+    Memory,
+    /// It was cancelled.
+    Cancelled,
+    /// The cells that remain are too small to cut.
+    Resolution,
+}
+
+impl fmt::Display for ProofLimit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Time => "its time ran out",
+            Self::Work => "it reached its work limit",
+            Self::Memory => "it reached its memory limit",
+            Self::Cancelled => "it was interrupted",
+            Self::Resolution => "its cells became too small to cut",
+        })
+    }
+}
+
+/// What a proof has spent of its [`Budget`].
+pub(crate) struct Meter {
+    started: Instant,
+    time: Duration,
+    pub work: u64,
+    most_work: u64,
+    /// The time and work at which the part that is running must stop.
+    part: (Duration, u64),
+    most_bytes: u64,
+    pub progress: Progress,
+    reported: u64,
+}
+
+impl Meter {
+    const PROGRESS_UNITS: u64 = 1 << 20;
+
+    /// The limits that cannot wait for a step of the search to end.
+    pub fn interruption(&self) -> Option<ProofLimit> {
+        let cancelled = self.progress.is_cancelled().then_some(ProofLimit::Cancelled);
+        cancelled.or_else(|| (self.started.elapsed() >= self.part.0).then_some(ProofLimit::Time))
+    }
+
+    /// Fails at any limit, given the memory that the search holds.
+    pub fn check(&mut self, bytes: usize) -> Result<(), ProofLimit> {
+        let spent = (self.started.elapsed().div_duration_f64(self.time)).max(self.work as f64 / self.most_work as f64);
+        self.report((spent.min(1.0) * Self::PROGRESS_UNITS as f64) as u64);
+        match self.interruption() {
+            Some(limit) => Err(limit),
+            None if self.work >= self.part.1 => Err(ProofLimit::Work),
+            None if bytes as u64 >= self.most_bytes => Err(ProofLimit::Memory),
+            None => Ok(()),
+        }
+    }
+
+    /// Runs `part` with at most this share of the time and work that are left, and at most `work`.
+    pub fn limited<T>(&mut self, share: f64, work: u64, part: impl FnOnce(&mut Self) -> T) -> T {
+        let whole = self.part;
+        let (now, left) = (self.started.elapsed(), whole.1.saturating_sub(self.work));
+        self.part = (
+            now + whole.0.saturating_sub(now).mul_f64(share),
+            self.work.saturating_add(work.min((left as f64 * share) as u64)),
+        );
+        let result = part(self);
+        self.part = whole;
+        result
+    }
+
+    fn report(&mut self, units: u64) {
+        self.progress.advance(units.saturating_sub(self.reported));
+        self.reported = self.reported.max(units);
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.report(Self::PROGRESS_UNITS);
+    }
+}

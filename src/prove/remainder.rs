@@ -1,0 +1,146 @@
+//! What an unfinished search has left, and why.
+
+use indexmap::IndexMap;
+
+use super::budget::ProofLimit;
+use super::cells::CellId;
+use super::guide::Prospect;
+use super::search::Search;
+use crate::eval::Point;
+use crate::eval::enclose::Doubt;
+use crate::expr::{Binary, ExprId, Node, Unary};
+use crate::model::{ResolvedCheck, Tree};
+use crate::sample::{Density, Starts};
+use crate::tick::{Breach, Machine, Stop};
+
+/// The most boxes of starts that are kept for a picture, and that are offered to a hunt.
+const MOST_BOXES: usize = 100_000;
+const MOST_SUSPECTS: usize = 64;
+const SHARE_SAMPLES: u64 = 10_000;
+
+pub struct Remainder {
+    pub limit: ProofLimit,
+    /// The share of the starts that is proved, estimated from samples of them.
+    pub proved_share: f64,
+    /// The starts that are not, as the least and greatest corner of each box.
+    pub boxes: Vec<[Vec<f64>; 2]>,
+    /// What stopped most of the last flows.
+    pub obstacle: String,
+    /// Whether that was an operation that may be undefined.
+    pub is_undefined: bool,
+}
+
+impl Search<'_> {
+    fn corners(&self, id: CellId) -> [Vec<f64>; 2] {
+        self.system.corners(&self.cells.space(id).mode, &self.cells.bounds(id).0)
+    }
+
+    /// The unproved boxes of starts that most likely hold a counterexample.
+    pub(super) fn suspects(&self) -> Vec<[Vec<f64>; 2]> {
+        let mut unproved = self.unproved_starts();
+        let is_tainted = |id: CellId| {
+            [Some(id), self.cells[id].parent]
+                .into_iter()
+                .flatten()
+                .any(|id| matches!(self.notes[id].prospect, Some(Prospect::Mixed | Prospect::Bad)))
+        };
+        let tainted: Vec<CellId> = unproved.extract_if(.., |id| is_tainted(*id)).collect();
+        let spread = |ids: Vec<CellId>| {
+            ids.iter()
+                .step_by(ids.len().div_ceil(MOST_SUSPECTS / 2).max(1))
+                .map(|id| self.corners(*id))
+                .collect::<Vec<_>>()
+        };
+        [spread(tainted), spread(unproved)].concat()
+    }
+}
+
+impl Remainder {
+    pub(super) fn of(search: &Search, check: &ResolvedCheck, limit: ProofLimit) -> Self {
+        let recent = || {
+            (0..search.notes.len()).filter(|id| {
+                search.notes[*id].round + 1 >= search.round && search.cells[*id].best > search.goal.deadline()
+            })
+        };
+        let doubts = || recent().filter_map(|id| search.notes[id].doubt);
+        let undefined = commonest(doubts().filter(|doubt| matches!(doubt, Doubt::Undefined(_))));
+        let machine = search.system.machine;
+        let mut obstacle = match undefined.or(commonest(doubts())) {
+            Some(doubt) => describe(doubt, machine, &check.tree),
+            None if recent().any(|id| matches!(search.notes[id].prospect, Some(Prospect::Mixed | Prospect::Bad))) => {
+                "their runs pass close to states from which the claim fails".to_owned()
+            }
+            None => "their runs do not come into a region that is already proved".to_owned(),
+        };
+        let guard = commonest(recent().filter_map(|id| search.notes[id].last_fork))
+            .and_then(|fork| leaf_with(fork, machine, &check.tree));
+        if let Some(leaf) = guard.filter(|_| undefined.is_none()) {
+            obstacle += &format!(", and they straddle a guard of `{leaf}`");
+        }
+        let boxes = search.unproved_starts().into_iter().take(MOST_BOXES).map(|id| search.corners(id)).collect();
+        Self { limit, proved_share: proved_share(search, check), boxes, obstacle, is_undefined: undefined.is_some() }
+    }
+}
+
+fn commonest<T: std::hash::Hash + Eq>(items: impl Iterator<Item = T>) -> Option<T> {
+    let mut counts: IndexMap<T, usize> = IndexMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts.into_iter().max_by_key(|count| count.1).map(|count| count.0)
+}
+
+fn proved_share(search: &Search, check: &ResolvedCheck) -> f64 {
+    let (system, model) = (search.system, &search.system.machine.model);
+    let Ok(starts) = Starts::new(model, &check.region, &Density::Samples(SHARE_SAMPLES)) else { return 0.0 };
+    let (mut sieve, mut counts) = (Point::new(model.graph()), [0u32; 2]);
+    for start in (0..starts.count()).map(|index| starts.state(index)) {
+        sieve.set_all(&model.state_slots(), &start);
+        if check.region.from.is_none_or(|from| sieve.holds(from)) {
+            let (mode, position) = system.locate(&start);
+            let root = search.cells.roots.get(&super::cells::Space { mode, starts_only: system.from.is_some() });
+            let bound = root.and_then(|root| search.cells.bound_over(*root, &position, 0).ok());
+            counts[usize::from(bound.is_some_and(|bound| bound <= search.goal.deadline()))] += 1;
+        }
+    }
+    f64::from(counts[1]) / f64::from((counts[0] + counts[1]).max(1))
+}
+
+/// The first leaf that has this expression in it.
+fn leaf_with<'a>(expression: ExprId, machine: &Machine, tree: &'a Tree) -> Option<&'a str> {
+    let mut leaves = tree.leaves(tree.root);
+    leaves
+        .find(|(_, leaf)| machine.program.graph.walk(leaf.expressions()).contains(&expression))
+        .map(|(id, _)| tree.nodes[id].label.as_str())
+}
+
+fn describe(doubt: Doubt, machine: &Machine, tree: &Tree) -> String {
+    let label = |node: &usize| &tree.nodes[*node].label;
+    match doubt {
+        Doubt::Undefined(id) => {
+            let trouble = match machine.program.graph.node(id) {
+                Node::Binary(Binary::Div | Binary::Mod, ..) => "a division may be by zero",
+                Node::Binary(Binary::Pow, ..) => "a power may be undefined",
+                Node::Unary(Unary::Sqrt, _) => "`sqrt` may get a negative number",
+                Node::Unary(Unary::Ln, _) => "`ln` may get a number that is not positive",
+                Node::Unary(Unary::Asin | Unary::Acos, _) => "`asin` or `acos` may get a number beyond ±1",
+                Node::Unary(Unary::Tan, _) => "`tan` may meet a pole",
+                _ => "a number may grow beyond the floats",
+            };
+            leaf_with(id, machine, tree).map_or(trouble.to_owned(), |leaf| format!("{trouble} in `{leaf}`"))
+        }
+        Doubt::Stop(stop) => match machine.stop(stop) {
+            Stop::Failure(Some(node)) => {
+                format!("it could not be ruled out that `{}` ends a run in Failure", label(node))
+            }
+            Stop::Diverged { fault, .. } => {
+                format!("it could not be ruled out that {}", fault.describe(&machine.model, tree))
+            }
+            Stop::Broken(Breach::NotEnsured) => "their runs end too near to where `ensures` fails".to_owned(),
+            Stop::Broken(Breach::Obstacle) => "their runs pass too near to the obstacle".to_owned(),
+            Stop::Broken(Breach::ShortRest(node)) => {
+                format!("it could not be ruled out that `{}` acts again too soon", label(node))
+            }
+            _ => "it could not be ruled out that a run ends in Failure".to_owned(),
+        },
+        Doubt::Scattered | Doubt::Opaque => "their runs part in too many ways to follow".to_owned(),
+    }
+}
