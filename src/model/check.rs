@@ -196,7 +196,7 @@ impl Check {
 }
 
 /// The safety lemma needs the guard's success region to be a set of states.
-fn refuse_unfit_guard(tree: &Tree, region: &Region, scope: &Scope) -> Result<(), String> {
+pub(crate) fn refuse_unfit_guard(tree: &Tree, region: &Region, scope: &Scope) -> Result<(), String> {
     if let Some(node) = tree.first_with_memory(tree.root, scope) {
         return Err(format!("`{}` has memory", tree.nodes[node].label));
     }

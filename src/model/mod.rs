@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 pub use builder::{Integrator, ModelBuilder};
 pub use check::Check;
-pub(crate) use check::{Claim, ClaimForm, During, ResolvedCheck};
+pub(crate) use check::{Claim, ClaimForm, During, ResolvedCheck, refuse_unfit_guard};
 pub use leaf::{Leaf, Status};
 pub(crate) use leaf::{LeafUse, Motion, MotionForm, Rule};
 pub use node::Node;

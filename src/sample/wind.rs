@@ -66,8 +66,9 @@ impl Wind {
             .collect()
     }
 
+    /// One of the [`values`](Self::values).
     #[inline(always)]
-    fn value(&self, index: usize, domain: &Domain, key: u64, tick: u64) -> f64 {
+    pub fn value(&self, index: usize, domain: &Domain, key: u64, tick: u64) -> f64 {
         let (drawn, is_extreme) = match self {
             Self::Constant(values) => return values[index],
             Self::Uniform { .. } => (fraction(key, tick, index), false),

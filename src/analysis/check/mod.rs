@@ -1,1 +1,113 @@
-//! Verdicts on a model's checks.
+//! Checks: hunting for a run that breaks a claim, and saying what came of it.
+
+mod account;
+mod greedy;
+mod guard;
+mod hunt;
+mod judge;
+mod lasso;
+mod notes;
+mod overlay;
+mod result;
+mod simplify;
+mod space;
+mod trial;
+mod witness;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use hunt::Hunt;
+use judge::Judge;
+pub(crate) use overlay::Overlay;
+pub use result::{CheckReport, CheckResult, Doubt, Verdict};
+pub use witness::{Replay, Witness, WitnessDisturbances};
+
+use super::Sampling;
+use crate::error::{Error, Result};
+use crate::model::{Claim, Model, ResolvedCheck, Tree, refuse_unfit_guard};
+
+/// How to run checks.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct CheckOptions {
+    pub(crate) sample_only: bool,
+    pub(crate) sampling: Sampling,
+    tree: Option<String>,
+    only: Vec<String>,
+}
+
+impl CheckOptions {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Attempts no proof. A claim that holds in every sample is then [`Verdict::Unrefuted`].
+    pub fn sample_only(self) -> Self {
+        Self { sample_only: true, ..self }
+    }
+
+    /// Moves the starts, and sets the density of their interior, the horizon, the hunt's seed and the progress.
+    pub fn sampling(self, sampling: Sampling) -> Self {
+        Self { sampling, ..self }
+    }
+
+    /// Makes each claim about this tree in place of the check's own.
+    pub fn tree(self, name: &str) -> Self {
+        Self { tree: Some(name.to_owned()), ..self }
+    }
+
+    /// Has [`Model::check_all`] run only this check, and any others named in the same way.
+    pub fn only(mut self, check: &str) -> Self {
+        self.only.push(check.to_owned());
+        self
+    }
+}
+
+impl Model {
+    /// Runs the check of this name. It is an error if the check has no start.
+    pub fn check(&self, name: &str, options: &CheckOptions) -> Result<CheckResult> {
+        let mut check = self.check_of_tree(name, options.tree.as_deref())?;
+        check.region = check.region.at(self, &options.sampling.at)?;
+        let judge = Judge::new(self, &check, self.horizon(options.sampling.horizon)?);
+        let mut hunt = Hunt::new(&judge, &options.sampling);
+        hunt.everywhere()?;
+        let mut result = CheckResult::of(&judge, &hunt.findings, &options.sampling.progress)?;
+        if !options.sample_only && result.verdict == Verdict::Unrefuted {
+            result.verdict = Verdict::Unknown;
+            let why = "it held in every sample, but there is no proof".to_owned();
+            result.unknown = Some(Doubt { why, place: None, advice: "ask for --sample".to_owned() });
+        }
+        Ok(result)
+    }
+
+    /// Runs the model's checks. It is an error if there is none.
+    pub fn check_all(&self, options: &CheckOptions) -> Result<CheckReport> {
+        let mut names = self.check_names();
+        if names.is_empty() {
+            let hint = "add a table such as [check.finishes] with `succeeds = true`";
+            return Err(Error::new("the model has no checks").hint(hint));
+        }
+        options.only.iter().try_for_each(|name| self.resolved_check(name).map(drop))?;
+        names.retain(|name| options.only.is_empty() || options.only.iter().any(|only| only == name));
+        // Gathered first, so that the error reported does not depend on the threads.
+        let results: Vec<Result<CheckResult>> = names.par_iter().map(|name| self.check(name, options)).collect();
+        Ok(CheckReport { checks: results.into_iter().collect::<Result<_>>()? })
+    }
+
+    /// A check, with its claim made about another tree if one is named.
+    fn check_of_tree(&self, name: &str, tree: Option<&str>) -> Result<ResolvedCheck> {
+        let mut check = self.resolved_check(name)?.clone();
+        if let Some(tree) = tree {
+            check.tree = Arc::clone(Tree::find(&self.0.trees, tree)?);
+            if matches!(check.claim, Claim::Safeguards { .. }) {
+                refuse_unfit_guard(&check.tree, &check.region, &self.0.scope).map_err(|reason| {
+                    check.place.error(format!("`safeguards` does not apply to `{tree}`: {reason}"))
+                })?;
+            }
+        }
+        Ok(check)
+    }
+}

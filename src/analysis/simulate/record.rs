@@ -127,6 +127,7 @@ impl BehaviorTree {
             start: model.named_state(start),
             final_state: model.named_state(&final_state),
             switches: recording.acting.0.iter().skip(1).filter(|(ticks, _)| ticks.start < counted).count() as u64,
+            replay: None,
             recording,
         })
     }
@@ -158,6 +159,7 @@ fn empty_recording(model: &Model, tree: &Tree) -> Recording {
         nodes: empty_nodes(tree),
         acting: Stretches::default(),
         finished: None,
+        overlay: None,
     }
 }
 

@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 use serde::Serialize;
 
 use crate::analysis::Outcome;
+use crate::analysis::check::{Overlay, Replay};
 use crate::model::{Bounds, Clock, NodeId, ResolvedVariable, State, Status};
 
 /// One run, tick by tick. Times are seconds.
@@ -31,6 +32,9 @@ pub struct Trace {
     pub final_state: State,
     /// The changes of acting leaves before the tick at which the tree finishes.
     pub switches: u64,
+    /// What the replay of a witness showed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<Replay>,
     #[serde(skip)]
     pub(crate) recording: Recording,
 }
@@ -126,6 +130,8 @@ pub(crate) struct Recording {
     pub acting: Stretches<Vec<usize>>,
     /// The tick at which the root first returned Success or Failure.
     pub finished: Option<u64>,
+    /// What a check adds to the picture.
+    pub overlay: Option<Overlay>,
 }
 
 impl Recording {

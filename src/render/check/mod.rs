@@ -1,1 +1,102 @@
-//! The text, files and pictures of `check`.
+//! Verdicts as text, witness files and pictures.
+
+use std::fmt;
+
+use rayon::prelude::*;
+
+use super::text::{count, number};
+use super::{Figure, OutputFile};
+use crate::analysis::check::{CheckReport, CheckResult, Verdict};
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Proved => "proved",
+            Self::Refuted => "refuted",
+            Self::Unrefuted => "unrefuted",
+            Self::Unknown => "unknown",
+        })
+    }
+}
+
+impl CheckResult {
+    /// The witness, or else the worst sampled run, against the obstacle or the goal.
+    pub fn figure(&self) -> Figure {
+        let caption = match &self.witness {
+            Some(witness) => witness.account.clone(),
+            None => format!("The worst of {} sampled runs, from {}.", count(self.samples), self.trace.start),
+        };
+        self.trace.titled_figure(self.headline(), caption)
+    }
+
+    /// `NAME.png`, `NAME.svg` and, for a refuted check, `NAME.witness.json`.
+    pub fn files(&self) -> Vec<OutputFile> {
+        let witness = self.witness.iter().map(|witness| OutputFile::new(&self.name, "witness.json", witness.to_json()));
+        witness.chain(OutputFile::pictures(&self.name, &self.figure())).collect()
+    }
+
+    fn headline(&self) -> String {
+        format!("{}: {} (tree {} {})", self.name, self.verdict, self.tree, self.claim)
+    }
+
+    fn sampled(&self) -> String {
+        let figures = [
+            ("tau", self.tau, " s"),
+            ("margin", self.margin, ""),
+            ("dwell", self.dwell, " s"),
+            ("max_step", self.max_step, ""),
+        ];
+        let known =
+            figures.iter().filter_map(|(name, value, unit)| Some(format!("{name} {}{unit}", number((*value)?))));
+        let runs = format!("{} runs", count(self.samples));
+        let runs = if self.verdict == Verdict::Unrefuted { format!("no violation in {runs}") } else { runs };
+        [runs].into_iter().chain(known).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// A label, and its text wrapped beside it.
+fn entry(f: &mut fmt::Formatter<'_>, mut label: &str, text: &str) -> fmt::Result {
+    const WIDTH: usize = 88;
+    let mut line = String::new();
+    for word in text.split_whitespace() {
+        if !line.is_empty() && line.chars().count() + word.chars().count() > WIDTH {
+            writeln!(f, "  {:<8}{}", std::mem::take(&mut label), std::mem::take(&mut line))?;
+        }
+        line.extend([" ", word]);
+    }
+    writeln!(f, "  {label:<8}{line}")
+}
+
+impl fmt::Display for CheckResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.headline())?;
+        entry(f, "sampled", &self.sampled())?;
+        self.witness.iter().try_for_each(|witness| entry(f, "witness", &witness.account))?;
+        if let Some(doubt) = &self.unknown {
+            entry(f, "why", &doubt.why)?;
+            doubt.place.iter().try_for_each(|place| entry(f, "where", &format!("from {place}")))?;
+            entry(f, "try", &doubt.advice)?;
+        }
+        self.assumption.iter().try_for_each(|assumption| entry(f, "assumes", assumption))?;
+        self.warnings.iter().try_for_each(|warning| entry(f, "warning", warning))
+    }
+}
+
+impl CheckReport {
+    /// The files of every check.
+    pub fn files(&self) -> Vec<OutputFile> {
+        self.checks.par_iter().flat_map(CheckResult::files).collect()
+    }
+}
+
+impl fmt::Display for CheckReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.checks.iter().try_for_each(|check| writeln!(f, "{check}"))?;
+        let tally = |verdict: Verdict| {
+            let checks = self.checks.iter().filter(|check| check.verdict == verdict).count();
+            (checks > 0).then(|| format!("{checks} {verdict}"))
+        };
+        let all = [Verdict::Proved, Verdict::Unrefuted, Verdict::Unknown, Verdict::Refuted];
+        writeln!(f, "{}", all.into_iter().filter_map(tally).collect::<Vec<_>>().join(", "))
+    }
+}

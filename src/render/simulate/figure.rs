@@ -5,9 +5,11 @@ use std::ops::Range;
 use indexmap::IndexSet;
 
 use super::status_name;
+use crate::analysis::check::Overlay;
 use crate::analysis::simulate::{Column, Recording, Trace};
 use crate::model::Status;
-use crate::render::plot::{Axis, Boxes, Color, Figure, Line, Marker, Markers, Panel, palette};
+use crate::render::plot::{Axis, Boxes, Color, Figure, Line, Marker, Markers, Panel, Raster, Rule, palette};
+use crate::render::text::number;
 
 const MOST_STATES: usize = 8;
 /// Of inputs, and of disturbances.
@@ -19,7 +21,8 @@ impl Trace {
     /// The path in the plane of two variables, each variable against time over bands that show the
     /// acting leaves, and each node's status.
     pub fn figure(&self) -> Figure {
-        self.titled_figure(format!("Tree {} {}", self.tree, self.ending()), format!("From {}.", self.start))
+        let caption = self.replay.as_ref().map_or(format!("From {}.", self.start), |replay| replay.account.clone());
+        self.titled_figure(format!("Tree {} {}", self.tree, self.ending()), caption)
     }
 
     pub(in crate::render) fn titled_figure(&self, title: String, mut caption: String) -> Figure {
@@ -28,6 +31,7 @@ impl Trace {
         let painter = Painter { recording, last: self.ticks, leaves: leaves.collect() };
         let variables = recording.states.columns.len();
         let mut panels: Vec<Panel> = (0..variables.min(MOST_STATES)).map(|index| painter.variable(index)).collect();
+        panels.extend(painter.margin());
         panels.extend(painter.signals());
         panels.push(painter.timeline());
         let shown = [
@@ -39,11 +43,16 @@ impl Trace {
         for (all, most, what) in shown.into_iter().filter(|(all, most, _)| all > most) {
             caption += &format!(" Only {most} of the {all} {what} are shown.");
         }
+        let backdrop = recording.overlay.as_ref().and_then(|overlay| overlay.plane.as_ref());
+        let axes = backdrop.map(|backdrop| backdrop.axes).or_else(|| recording.plane(&[]));
+        if backdrop.is_some() && variables > 2 {
+            caption += " The sets in the plane are slices at this run's values of the other variables.";
+        }
         let keys = painter.leaves.iter().map(|leaves| {
             (format!("{} acts", recording.leaf_names(leaves)), painter.color(leaves).opacity(BAND_OPACITY))
         });
         let figure = Figure::stack(title, panels).keys(keys).caption(caption);
-        recording.plane(&[]).into_iter().fold(figure, |figure, axes| figure.beside(painter.plane(axes)))
+        axes.into_iter().fold(figure, |figure, axes| figure.beside(painter.plane(axes)))
     }
 }
 
@@ -60,6 +69,11 @@ fn axis(column: &Column) -> Axis {
     } else {
         Axis::new(&column.name).unit(&column.unit)
     }
+}
+
+fn predicate_key(overlay: &Overlay) -> (String, Color) {
+    let (role, color) = if overlay.is_goal { ("goal", palette::SUCCESS) } else { ("obstacle", palette::FAILURE) };
+    (format!("{role}: {}", overlay.predicate), color.mix(palette::WHITE, 0.35))
 }
 
 fn status_color(status: Status) -> Color {
@@ -109,9 +123,51 @@ impl Painter<'_> {
         let states = &self.recording.states;
         let point = |tick| [self.time(tick), states.row(tick)[index]];
         let line = Line::new(self.path(0..self.last + 1, &[index], point), palette::INK);
-        self.banded(axis(&states.columns[index]))
+        self.with_claim(self.banded(axis(&states.columns[index])), index)
             .layer(if states.columns[index].stepped { line.step() } else { line })
             .layer(Markers::new(Marker::Dot, [point(self.last)], palette::INK))
+    }
+
+    /// Adds to a variable's panel where the obstacle or goal lies, the deadline, and the start of a cycle.
+    fn with_claim(&self, mut panel: Panel, variable: usize) -> Panel {
+        let Some(overlay) = &self.recording.overlay else { return panel };
+        if let Some((_, [lo, hi], cells)) = overlay.strip.as_ref().filter(|strip| strip.0 == variable) {
+            let edge = |cell: usize| lo + (hi - lo) * cell as f64 / cells.len() as f64;
+            let (name, color) = predicate_key(overlay);
+            let inside = (0..cells.len()).filter(|cell| cells[*cell]);
+            let boxes = inside.map(|cell| ([0.0, self.end()], [edge(cell), edge(cell + 1)], color));
+            panel = panel.layer(Boxes::new(boxes)).keys([(name, color)]);
+        }
+        let marks = [("deadline", overlay.deadline), ("cycle begins", overlay.cycle_from)];
+        let shown = marks.into_iter().filter_map(|(name, tick)| Some((name, tick.filter(|tick| *tick <= self.last)?)));
+        panel.layers(shown.map(|(name, tick)| {
+            Rule::vertical(self.time(tick), palette::FAILURE).label(if variable == 0 { name } else { "" })
+        }))
+    }
+
+    fn margin(&self) -> Option<Panel> {
+        let margins = &self.recording.overlay.as_ref()?.margins;
+        let points = || (0..).zip(margins).map(|(tick, margin)| [self.time(tick), *margin]);
+        let least = points().filter(|point| point[1].is_finite()).min_by(|a, b| a[1].total_cmp(&b[1]))?;
+        let panel = self.banded(Axis::new("margin")).layer(Rule::horizontal(0.0, palette::FAILURE));
+        let least = Markers::new(Marker::Dot, [least], palette::INK).label(format!("least: {}", number(least[1])));
+        Some(panel.layer(Line::new(points(), palette::INK)).layer(least))
+    }
+
+    /// The plane, with a check's starts and its obstacle or goal.
+    fn backdrop(&self, x: Axis, y: Axis, axes: [usize; 2]) -> Panel {
+        let Some(overlay @ Overlay { plane: Some(plane), .. }) = &self.recording.overlay else {
+            return Panel::new(x, y);
+        };
+        let [[left, right], [bottom, top]] = plane.ranges;
+        let mut panel = Panel::new(x.range(left, right), y.range(bottom, top));
+        let sets = [(&plane.starts, ("starts".to_owned(), palette::FAINT)), (&plane.predicate, predicate_key(overlay))];
+        for (cells, (name, color)) in sets.into_iter().filter(|(cells, _)| cells.iter().any(|inside| *inside)) {
+            panel = panel.layer(Raster::colored(cells, |inside| inside.then_some(color))).keys([(name, color)]);
+        }
+        panel.layers(overlay.neighbour.iter().map(|state| {
+            Markers::new(Marker::Star, [axes.map(|index| state[index])], palette::FAILURE).label("not a start")
+        }))
     }
 
     /// One panel for the inputs, and one for the disturbances unless they are 0 throughout.
@@ -156,7 +212,7 @@ impl Painter<'_> {
             Line::new(self.path(ticks.start..ticks.end.min(self.last) + 1, &axes, point), self.color(leaves)).width(2.0)
         });
         let [x, y] = axes.map(|index| axis(&states.columns[index]));
-        Panel::new(x, y)
+        self.backdrop(x, y, axes)
             .layers(lines)
             .layer(Markers::new(Marker::Dot, [point(0)], palette::INK).label("start"))
             .layer(Markers::new(Marker::Cross, [point(self.last)], palette::INK).label("end"))

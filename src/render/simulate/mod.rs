@@ -91,6 +91,10 @@ fn status_name(status: Status) -> &'static str {
 impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "Tree {} {}.", self.tree, self.ending())?;
+        if let Some(replay) = &self.replay {
+            let verb = if replay.reproduced { "breaks" } else { "does not break" };
+            writeln!(f, "The witness {verb} the check {}. {}", replay.check, replay.account)?;
+        }
         writeln!(f, "  start     {}", self.start)?;
         writeln!(f, "  final     {}", self.final_state)?;
         writeln!(f, "  ticks     {} ({} s)", count(self.ticks), number(self.time))?;

@@ -1,13 +1,49 @@
 //! `btspace check`.
 
-use crate::{Problem, Result};
+use btspace::{CheckOptions, Verdict};
+
+use crate::options::{ModelOptions, SamplingOptions};
+use crate::output::{OutputOptions, note, with_progress};
+use crate::{Finding, Result};
 
 /// Prove or refute the checks of a model
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = "Example:\n  btspace check examples/models/rover.toml --sample --out out")]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelOptions,
+    /// Run only this check; repeat for more
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+    /// Only hunt for violations, and attempt no proof
+    #[arg(long)]
+    sample: bool,
+    /// Make each claim about this tree [default: the check's own]
+    #[arg(long, value_name = "NAME")]
+    tree: Option<String>,
+    #[command(flatten)]
+    sampling: SamplingOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
 
 impl Arguments {
     pub fn run(self) -> Result {
-        Err(Problem::new("not built yet"))
+        let model = self.model.load()?;
+        self.output.prepare()?;
+        let mut options = if self.sample { CheckOptions::new().sample_only() } else { CheckOptions::new() };
+        options = self.only.iter().fold(options, |options, check| options.only(check));
+        options = self.tree.iter().fold(options, |options, tree| options.tree(tree));
+        let report = with_progress(|progress| model.check_all(&options.sampling(self.sampling.sampling(progress))))?;
+        // The text has the warnings in it, but nobody reads the JSON for them.
+        for check in report.checks.iter().filter(|_| self.output.json) {
+            check.warnings.iter().for_each(|warning| note(format_args!("warning: {}: {warning}", check.name)));
+        }
+        self.output.deliver(&report, || Ok(report.files()))?;
+        Ok(match report.verdict() {
+            Verdict::Refuted => Finding::Refuted,
+            Verdict::Unknown => Finding::Unknown,
+            Verdict::Proved | Verdict::Unrefuted => Finding::Fine,
+        })
     }
 }

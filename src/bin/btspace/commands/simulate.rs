@@ -1,5 +1,9 @@
 //! `btspace simulate`.
 
+use std::path::PathBuf;
+
+use btspace::Witness;
+
 use crate::options::{ModelOptions, RunOptions, TreeOption};
 use crate::output::{OutputOptions, with_progress};
 use crate::{Finding, Result};
@@ -14,15 +18,23 @@ pub struct Arguments {
     tree: TreeOption,
     #[command(flatten)]
     run: RunOptions,
+    /// Replay a witness that `check --out` wrote
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["at", "horizon", "seed", "tree", "params"])]
+    witness: Option<PathBuf>,
     #[command(flatten)]
     output: OutputOptions,
 }
 
 impl Arguments {
     pub fn run(self) -> Result {
-        let tree = self.tree.pick(&self.model.load()?, None)?;
+        let model = self.model.load()?;
+        let tree = self.tree.pick(&model, None)?;
+        let witness = self.witness.as_ref().map(Witness::load).transpose()?;
         self.output.prepare()?;
-        let trace = with_progress(|progress| tree.simulate(&self.run.sampling(progress)))?;
+        let trace = with_progress(|progress| match &witness {
+            Some(witness) => model.replay_witness(witness),
+            None => tree.simulate(&self.run.sampling(progress)),
+        })?;
         self.output.deliver(&trace, || trace.files())?;
         Ok(Finding::Fine)
     }

@@ -1,0 +1,132 @@
+//! Claims and counterexamples in words.
+
+use super::judge::{Counterexample, Judge, Violation};
+use crate::analysis::simulate::Trace;
+use crate::model::{Claim, ClaimForm, During};
+use crate::tick::{Breach, Stop};
+
+impl Judge<'_> {
+    fn seconds(&self, ticks: u64) -> String {
+        format!("{} s", self.model.clock().seconds(ticks))
+    }
+
+    /// The goal or the obstacle, as it was written.
+    pub(super) fn predicate_text(&self) -> &str {
+        match &self.check.written.claim {
+            ClaimForm::Reaches(text) | ClaimForm::Avoids(text) | ClaimForm::Safeguards(text) => text.text(),
+            ClaimForm::Succeeds | ClaimForm::Dwells(_) => "",
+        }
+    }
+
+    /// What the check says of its tree, as in "succeeds within 5 s".
+    pub(super) fn claim_text(&self) -> String {
+        let predicate = self.predicate_text();
+        let within = self.within().map_or(String::new(), |within| format!(" within {}", self.seconds(within)));
+        match self.check.claim {
+            Claim::Succeeds { .. } => match &self.check.written.ensures {
+                Some(ensures) => format!("succeeds{within} and ensures `{ensures}`"),
+                None => format!("succeeds{within}"),
+            },
+            Claim::Reaches { .. } => format!("reaches `{predicate}`{within}"),
+            Claim::Avoids { during: During::Forever, .. } => format!("avoids `{predicate}` for ever"),
+            Claim::Avoids { during: During::Run, .. } => format!("avoids `{predicate}` until it finishes"),
+            Claim::Avoids { during: During::Ticks(ticks), .. } => {
+                format!("avoids `{predicate}` for {}", self.seconds(ticks))
+            }
+            Claim::Dwells { ticks } => format!("rests each action for {} or more", self.seconds(ticks)),
+            Claim::Safeguards { step, .. } => format!("safeguards `{predicate}` against steps of {}", step.value),
+        }
+    }
+
+    /// What a run that must end has yet to do, as in "the tree has not succeeded".
+    pub(super) fn unmet_text(&self) -> String {
+        match self.check.claim {
+            Claim::Reaches { .. } => format!("`{}` has not held", self.predicate_text()),
+            _ => "the tree has not succeeded".to_owned(),
+        }
+    }
+
+    /// What happens in a counterexample, of which `trace` is the record.
+    pub(super) fn account(&self, found: &Counterexample, trace: &Trace) -> String {
+        let (recording, start, time) = (&trace.recording, &trace.start, self.seconds(found.ticks));
+        let state = self.model.named_state(recording.states.row(trace.ticks));
+        let place = if found.ticks == 0 { String::new() } else { format!(", at {state}") };
+        let acting = match recording.acting.at(trace.ticks) {
+            leaves if leaves.is_empty() => "no leaf".to_owned(),
+            leaves => recording.leaf_names(leaves),
+        };
+        let ending = match &found.violation {
+            Violation::Exposed { neighbour, distance } => {
+                let (neighbour, distance) = (self.model.named_state(neighbour), *distance as f32);
+                return format!(
+                    "The tree succeeds at {start}. A step of {distance} leads from there to {neighbour}, which is not a start."
+                );
+            }
+            Violation::Late => format!("At {time} {}{place}", self.unmet_text()),
+            Violation::Repeats { from } => format!(
+                "At {time} {}, and the run is exactly where it was at {}, so it can go round for ever",
+                self.unmet_text(),
+                self.seconds(*from)
+            ),
+            Violation::Stopped(Stop::Failure(culprit)) => {
+                let culprit = &self.check.tree.nodes[culprit.unwrap_or(self.check.tree.root)].label;
+                format!("At {time} {culprit} fails, and the tree with it{place}")
+            }
+            Violation::Stopped(Stop::Diverged { fault, .. }) => {
+                format!("At {time} the run diverges: {}", fault.describe(self.model, &self.check.tree))
+            }
+            Violation::Stopped(Stop::Broken(Breach::ShortRest(leaf))) => {
+                let leaf = recording.nodes.iter().position(|node| node.id == *leaf).expect("every node is recorded");
+                let earlier = (0..trace.ticks).rev().take_while(|tick| !recording.acting.at(*tick).contains(&leaf));
+                let rest = self.seconds(earlier.count() as u64);
+                format!("At {time} {} acts again after a rest of only {rest}{place}", recording.nodes[leaf].name)
+            }
+            Violation::Stopped(Stop::Broken(Breach::NotEnsured)) => {
+                format!("At {time} the tree succeeds, but `ensures` does not hold{place}")
+            }
+            Violation::Stopped(_) => {
+                let finished = recording.finished.map(|tick| format!(" The tree finished at {}", self.seconds(tick)));
+                let hit = format!("At {time} `{}` holds while {acting} acts{place}", self.predicate_text());
+                finished.map_or(hit.clone(), |finished| format!("{hit}.{finished}"))
+            }
+        };
+        format!("From {start}{}{}. {ending}.", self.wind_text(found), self.leaves_text(trace))
+    }
+
+    fn wind_text(&self, found: &Counterexample) -> String {
+        let first = &found.wind[0];
+        if found.wind.iter().any(|wind| wind != first) {
+            ", under changing disturbances".to_owned()
+        } else if first.is_empty() {
+            String::new()
+        } else if *first == super::space::nominal_wind(self.model) {
+            ", under nominal disturbances".to_owned()
+        } else {
+            format!(", under a steady {}", crate::model::State::of(self.model.disturbances(), first))
+        }
+    }
+
+    /// Who acts before the last tick, as in ", Walk acts for 2 s, then Sit for 1 s".
+    fn leaves_text(&self, trace: &Trace) -> String {
+        const MOST_LISTED: usize = 4;
+        let recording = &trace.recording;
+        let name =
+            |leaves: &[usize]| if leaves.is_empty() { "no leaf".to_owned() } else { recording.leaf_names(leaves) };
+        let stretches: Vec<_> = recording.acting.0.iter().filter(|(ticks, _)| ticks.start < trace.ticks).collect();
+        let mut text = String::new();
+        let listed = if stretches.len() > MOST_LISTED { 1 } else { MOST_LISTED };
+        for (ticks, leaves) in stretches.iter().take(listed) {
+            let (name, time) = (name(leaves), self.seconds(ticks.end.min(trace.ticks) - ticks.start));
+            text += &if ticks.start == 0 {
+                format!(", {name} acts for {time}")
+            } else {
+                format!(", then {name} for {time}")
+            };
+        }
+        if let [.., (_, before), (_, last)] = stretches[listed.min(stretches.len())..] {
+            let switches = stretches.len() - 1;
+            text += &format!(", then come {switches} switches, the last from {} to {}", name(before), name(last));
+        }
+        text
+    }
+}

@@ -1,0 +1,137 @@
+//! What a claim adds to the picture of a run: its obstacle or goal, its starts and its margin.
+
+use ndarray::{Array1, Array2};
+
+use super::judge::{Counterexample, Judge, Violation};
+use super::space::Space;
+use crate::analysis::simulate::{Length, Trace};
+use crate::error::Result;
+use crate::eval::Point;
+use crate::expr::Graph;
+use crate::model::Claim;
+use crate::progress::Progress;
+
+const CELLS: usize = 240;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Overlay {
+    /// The obstacle or the goal as written, and whether it is a goal.
+    pub predicate: String,
+    pub is_goal: bool,
+    pub plane: Option<Backdrop>,
+    /// Where the predicate reads one variable only: that variable, a range of it, and the cells where it holds.
+    pub strip: Option<(usize, [f64; 2], Array1<bool>)>,
+    /// The margin at each tick, or NaN where it has no finite value.
+    pub margins: Vec<f64>,
+    pub deadline: Option<u64>,
+    /// The tick whose state comes back at the end.
+    pub cycle_from: Option<u64>,
+    pub neighbour: Option<Vec<f64>>,
+}
+
+/// Sets of states in a plane. The predicate is cut where the margin is least, and the starts at the run's start.
+#[derive(Clone, Debug)]
+pub(crate) struct Backdrop {
+    pub axes: [usize; 2],
+    pub ranges: [[f64; 2]; 2],
+    pub predicate: Array2<bool>,
+    pub starts: Array2<bool>,
+}
+
+impl Judge<'_> {
+    /// Records a counterexample, with what its picture needs.
+    pub(super) fn record(&self, found: &Counterexample, progress: &Progress) -> Result<Trace> {
+        self.record_run(&found.start, |tick| found.wind_at(tick), found.ticks, Some(&found.violation), progress)
+    }
+
+    pub(super) fn record_run(
+        &self,
+        start: &[f64],
+        wind: impl Fn(u64) -> Vec<f64>,
+        ticks: u64,
+        violation: Option<&Violation>,
+        progress: &Progress,
+    ) -> Result<Trace> {
+        let mut trace = self.tree.record(start, wind, Length::Exactly(ticks), progress)?;
+        trace.recording.overlay = Some(self.overlay(&trace, violation));
+        Ok(trace)
+    }
+
+    fn overlay(&self, trace: &Trace, violation: Option<&Violation>) -> Overlay {
+        let (model, recording, slots) = (self.model, &trace.recording, self.model.state_slots());
+        let goal = if let Claim::Reaches { goal, .. } = self.check.claim { Some(goal) } else { None };
+        let read = model.graph().slots_read(self.obstacle().or(goal));
+        // One that reads more than the state is no set of states.
+        let predicate = self.obstacle().or(goal).filter(|_| read.iter().all(|slot| slots.contains(slot)));
+        let read: Vec<usize> = (0..slots.len()).filter(|index| read.contains(&slots[*index])).collect();
+        let margins = self.margins(trace);
+        let nearest =
+            (0..margins.len()).filter(|at| !margins[*at].is_nan()).min_by(|a, b| margins[*a].total_cmp(&margins[*b]));
+        let cut = recording.states.row(nearest.map_or(trace.ticks, |tick| tick as u64));
+
+        let range = |index: usize| {
+            let values = recording.states.view().index_axis_move(ndarray::Axis(1), index);
+            let finite = values.into_iter().filter(|value| value.abs() < Graph::FAR);
+            let [lo, hi] =
+                finite.fold(model.state()[index].range(), |[lo, hi], value| [lo.min(*value), hi.max(*value)]);
+            [lo - 0.04 * (hi - lo), hi + 0.04 * (hi - lo)]
+        };
+        let moved = |base: &[f64], to: &[(usize, [f64; 2], usize)]| {
+            let mut state = base.to_vec();
+            for (index, [lo, hi], cell) in to {
+                state[*index] = lo + (*cell as f64 + 0.5) / CELLS as f64 * (hi - lo);
+            }
+            state
+        };
+        let mut point = Point::new(model.graph());
+        let mut holds = |state: Vec<f64>| {
+            point.set_all(&slots, &state);
+            predicate.is_some_and(|predicate| point.holds(predicate))
+        };
+        let plane = recording.plane(&read).map(|axes| {
+            let (ranges, mut space) = (axes.map(range), Space::new(model, self.check.region.clone()));
+            let at = |base, (i, j)| moved(base, &[(axes[0], ranges[0], i), (axes[1], ranges[1], j)]);
+            let predicate = Array2::from_shape_fn((CELLS, CELLS), |cell| holds(at(cut, cell)));
+            let starts =
+                Array2::from_shape_fn((CELLS, CELLS), |cell| space.contains(&at(recording.states.row(0), cell)));
+            Backdrop { axes, ranges, predicate, starts }
+        });
+        let strip = match read[..] {
+            [only] if predicate.is_some() && !model.state()[only].is_discrete() => {
+                let range = range(only);
+                Some((only, range, Array1::from_shape_fn(CELLS, |cell| holds(moved(cut, &[(only, range, cell)])))))
+            }
+            _ => None,
+        };
+        Overlay {
+            predicate: self.predicate_text().to_owned(),
+            is_goal: goal.is_some(),
+            plane,
+            strip,
+            margins,
+            deadline: self.within(),
+            cycle_from: if let Some(Violation::Repeats { from }) = violation { Some(*from) } else { None },
+            neighbour: if let Some(Violation::Exposed { neighbour, .. }) = violation {
+                Some(neighbour.clone())
+            } else {
+                None
+            },
+        }
+    }
+
+    fn margins(&self, trace: &Trace) -> Vec<f64> {
+        let Some(margin) = self.figures.margin else { return Vec::new() };
+        let (machine, slots) = (&self.figures.machine, self.model.disturbance_slots());
+        let (mut point, mut margins) = (machine.start(trace.recording.states.row(0)), Vec::new());
+        for tick in 0..=trace.ticks {
+            point.set_all(&slots, trace.recording.disturbances.row(tick));
+            point.set(margin, f64::NAN);
+            let stop = machine.tick(&mut point);
+            margins.push(Some(point.get(margin)).filter(|margin| margin.abs() < Graph::FAR).unwrap_or(f64::NAN));
+            if stop.is_some() {
+                break;
+            }
+        }
+        margins
+    }
+}

@@ -1,0 +1,154 @@
+//! What checks come to.
+
+use serde::{Deserialize, Serialize};
+
+use super::hunt::Findings;
+use super::judge::Judge;
+use super::witness::Witness;
+use crate::analysis::simulate::Trace;
+use crate::error::Result;
+use crate::expr::Graph;
+use crate::limits;
+use crate::model::State;
+use crate::progress::Progress;
+
+/// The answer to a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// The claim is true for every real start and every disturbance sequence.
+    Proved,
+    /// A witness breaks the claim.
+    Refuted,
+    /// The claim held in every sample, and no proof was asked for.
+    Unrefuted,
+    /// None of the others.
+    Unknown,
+}
+
+/// Why a verdict is [`Verdict::Unknown`].
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Doubt {
+    /// What stands in the way of an answer.
+    pub why: String,
+    /// A start that shows it.
+    #[serde(rename = "where")]
+    pub place: Option<State>,
+    /// What to try.
+    #[serde(rename = "try")]
+    pub advice: String,
+}
+
+/// What one check came to. Times are seconds, and a figure is `None` where the claim or the runs give none.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CheckResult {
+    /// The check's name.
+    pub name: String,
+    /// The tree that it is about.
+    pub tree: String,
+    /// What it claims of the tree, in words.
+    pub claim: String,
+    /// The answer.
+    pub verdict: Verdict,
+    /// The number of runs that were sampled.
+    pub samples: u64,
+    /// The longest sampled time to Success or to the goal, over the runs that got there.
+    pub tau: Option<f64>,
+    /// The least sampled margin to the obstacle. A discrete test has none.
+    pub margin: Option<f64>,
+    /// The shortest sampled rest of an action.
+    pub dwell: Option<f64>,
+    /// The largest `step` that the samples allow.
+    pub max_step: Option<f64>,
+    /// What `safeguards` takes for granted.
+    pub assumption: Option<String>,
+    /// The run that refutes the claim.
+    pub witness: Option<Witness>,
+    /// Why the verdict is unknown, if it is.
+    pub unknown: Option<Doubt>,
+    /// Ways in which the check may not say what was meant.
+    pub warnings: Vec<String>,
+    /// The witness's run, or else the worst one sampled.
+    #[serde(skip)]
+    pub trace: Trace,
+}
+
+/// What a model's checks came to.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CheckReport {
+    /// In the order of the model.
+    pub checks: Vec<CheckResult>,
+}
+
+impl CheckReport {
+    /// The gravest verdict: refuted, else unknown, else unrefuted, else proved.
+    pub fn verdict(&self) -> Verdict {
+        let occurs = |verdict: &Verdict| self.checks.iter().any(|check| check.verdict == *verdict);
+        [Verdict::Refuted, Verdict::Unknown, Verdict::Unrefuted].into_iter().find(occurs).unwrap_or(Verdict::Proved)
+    }
+}
+
+impl CheckResult {
+    /// What the samples alone say.
+    pub(crate) fn of(judge: &Judge, findings: &Findings, progress: &Progress) -> Result<Self> {
+        let (model, figures) = (judge.model, findings.figures);
+        let seconds = |ticks| model.clock().seconds(ticks);
+        let found = findings.counterexample.as_ref();
+        let trace = match found {
+            Some(found) => judge.record(found, progress)?,
+            None => {
+                let (score, worst) = &findings.worst[0][0];
+                judge.record_run(&worst.start, |tick| worst.wind_at(model, tick), score.ticks, None, progress)?
+            }
+        };
+        let unknown = found.is_none().then(|| doubt(judge, findings)).flatten();
+        Ok(Self {
+            name: judge.check.name.clone(),
+            tree: judge.check.tree.name.clone(),
+            claim: judge.claim_text(),
+            verdict: match (found, &unknown) {
+                (Some(_), _) => Verdict::Refuted,
+                (None, Some(_)) => Verdict::Unknown,
+                (None, None) => Verdict::Unrefuted,
+            },
+            samples: figures.runs,
+            tau: figures.tau.filter(|_| judge.must_end()).map(seconds),
+            margin: figures.margin.filter(|margin| margin.abs() < Graph::FAR),
+            dwell: figures.rest.map(seconds),
+            max_step: findings.max_step,
+            assumption: judge.assumption(),
+            witness: found.map(|found| Witness::of(judge, found, &trace)),
+            unknown,
+            warnings: judge.warnings(findings),
+            trace,
+        })
+    }
+}
+
+/// What keeps a claim that has no counterexample from having held in every sample.
+fn doubt(judge: &Judge, findings: &Findings) -> Option<Doubt> {
+    let mut worst = findings.worst.iter().flatten();
+    if let Some((_, trial)) = worst.clone().find(|(score, _)| score.broken) {
+        return Some(Doubt {
+            why: "a sampled run broke the claim, but did not when it was run again".to_owned(),
+            place: Some(judge.model.named_state(&trial.start)),
+            advice: "make each closure leaf a function of the state alone".to_owned(),
+        });
+    }
+    let (_, trial) = worst.rfind(|(score, _)| judge.must_end() && !score.met)?;
+    let (figures, time) = (findings.figures, judge.model.clock().seconds(judge.length));
+    let advice = if judge.length == limits::TRACE_TICKS {
+        format!("a longer dt, since a check follows a run for at most {} ticks", limits::TRACE_TICKS)
+    } else {
+        "a longer --horizon, or `within` to make lateness a violation".to_owned()
+    };
+    let (unmet, unfinished, runs) = (judge.unmet_text(), figures.unfinished, figures.runs);
+    Some(Doubt {
+        why: format!("at {time} s {unmet} in {unfinished} of {runs} runs, and none was seen to repeat a state"),
+        place: Some(judge.model.named_state(&trial.start)),
+        advice,
+    })
+}

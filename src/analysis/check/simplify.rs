@@ -1,0 +1,92 @@
+//! Makes a counterexample easy to read: plain disturbances and round numbers, wherever those still break the claim.
+
+use super::judge::{Counterexample, Judge};
+use super::space::{Space, nominal_wind, plain_winds};
+use crate::error::Result;
+use crate::limits;
+use crate::progress::Progress;
+
+/// About how many ticks all attempts together may take.
+const MOST_TICKS: u64 = 2_000_000;
+
+struct Simplifier<'a> {
+    judge: &'a Judge<'a>,
+    best: Counterexample,
+    ticks_left: u64,
+    progress: &'a Progress,
+}
+
+impl Judge<'_> {
+    pub(super) fn simplified(&self, found: Counterexample, progress: &Progress) -> Result<Counterexample> {
+        let mut simplifier = Simplifier { judge: self, best: found, ticks_left: MOST_TICKS, progress };
+        simplifier.steady_wind();
+        simplifier.round_start();
+        if !simplifier.steady_wind() {
+            simplifier.calm_stretches();
+        }
+        progress.fail_if_cancelled().map(|()| simplifier.best)
+    }
+}
+
+impl Simplifier<'_> {
+    /// Takes this run if it breaks the claim too, and not much later.
+    fn attempt(&mut self, start: &[f64], wind: impl Fn(&Counterexample, u64) -> Vec<f64>) -> bool {
+        if self.ticks_left == 0 || self.progress.is_cancelled() {
+            return false;
+        }
+        let longest = self.judge.length.max(self.best.ticks).min(limits::TRACE_TICKS);
+        let last = (2 * self.best.ticks + 50).min(longest);
+        self.ticks_left = self.ticks_left.saturating_sub(last + 1);
+        let found = self.judge.convict(start, |tick| wind(&self.best, tick), last);
+        found.map(|found| self.best = found).is_some()
+    }
+
+    /// Tries disturbances that never change. Returns whether one will do.
+    fn steady_wind(&mut self) -> bool {
+        let (start, nominal) = (self.best.start.clone(), nominal_wind(self.judge.model));
+        if !plain_winds(self.judge.model, 16).into_iter().any(|wind| self.attempt(&start, |_, _| wind.clone())) {
+            return false;
+        }
+        for (index, value) in nominal.into_iter().enumerate() {
+            let mut calmer = self.best.wind_at(0);
+            if std::mem::replace(&mut calmer[index], value) != value {
+                self.attempt(&start, |_, _| calmer.clone());
+            }
+        }
+        true
+    }
+
+    fn round_start(&mut self) {
+        let mut space = Space::new(self.judge.model, self.judge.check.region.clone());
+        // A coordinate on the edge of `from` may be free to move only once another has.
+        for index in (0..2).flat_map(|_| 0..self.judge.model.state().len()) {
+            let mut start = self.best.start.clone();
+            for rounded in space.roundings(index, start[index]) {
+                start[index] = rounded;
+                if space.contains(&start) && self.attempt(&start, Counterexample::wind_at) {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Makes ever shorter stretches nominal, or else steady.
+    fn calm_stretches(&mut self) {
+        let (start, nominal) = (self.best.start.clone(), nominal_wind(self.judge.model));
+        let mut length = (self.best.ticks + 1).next_power_of_two();
+        while length > 0 {
+            for first in (0..=self.best.ticks).step_by(length as usize) {
+                let stretch = first..first + length;
+                for wind in [nominal.clone(), self.best.wind_at(first)] {
+                    let inside = |best: &Counterexample, tick| {
+                        if stretch.contains(&tick) { wind.clone() } else { best.wind_at(tick) }
+                    };
+                    if stretch.clone().all(|tick| self.best.wind_at(tick) == wind) || self.attempt(&start, inside) {
+                        break;
+                    }
+                }
+            }
+            length /= 2;
+        }
+    }
+}
