@@ -45,12 +45,17 @@ impl Budget {
         Self { memory_mib, ..self }
     }
 
-    /// Starts the clock.
-    pub(crate) fn start(&self, progress: &Progress) -> Result<Meter> {
-        const LONGEST_SECONDS: f64 = 1e9;
+    pub(crate) fn validate(&self) -> Result<()> {
         if self.seconds.is_nan() || self.seconds <= 0.0 {
             return Err(Error::new(format!("the budget must be a positive number of seconds, not {}", self.seconds)));
         }
+        Ok(())
+    }
+
+    /// Starts the clock.
+    pub(crate) fn start(&self, progress: &Progress) -> Result<Meter> {
+        const LONGEST_SECONDS: f64 = 1e9;
+        self.validate()?;
         let time = Duration::from_secs_f64(self.seconds.min(LONGEST_SECONDS));
         progress.plan(Meter::PROGRESS_UNITS);
         Ok(Meter {

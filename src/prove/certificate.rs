@@ -1,6 +1,5 @@
 //! The stored form of a proof.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -56,7 +55,7 @@ impl Certificate {
     }
 
     /// Reads the contents of a `.cert` file.
-    pub fn from_json(text: &str) -> Result<Self> {
+    pub(crate) fn from_json(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
             btspace_certificate: u32,
@@ -69,15 +68,6 @@ impl Certificate {
                 "the certificate has format {format}, but this version of btspace reads format {FORMAT}"
             ))),
         }
-    }
-
-    /// Reads a `.cert` file.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        Self::from_json(
-            &std::fs::read_to_string(path)
-                .map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?,
-        )
     }
 
     /// Whether it was made for this very model, with these parameters and starts.

@@ -1,6 +1,7 @@
 //! Checks: hunting for a run that breaks a claim, and saying what came of it.
 
 mod account;
+mod certified;
 mod greedy;
 mod guard;
 mod hunt;
@@ -8,6 +9,7 @@ mod judge;
 mod lasso;
 mod notes;
 mod overlay;
+mod proof;
 mod result;
 mod simplify;
 mod space;
@@ -18,15 +20,18 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use certified::CertificateReport;
 use hunt::Hunt;
 use judge::Judge;
 pub(crate) use overlay::Overlay;
+pub(crate) use proof::Unproved;
 pub use result::{CheckReport, CheckResult, Doubt, Verdict};
 pub use witness::{Replay, Witness, WitnessDisturbances};
 
 use super::Sampling;
 use crate::error::{Error, Result};
 use crate::model::{Claim, Model, ResolvedCheck, Tree, refuse_unfit_guard};
+use crate::prove::Budget;
 
 /// How to run checks.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +39,8 @@ use crate::model::{Claim, Model, ResolvedCheck, Tree, refuse_unfit_guard};
 pub struct CheckOptions {
     pub(crate) sample_only: bool,
     pub(crate) sampling: Sampling,
+    budget: Budget,
+    ignores_hash: bool,
     tree: Option<String>,
     only: Vec<String>,
 }
@@ -47,6 +54,16 @@ impl CheckOptions {
     /// Attempts no proof. A claim that holds in every sample is then [`Verdict::Unrefuted`].
     pub fn sample_only(self) -> Self {
         Self { sample_only: true, ..self }
+    }
+
+    /// Limits each proof.
+    pub fn budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Has [`Model::replay`] try a certificate although the model has been edited. The proof is verified all the same.
+    pub fn ignore_hash(self) -> Self {
+        Self { ignores_hash: true, ..self }
     }
 
     /// Moves the starts, and sets the density of their interior, the horizon, the hunt's seed and the progress.
@@ -69,18 +86,28 @@ impl CheckOptions {
 impl Model {
     /// Runs the check of this name. It is an error if the check has no start.
     pub fn check(&self, name: &str, options: &CheckOptions) -> Result<CheckResult> {
-        let mut check = self.check_of_tree(name, options.tree.as_deref())?;
-        check.region = check.region.at(self, &options.sampling.at)?;
-        let judge = Judge::new(self, &check, self.horizon(options.sampling.horizon)?);
-        let mut hunt = Hunt::new(&judge, &options.sampling);
-        hunt.everywhere()?;
-        let mut result = CheckResult::of(&judge, &hunt.findings, &options.sampling.progress)?;
-        if !options.sample_only && result.verdict == Verdict::Unrefuted {
-            result.verdict = Verdict::Unknown;
-            let why = "it held in every sample, but there is no proof".to_owned();
-            result.unknown = Some(Doubt { why, place: None, advice: "ask for --sample".to_owned() });
-        }
-        Ok(result)
+        Ok(self.run_checks(&[self.check_under(name, options)?], options)?.remove(0))
+    }
+
+    /// Hunts for every check before it tries any proof, so that an interrupted proof loses no other result.
+    fn run_checks(&self, checks: &[ResolvedCheck], options: &CheckOptions) -> Result<Vec<CheckResult>> {
+        options.budget.validate()?;
+        let horizon = self.horizon(options.sampling.horizon)?;
+        let judges: Vec<Judge> = checks.iter().map(|check| Judge::new(self, check, horizon)).collect();
+        let hunt = |judge| {
+            let mut hunt = Hunt::new(judge, &options.sampling);
+            hunt.everywhere()?;
+            Ok((CheckResult::of(judge, &hunt.findings, &options.sampling.progress)?, hunt))
+        };
+        // Gathered first, so that the error reported does not depend on the threads.
+        let hunts: Vec<Result<(CheckResult, Hunt)>> = judges.par_iter().map(hunt).collect();
+        let hunts: Vec<(CheckResult, Hunt)> = hunts.into_iter().collect::<Result<_>>()?;
+        let settle = |(judge, (sampled, mut hunt)): (&Judge, (CheckResult, Hunt))| match sampled.verdict {
+            _ if options.sample_only => Ok(sampled),
+            Verdict::Refuted => Ok(sampled),
+            _ => proof::settle(judge, &mut hunt, sampled, options),
+        };
+        judges.iter().zip(hunts).map(settle).collect()
     }
 
     /// Runs the model's checks. It is an error if there is none.
@@ -92,9 +119,17 @@ impl Model {
         }
         options.only.iter().try_for_each(|name| self.resolved_check(name).map(drop))?;
         names.retain(|name| options.only.is_empty() || options.only.iter().any(|only| only == name));
-        // Gathered first, so that the error reported does not depend on the threads.
-        let results: Vec<Result<CheckResult>> = names.par_iter().map(|name| self.check(name, options)).collect();
-        Ok(CheckReport { checks: results.into_iter().collect::<Result<_>>()? })
+        let checks: Vec<ResolvedCheck> =
+            names.iter().map(|name| self.check_under(name, options)).collect::<Result<_>>()?;
+        Ok(CheckReport { checks: self.run_checks(&checks, options)? })
+    }
+
+    /// A check with the tree and the starts that the options give it.
+    fn check_under(&self, name: &str, options: &CheckOptions) -> Result<ResolvedCheck> {
+        let mut check = self.check_of_tree(name, options.tree.as_deref())?;
+        check.region = check.region.at(self, &options.sampling.at)?;
+        check.written.at.extend(options.sampling.at.iter().cloned());
+        Ok(check)
     }
 
     /// A check, with its claim made about another tree if one is named.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hunt::Findings;
 use super::judge::Judge;
+use super::proof::{Unproved, is_confirmed};
 use super::witness::Witness;
 use crate::analysis::simulate::Trace;
 use crate::error::Result;
@@ -11,6 +12,7 @@ use crate::expr::Graph;
 use crate::limits;
 use crate::model::State;
 use crate::progress::Progress;
+use crate::prove::Certificate;
 
 /// The answer to a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -62,6 +64,14 @@ pub struct CheckResult {
     pub dwell: Option<f64>,
     /// The largest `step` that the samples allow.
     pub max_step: Option<f64>,
+    /// A time within which every run is proved to succeed, or to reach the goal.
+    pub proved_tau: Option<f64>,
+    /// A margin that every run is proved to keep.
+    pub proved_margin: Option<f64>,
+    /// About how much of the starts an unfinished proof has covered.
+    pub proved_fraction: Option<f64>,
+    /// Whether the witness is shown to break the claim in exact arithmetic too.
+    pub confirmed: Option<bool>,
     /// What `safeguards` takes for granted.
     pub assumption: Option<String>,
     /// The run that refutes the claim.
@@ -73,6 +83,11 @@ pub struct CheckResult {
     /// The witness's run, or else the worst one sampled.
     #[serde(skip)]
     pub trace: Trace,
+    /// The proof, for [`Model::replay`](crate::Model::replay).
+    #[serde(skip)]
+    pub certificate: Option<Certificate>,
+    #[serde(skip)]
+    pub(crate) unproved: Option<Unproved>,
 }
 
 /// What a model's checks came to.
@@ -124,6 +139,12 @@ impl CheckResult {
             unknown,
             warnings: judge.warnings(findings),
             trace,
+            proved_tau: None,
+            proved_margin: None,
+            proved_fraction: None,
+            confirmed: found.map(|found| is_confirmed(judge, found)),
+            certificate: None,
+            unproved: None,
         })
     }
 }

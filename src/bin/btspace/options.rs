@@ -58,6 +58,18 @@ impl TreeOption {
     }
 }
 
+/// The starts as the `--at` options move them.
+pub fn moved_starts(at: &[(String, String)], progress: &Progress) -> Sampling {
+    let mut sampling = Sampling::new().progress(progress);
+    for (variable, value) in at {
+        sampling = match value.split_once(':') {
+            Some((lo, hi)) => sampling.between(variable, lo, hi),
+            None => sampling.at(variable, value),
+        };
+    }
+    sampling
+}
+
 /// What every run needs.
 #[derive(Args)]
 pub struct RunOptions {
@@ -74,14 +86,7 @@ pub struct RunOptions {
 
 impl RunOptions {
     pub fn sampling(&self, progress: &Progress) -> Sampling {
-        let mut sampling = Sampling::new().progress(progress);
-        for (variable, value) in &self.at {
-            sampling = match value.split_once(':') {
-                Some((lo, hi)) => sampling.between(variable, lo, hi),
-                None => sampling.at(variable, value),
-            };
-        }
-        sampling = self.horizon.into_iter().fold(sampling, Sampling::horizon);
+        let sampling = self.horizon.into_iter().fold(moved_starts(&self.at, progress), Sampling::horizon);
         self.seed.into_iter().fold(sampling, Sampling::seed)
     }
 }

@@ -1,10 +1,12 @@
 //! Verdicts as text, witness files and pictures.
 
+mod proof;
+
 use std::fmt;
 
 use rayon::prelude::*;
 
-use super::text::{count, number};
+use super::text::{count, number, percent};
 use super::{Figure, OutputFile};
 use crate::analysis::check::{CheckReport, CheckResult, Verdict};
 
@@ -20,8 +22,12 @@ impl fmt::Display for Verdict {
 }
 
 impl CheckResult {
-    /// The witness, or else the worst sampled run, against the obstacle or the goal.
+    /// The witness, or else the worst sampled run, against the obstacle or the goal. After an unfinished
+    /// proof, the starts that it has left.
     pub fn figure(&self) -> Figure {
+        if let Some((unproved, doubt)) = self.unproved.as_ref().zip(self.unknown.as_ref()) {
+            return unproved.figure(self.headline(), &doubt.why);
+        }
         let caption = match &self.witness {
             Some(witness) => witness.account.clone(),
             None => format!("The worst of {} sampled runs, from {}.", count(self.samples), self.trace.start),
@@ -29,10 +35,11 @@ impl CheckResult {
         self.trace.titled_figure(self.headline(), caption)
     }
 
-    /// `NAME.png`, `NAME.svg` and, for a refuted check, `NAME.witness.json`.
+    /// `NAME.png`, `NAME.svg`, and `NAME.witness.json` or `NAME.cert` if there is one.
     pub fn files(&self) -> Vec<OutputFile> {
         let witness = self.witness.iter().map(|witness| OutputFile::new(&self.name, "witness.json", witness.to_json()));
-        witness.chain(OutputFile::pictures(&self.name, &self.figure())).collect()
+        let certificate = self.certificate.iter().map(|proof| OutputFile::new(&self.name, "cert", proof.to_json()));
+        witness.chain(certificate).chain(OutputFile::pictures(&self.name, &self.figure())).collect()
     }
 
     fn headline(&self) -> String {
@@ -72,6 +79,24 @@ impl fmt::Display for CheckResult {
         writeln!(f, "{}", self.headline())?;
         entry(f, "sampled", &self.sampled())?;
         self.witness.iter().try_for_each(|witness| entry(f, "witness", &witness.account))?;
+        if self.confirmed == Some(false) {
+            entry(f, "", "This is a run in floats; it was not shown to break the claim in exact arithmetic.")?;
+        }
+        if self.verdict == Verdict::Proved {
+            let figures = proof::proved_figures(self.proved_tau, self.proved_margin);
+            entry(
+                f,
+                "proved",
+                &["for every start and disturbance".to_owned()]
+                    .into_iter()
+                    .chain(figures)
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            )?;
+        }
+        self.proved_fraction.iter().try_for_each(|share| {
+            entry(f, "proved", &format!("for about {} of the starts", percent(share.min(0.99999))))
+        })?;
         if let Some(doubt) = &self.unknown {
             entry(f, "why", &doubt.why)?;
             doubt.place.iter().try_for_each(|place| entry(f, "where", &format!("from {place}")))?;

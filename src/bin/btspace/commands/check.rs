@@ -2,13 +2,13 @@
 
 use btspace::{CheckOptions, Verdict};
 
-use crate::options::{ModelOptions, SamplingOptions};
-use crate::output::{OutputOptions, note, with_progress};
+use crate::options::{BudgetOptions, ModelOptions, SamplingOptions};
+use crate::output::{OutputOptions, cancel_on_interrupt, note, with_progress};
 use crate::{Finding, Result};
 
 /// Prove or refute the checks of a model
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  btspace check examples/models/rover.toml --sample --out out")]
+#[command(after_help = "Example:\n  btspace check examples/models/battery.toml --out out")]
 pub struct Arguments {
     #[command(flatten)]
     model: ModelOptions,
@@ -24,6 +24,8 @@ pub struct Arguments {
     #[command(flatten)]
     sampling: SamplingOptions,
     #[command(flatten)]
+    budget: BudgetOptions,
+    #[command(flatten)]
     output: OutputOptions,
 }
 
@@ -34,7 +36,10 @@ impl Arguments {
         let mut options = if self.sample { CheckOptions::new().sample_only() } else { CheckOptions::new() };
         options = self.only.iter().fold(options, |options, check| options.only(check));
         options = self.tree.iter().fold(options, |options, tree| options.tree(tree));
-        let report = with_progress(|progress| model.check_all(&options.sampling(self.sampling.sampling(progress))))?;
+        let report = with_progress(|progress| -> Result<_> {
+            cancel_on_interrupt(progress)?;
+            Ok(model.check_all(&options.budget(self.budget.budget()).sampling(self.sampling.sampling(progress)))?)
+        })?;
         // The text has the warnings in it, but nobody reads the JSON for them.
         for check in report.checks.iter().filter(|_| self.output.json) {
             check.warnings.iter().for_each(|warning| note(format_args!("warning: {}: {warning}", check.name)));

@@ -6,6 +6,7 @@ mod compare;
 mod init;
 mod lemmas;
 mod map;
+mod replay;
 mod show;
 mod simulate;
 mod sweep;
@@ -21,6 +22,7 @@ pub enum Command {
     Simulate(simulate::Arguments),
     Map(map::Arguments),
     Check(check::Arguments),
+    Replay(replay::Arguments),
     Chatter(chatter::Arguments),
     Lemmas(lemmas::Arguments),
     Compare(compare::Arguments),
@@ -35,6 +37,7 @@ impl Command {
             Self::Simulate(arguments) => arguments.run(),
             Self::Map(arguments) => arguments.run(),
             Self::Check(arguments) => arguments.run(),
+            Self::Replay(arguments) => arguments.run(),
             Self::Chatter(arguments) => arguments.run(),
             Self::Lemmas(arguments) => arguments.run(),
             Self::Compare(arguments) => arguments.run(),
