@@ -1,1 +1,163 @@
-//! A tree's figures against its parameters.
+//! A tree's figures against one or two parameters.
+
+mod flips;
+mod vary;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use flips::VerdictFlip;
+pub(crate) use vary::SweepAxis;
+pub use vary::Vary;
+
+use super::Sampling;
+use super::check::{CheckOptions, Verdict};
+use super::compare::Switching;
+use super::map::{Summary, Survey};
+use crate::behavior_tree::BehaviorTree;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::model::State;
+
+/// A tree's figures at each value of one parameter, or each pair of values of two.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Sweep {
+    /// The name of the tree.
+    pub tree: String,
+    /// With two parameters, the second varies fastest.
+    pub rows: Vec<SweepRow>,
+    /// Under a check, the places where its verdict changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flips: Option<Vec<VerdictFlip>>,
+    #[serde(skip)]
+    pub(crate) axes: Vec<SweepAxis>,
+}
+
+/// The figures at one setting of the parameters.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SweepRow {
+    /// The varied parameters.
+    pub params: State,
+    /// The figures that a map of the tree gives.
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// How often the acting leaves change.
+    #[serde(flatten)]
+    pub switching: Switching,
+    /// Under a check, its verdict by sampling. That can be refuted by a run which is not among the row's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+}
+
+/// A sweep whose rows can be computed one by one, in any order or in different processes.
+///
+/// ```
+/// use btspace::{Model, Sampling, Vary};
+///
+/// let tree = Model::load("examples/models/pendulum.toml")?.default_tree();
+/// let plan = tree.sweep_plan(&[Vary::range("torque", 3, 5, 3)], &Sampling::new().grid([16]))?;
+/// let rows = (0..plan.row_count()).map(|index| plan.row(index)).collect::<Result<_, _>>()?;
+/// assert_eq!(plan.assemble(rows)?.rows[1].params["torque"], 4.0);
+/// # Ok::<(), btspace::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct SweepPlan {
+    tree: BehaviorTree,
+    sampling: Sampling,
+    axes: Vec<SweepAxis>,
+}
+
+impl BehaviorTree {
+    /// The figures of this tree as one or two parameters vary. Under a check, also where its verdict flips.
+    pub fn sweep(&self, vary: &[Vary], sampling: &Sampling) -> Result<Sweep> {
+        let plan = self.sweep_plan(vary, sampling)?;
+        // A value that the model refuses is reported before any long work.
+        (0..plan.row_count()).try_for_each(|index| plan.tree_at(&plan.params(index)).map(drop))?;
+        let rows: Vec<_> = (0..plan.row_count()).into_par_iter().with_max_len(1).map(|index| plan.row(index)).collect();
+        plan.assemble(rows.into_iter().collect::<Result<_>>()?)
+    }
+
+    /// The same [`sweep`](Self::sweep), to be computed a row at a time.
+    pub fn sweep_plan(&self, vary: &[Vary], sampling: &Sampling) -> Result<SweepPlan> {
+        if !(1..=2).contains(&vary.len()) {
+            return Err(Error::new(format!("a sweep varies one or two parameters, not {}", vary.len())));
+        }
+        if vary.iter().fold(1, |rows: usize, vary| rows.saturating_mul(vary.count().max(1))) > limits::SWEEP_ROWS {
+            return Err(Error::new(format!("the sweep has more than {} rows, which is the limit", limits::SWEEP_ROWS)));
+        }
+        let axes = vary.iter().map(|vary| vary.resolve(&self.model)).collect::<Result<Vec<_>>>()?;
+        if axes.len() == 2 && axes[0].param == axes[1].param {
+            return Err(Error::new(format!("`{}` is varied twice", axes[0].param)));
+        }
+        let rows = axes.iter().map(|axis| axis.values.len()).product();
+        let sampling = sampling.shared_among(&self.model, rows)?;
+        // A mistake in the sampling is not the fault of any one row.
+        Survey::new(self, &sampling)?;
+        Ok(SweepPlan { tree: self.clone(), sampling, axes })
+    }
+}
+
+impl SweepPlan {
+    /// The number of rows.
+    pub fn row_count(&self) -> usize {
+        self.axes.iter().map(|axis| axis.values.len()).product()
+    }
+
+    /// Computes the row of this index, from 0.
+    pub fn row(&self, index: usize) -> Result<SweepRow> {
+        if index >= self.row_count() {
+            return Err(Error::new(format!("the sweep has {} rows, so none of index {index}", self.row_count())));
+        }
+        self.row_at(self.params(index))
+    }
+
+    /// Makes the sweep from all of its rows, in order. Under a check it runs more, to narrow down the flips.
+    pub fn assemble(&self, rows: Vec<SweepRow>) -> Result<Sweep> {
+        let belongs = |(index, row): (usize, &SweepRow)| {
+            row.params == self.params(index) && row.summary.check == self.sampling.check
+        };
+        if rows.len() != self.row_count() || !rows.iter().enumerate().all(belongs) {
+            return Err(Error::new(format!("these are not the {} rows of this sweep, in order", self.row_count())));
+        }
+        let flips = self.sampling.check.as_ref().map(|_| self.flips(&rows)).transpose()?;
+        Ok(Sweep { tree: self.tree.name().to_owned(), rows, flips, axes: self.axes.clone() })
+    }
+
+    fn params(&self, index: usize) -> State {
+        let mut stride = self.row_count();
+        let value = |axis: &SweepAxis| {
+            stride /= axis.values.len();
+            (axis.param.clone(), axis.values[index / stride % axis.values.len()])
+        };
+        State(self.axes.iter().map(value).collect())
+    }
+
+    fn tree_at(&self, params: &State) -> Result<BehaviorTree> {
+        let model = self.tree.model.with_params(params.iter()).map_err(|error| in_row(error, params))?;
+        model.tree(self.tree.name())
+    }
+
+    fn row_at(&self, params: State) -> Result<SweepRow> {
+        let tree = self.tree_at(&params)?;
+        let summary = tree.summary(&self.sampling).map_err(|error| in_row(error, &params))?;
+        let switching = Switching::of(&Survey::new(&tree, &self.sampling)?)?;
+        let verdict = match summary.violated {
+            Some(1..) => Some(Verdict::Refuted),
+            _ => self.verdict_at(&params)?,
+        };
+        Ok(SweepRow { params, summary, switching, verdict })
+    }
+
+    /// Hunts for a violation, since a row's own runs miss the edges of the starts and the worst disturbances.
+    fn verdict_at(&self, params: &State) -> Result<Option<Verdict>> {
+        let Some(check) = &self.sampling.check else { return Ok(None) };
+        let options = CheckOptions::new().sample_only().tree(self.tree.name()).sampling(self.sampling.clone());
+        Ok(Some(self.tree_at(params)?.model.check(check, &options)?.verdict))
+    }
+}
+
+fn in_row(error: Error, params: &State) -> Error {
+    error.hint(format!("this is where the sweep has {params}"))
+}

@@ -1,13 +1,55 @@
 //! `btspace sweep`.
 
-use crate::{Problem, Result};
+use btspace::Vary;
 
-/// Vary one or two parameters
+use crate::options::{ModelOptions, SamplingOptions, TreeOption, assignment};
+use crate::output::{OutputOptions, with_progress};
+use crate::{Finding, Result};
+
+/// Vary one or two parameters, and find where a check's verdict flips
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(
+    after_help = "Example:\n  btspace sweep examples/models/battery.toml --vary reserve=0:20:6 --check never_empty"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelOptions,
+    /// Give a parameter N values from LO to HI, or those listed as in PARAM=1,2,5; repeat for a second
+    #[arg(long, value_name = "PARAM=LO:HI:N", value_parser = vary, required = true)]
+    vary: Vec<Vary>,
+    #[command(flatten)]
+    tree: TreeOption,
+    /// Use this check's starts and tree, and find where its verdict flips
+    #[arg(long, value_name = "NAME")]
+    check: Option<String>,
+    #[command(flatten)]
+    sampling: SamplingOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+fn vary(text: &str) -> std::result::Result<Vary, String> {
+    const FORMS: &str = "expected PARAM=LO:HI:N, or a list such as PARAM=1,2,5";
+    let (param, values) = assignment(text).map_err(|_| FORMS)?;
+    match *values.split(':').collect::<Vec<_>>() {
+        [list] if !list.is_empty() => Ok(Vary::values(&param, list.split(','))),
+        [lo, hi, count] => {
+            let count = count.trim().parse().map_err(|_| format!("N is the number of values, so not `{count}`"))?;
+            Ok(Vary::range(&param, lo, hi, count))
+        }
+        _ => Err(FORMS.to_owned()),
+    }
+}
 
 impl Arguments {
     pub fn run(self) -> Result {
-        Err(Problem::new("not built yet"))
+        let tree = self.tree.pick(&self.model.load()?, self.check.as_deref())?;
+        self.output.prepare()?;
+        let sweep = with_progress(|progress| {
+            let sampling = self.sampling.sampling(progress);
+            tree.sweep(&self.vary, &self.check.iter().fold(sampling, |sampling, check| sampling.check(check)))
+        })?;
+        self.output.deliver(&sweep, || Ok(sweep.files()))?;
+        Ok(Finding::Fine)
     }
 }
