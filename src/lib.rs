@@ -1,4 +1,31 @@
 //! State-space analysis of behavior trees.
+//!
+//! A tree is a map (f, r, Δt) on ℝⁿ: r splits the states into the *success*, *failure* and *running*
+//! regions, and f moves the state by one tick. Its *region of attraction* is the starts from which it
+//! comes to succeed, and τ is the longest that takes.
+//!
+//! A [`Model`] holds the variables, the trees and the checks. Each [`BehaviorTree`] of it is lowered to
+//! one tick program, which a sampler runs on many points ([`BehaviorTree::map`]) and a prover on sets
+//! of them ([`Model::check`], [`BehaviorTree::prove_region`]). Results are plain data that print as
+//! text, serialize as JSON and draw a [`Figure`].
+//!
+//! ```
+//! use btspace::{Check, CheckOptions, Leaf, Model, Node, Sampling, Verdict};
+//!
+//! let stand = Leaf::action("Stand").success("z >= 1").next("z", "z + 0.25");
+//! let walk = Leaf::action("Walk").success("x <= 0").next("x", "x - 0.5");
+//! let model = Model::builder(1.0)
+//!     .state("x", 0.0..=2.0)
+//!     .state("z", 0.0..=1.0)
+//!     .tree("main", Node::sequence([stand, walk]))
+//!     .check("gets_home", Check::succeeds().within(8))
+//!     .build()?;
+//!
+//! let map = model.default_tree().map(&Sampling::new().grid([32]))?;
+//! assert_eq!(map.summary.tau, Some(4.0 + 4.0));
+//! assert_eq!(model.check("gets_home", &CheckOptions::new())?.verdict, Verdict::Proved);
+//! # Ok::<(), btspace::Error>(())
+//! ```
 
 mod analysis;
 mod behavior_tree;

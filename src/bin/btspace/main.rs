@@ -35,17 +35,20 @@ const BAD_INPUT: u8 = 2;
 const INTERRUPTED: u8 = 130;
 
 /// Why a command could not run, as the user is to read it.
-struct Problem(String);
+struct Problem {
+    message: String,
+    status: u8,
+}
 
 impl Problem {
     fn new(message: impl std::fmt::Display) -> Self {
-        Self(format!("error: {message}"))
+        Self { message: format!("error: {message}"), status: BAD_INPUT }
     }
 }
 
 impl From<btspace::Error> for Problem {
     fn from(error: btspace::Error) -> Self {
-        Self(error.to_string())
+        Self { message: error.to_string(), status: if error.is_cancelled() { INTERRUPTED } else { BAD_INPUT } }
     }
 }
 
@@ -59,10 +62,10 @@ fn run(arguments: Arguments) -> Result {
 fn main() -> ExitCode {
     ExitCode::from(match run(Arguments::parse()) {
         Ok(finding) => finding as u8,
-        Err(Problem(message)) => {
+        Err(Problem { message, status }) => {
             // With standard error closed, the exit status is all that is left to tell.
             let _ = writeln!(std::io::stderr(), "{message}");
-            BAD_INPUT
+            status
         }
     })
 }

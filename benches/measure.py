@@ -1,0 +1,65 @@
+"""Builds the release binaries, and measures whole processes."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+MODELS = ROOT / "examples" / "models"
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a process took, and what it printed."""
+
+    cpu: float
+    wall: float
+    mib: float
+    output: str
+
+    @property
+    def json(self) -> Any:
+        return json.loads(self.output)
+
+
+@cache
+def built(*target: str) -> str:
+    """The path of a release executable, such as `built("--bin", "btspace")`."""
+    command = ["cargo", "build", "--release", "--message-format=json", *target]
+    lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    messages = [json.loads(line) for line in lines]
+    return next(str(each["executable"]) for each in messages if each.get("target", {}).get("name") == target[-1] and each["executable"])
+
+
+def once(command: Sequence[object]) -> Cost:
+    started = time.perf_counter()
+    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if not output:
+        raise RuntimeError(f"{command} printed nothing and ended with status {status}")
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+
+
+def best(command: Sequence[object], repeats: int = 3) -> Cost:
+    """The quickest of some runs, since noise only ever adds time."""
+    return min((once(command) for _ in range(repeats)), key=lambda cost: cost.wall)
+
+
+def btspace(*arguments: object, threads: int = 1, repeats: int = 3) -> Cost:
+    """Runs the release build, or the binary that BTSPACE names."""
+    binary = os.environ.get("BTSPACE") or built("--bin", "btspace")
+    return best([binary, *arguments, "--threads", threads, "--json"], repeats)
+
+
+def ticks_of(summary: dict[str, Any], dt: float) -> float:
+    """The ticks of all runs of a map in which none fails."""
+    outcomes = summary["outcomes"]
+    return float((outcomes["success"] * (summary["mean_time"] or 0) + outcomes["running"] * summary["horizon"]) / dt)
