@@ -6,7 +6,7 @@ use super::space::{difference, nominal_wind};
 use crate::eval::Point;
 use crate::expr::{ExprId, Node};
 use crate::limits;
-use crate::model::{Claim, During, Kind, LeafUse, NodeId, Rule};
+use crate::model::{Claim, During, LeafUse, NodeId, Rule};
 
 impl Judge<'_> {
     pub(super) fn warnings(&self, findings: &Findings) -> Vec<String> {
@@ -102,7 +102,7 @@ impl Judge<'_> {
                 || scope.acting.get(&leaf.name).is_some_and(|slot| watched.contains(slot))
         };
         let warning = |id: NodeId| {
-            let node = Some(&tree.nodes[id]).filter(|node| matches!(node.kind, Kind::Chain { memory: true, .. }))?;
+            let node = Some(&tree.nodes[id]).filter(|node| matches!(node.chain(), Some((_, true))))?;
             let can_run = |child: &NodeId| tree.leaves(*child).any(|(_, leaf)| !leaf.is_condition());
             let earlier = &node.children[..node.children.iter().rposition(can_run)?];
             let (guard, _) = earlier.iter().flat_map(|child| tree.leaves(*child)).find(|(_, leaf)| watches(leaf))?;

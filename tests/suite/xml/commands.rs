@@ -28,3 +28,11 @@ fn other_commands_point_from_a_tree_file_to_init() {
     let ran = btspace(&["map", "examples/models/nav/deliver.xml"]);
     assert!(ran.status == 2 && ran.stderr.contains("btspace init"), "{}", ran.stderr);
 }
+
+#[test]
+fn check_refutes_only_the_broken_tree() {
+    let ran = btspace(&["check", "examples/models/nav/deliver.toml", "--sample", "--samples", "200", "--json"]);
+    let verdicts: Vec<_> =
+        ran.json()["checks"].as_array().unwrap().iter().map(|check| check["verdict"].clone()).collect();
+    assert_eq!((ran.status, verdicts), (1, ["refuted", "unrefuted", "unrefuted"].map(Into::into).to_vec()));
+}
