@@ -26,6 +26,8 @@ pub enum Part {
     Timer,
     /// That the node's one event has happened: it has expired, fired, latched or seen the last write.
     Done,
+    /// That it finished with Failure, for the one node that repeats its stored result.
+    Failed,
     /// That the child returned Running.
     Busy,
     /// Of the child at this position: 1 for Success and 2 for Failure.
@@ -125,6 +127,7 @@ impl Xml<'_, '_> {
             XmlRule::Count { times, .. } if times.greatest > 0.0 => vec![(Count, Halted)],
             XmlRule::Recovery { .. } | XmlRule::RoundRobin { wraps: true } => vec![(Index, Halted), (Count, Halted)],
             XmlRule::RoundRobin { wraps: false } => vec![(Index, Halted)],
+            XmlRule::Sleep(_) if entry == Entry => vec![(Timer, Idle), (Failed, Idle)],
             XmlRule::Sleep(_) | XmlRule::Delay(_) => vec![(Timer, Idle)],
             XmlRule::Rate(_) => vec![(Timer, entry)],
             XmlRule::Timeout(_) => vec![(Timer, Idle), (Done, Idle)],

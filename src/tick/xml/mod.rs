@@ -281,6 +281,7 @@ impl<'a> Xml<'_, 'a> {
         for (returned, effects) in [(Returned::Success, &hooks.on_success), (Returned::Failure, &hooks.on_failure)] {
             self.place(own.of(returned));
             self.assign(id, effects);
+            self.set(id, Part::Failed, usize::from(returned == Returned::Failure));
             self.store_finished(id);
             self.leave(id, returned, exits);
         }

@@ -50,8 +50,10 @@ impl Xml<'_, '_> {
         self.start(id);
     }
 
-    /// Like any stateful action of the library, it repeats its Success until it is reset.
+    /// Like any stateful action of the library, it repeats its result until it is reset. A precondition can fail it.
     pub(super) fn sleep(&mut self, id: NodeId, ticks: ExprId, exits: Exits) {
+        let has_failed = self.is(id, Part::Failed, 1);
+        self.when(has_failed, |xml| xml.conclude(id, Returned::Failure, exits));
         let is_idle = self.is_idle(id);
         self.when(is_idle, |xml| xml.put(id, Part::Timer, ticks));
         let is_up = self.is(id, Part::Timer, 0);

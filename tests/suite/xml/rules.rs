@@ -175,3 +175,12 @@ fn a_custom_node_needs_a_likeness() {
     case.option("nodes.Patience = 'Timeout'\ndefaults.Patience.msec = '2 * 1000'").ends(Failure, 2, 0);
     v4("<SequenceStar><Drive/></SequenceStar>").refused("BehaviorTree.CPP 3", 2);
 }
+
+#[test]
+fn sleep_repeats_its_result_until_it_is_reset() {
+    let tree = |hook| {
+        v4(&format!("<WhileDoElse><Sleep msec='1000' {hook}/><Work id='1' n='3'/><Work id='2' n='3'/></WhileDoElse>"))
+    };
+    tree("").ends(Success, 4, 1);
+    tree("_failureIf='t == 0'").ends(Success, 3, 2);
+}
