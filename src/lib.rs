@@ -48,6 +48,7 @@ pub use analysis::check::*;
 pub use analysis::compare::*;
 pub use analysis::lemmas::*;
 pub use analysis::map::*;
+pub use analysis::report::*;
 pub use analysis::show::*;
 pub use analysis::simulate::*;
 pub use analysis::sweep::*;

@@ -8,6 +8,7 @@ pub(crate) mod map;
 mod memoryless;
 mod outcome;
 mod plane;
+pub(crate) mod report;
 mod sampling;
 pub(crate) mod show;
 pub(crate) mod simulate;

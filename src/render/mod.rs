@@ -12,6 +12,7 @@ mod lemmas;
 mod map;
 mod plane;
 pub(crate) mod plot;
+mod report;
 mod show;
 mod simulate;
 mod sweep;

@@ -7,6 +7,7 @@ mod known_answers;
 mod lemmas;
 mod loading;
 mod map;
+mod report;
 mod semantics;
 mod show;
 mod simulate;

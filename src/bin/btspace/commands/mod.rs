@@ -7,6 +7,7 @@ mod init;
 mod lemmas;
 mod map;
 mod replay;
+mod report;
 mod show;
 mod simulate;
 mod sweep;
@@ -27,6 +28,7 @@ pub enum Command {
     Lemmas(lemmas::Arguments),
     Compare(compare::Arguments),
     Sweep(sweep::Arguments),
+    Report(report::Arguments),
 }
 
 impl Command {
@@ -42,6 +44,7 @@ impl Command {
             Self::Lemmas(arguments) => arguments.run(),
             Self::Compare(arguments) => arguments.run(),
             Self::Sweep(arguments) => arguments.run(),
+            Self::Report(arguments) => arguments.run(),
         }
     }
 }

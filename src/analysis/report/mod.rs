@@ -1,0 +1,239 @@
+//! Every analysis of a model at once, for a design review.
+
+mod runs;
+mod sources;
+mod view;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+pub(crate) use runs::ShownRun;
+pub(crate) use view::View;
+
+use super::Sampling;
+use super::chatter::Chatter;
+use super::check::{CheckOptions, CheckResult, Verdict};
+use super::compare::Comparison;
+use super::lemmas::Lemmas;
+use super::map::{ProvedMap, ProvedRegion, Summary};
+use super::show::Outline;
+use crate::behavior_tree::BehaviorTree;
+use crate::error::{Error, Result, Source};
+use crate::model::Model;
+use crate::prove::Budget;
+
+/// More checks than this have a verdict but no map.
+const MOST_CHECK_VIEWS: usize = 12;
+/// The part of the page's runs that its own tree gets, where there are other maps.
+const MAIN_SHARE: f64 = 0.4;
+
+/// How to make a [`Report`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct ReportOptions {
+    tree: Option<String>,
+    sampling: Sampling,
+    budget: Budget,
+    sample_only: bool,
+}
+
+impl ReportOptions {
+    /// The defaults: the default tree, and a proof of each check and of the region of attraction.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes the report about this tree. Each check keeps its own.
+    pub fn tree(self, name: &str) -> Self {
+        Self { tree: Some(name.to_owned()), ..self }
+    }
+
+    /// Sets the starts, horizon, seed, axes and progress of every analysis. It must name no check.
+    pub fn sampling(self, sampling: Sampling) -> Self {
+        Self { sampling, ..self }
+    }
+
+    /// Limits each proof.
+    pub fn budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Attempts no proof.
+    pub fn sample_only(self) -> Self {
+        Self { sample_only: true, ..self }
+    }
+}
+
+/// What every analysis says of a model. [`to_html`](Self::to_html) makes it a page.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The model's name.
+    pub model: Option<String>,
+    /// The version of btspace that made the report.
+    pub version: &'static str,
+    /// The verdicts, in the order of the model.
+    pub checks: Vec<CheckResult>,
+    /// The sampled runs of the report's tree.
+    pub map: Summary,
+    /// The starts from which that tree is proved to succeed, unless no proof was tried.
+    pub proved: Option<ProvedRegion>,
+    /// Its switching boundaries and rests.
+    pub chatter: Option<Chatter>,
+    /// Its lemmas.
+    pub lemmas: Option<Lemmas>,
+    /// All trees against it, if the model has several.
+    pub comparison: Option<Comparison>,
+    /// What had to be left out, and why.
+    pub omitted: Vec<String>,
+    #[serde(skip)]
+    pub(crate) exhibits: Exhibits,
+}
+
+/// What only the page shows.
+#[derive(Clone, Debug)]
+pub(crate) struct Exhibits {
+    /// The report's tree, then checks, then other trees.
+    pub views: Vec<View>,
+    pub outline: Outline,
+    pub sources: Vec<Arc<Source>>,
+    pub warnings: Vec<String>,
+    pub sampling: Sampling,
+}
+
+impl Report {
+    /// The gravest verdict of the checks, if there are any: refuted, else unknown, else unrefuted, else proved.
+    pub fn verdict(&self) -> Option<Verdict> {
+        let occurs = |verdict: &Verdict| self.checks.iter().any(|check| check.verdict == *verdict);
+        [Verdict::Refuted, Verdict::Unknown, Verdict::Unrefuted, Verdict::Proved].into_iter().find(occurs)
+    }
+}
+
+impl Model {
+    /// Runs every check, and maps, proves and examines one tree beside the others.
+    ///
+    /// The proofs come last, so cancelling during one still gives a report.
+    ///
+    /// ```
+    /// let model = btspace::Model::load("examples/models/humanoid.toml")?;
+    /// let report = model.report(&btspace::ReportOptions::new().sample_only())?;
+    /// assert_eq!(report.verdict(), Some(btspace::Verdict::Unrefuted));
+    /// assert!(report.to_html().starts_with("<!doctype html>"));
+    /// # Ok::<(), btspace::Error>(())
+    /// ```
+    pub fn report(&self, options: &ReportOptions) -> Result<Report> {
+        let ReportOptions { sampling, budget, .. } = options;
+        if sampling.check.is_some() {
+            return Err(Error::new("a report covers every check, so its sampling names none"));
+        }
+        budget.validate()?;
+        let tree = options.tree.as_ref().map_or_else(|| Ok(self.default_tree()), |name| self.tree(name))?;
+        let map = tree.map(sampling)?;
+
+        let mut omitted = Omitted::default();
+        let chatter = omitted.unless_done("The chattering test", tree.chatter(sampling))?;
+        let lemmas = omitted.unless_done("The lemma table", tree.lemmas(sampling))?;
+        let mut names = self.tree_names();
+        names.sort_by_key(|name| *name != tree.name());
+        let comparison = match names.len() {
+            1 => None,
+            _ => omitted.unless_done("The comparison", self.compare(&names, sampling))?,
+        };
+        let others = self.other_views(&tree, comparison.as_ref(), sampling, &mut omitted)?;
+        let mut views = vec![View::new(&map, if others.is_empty() { 1.0 } else { MAIN_SHARE })?];
+        views.extend(others);
+
+        let checks = self.verdicts(options)?;
+        for view in &mut views {
+            checks.iter().for_each(|check| view.add_run_if_about(check));
+        }
+        let summary = map.summary.clone();
+        let proved = (!options.sample_only && summary.can_finish).then(|| tree.prove_region(sampling, budget));
+        let proved = proved.transpose()?.map(|proved| ProvedMap { map, proved });
+        views[0].proved = proved.as_ref().map(ProvedMap::proved_layer);
+
+        Ok(Report {
+            model: self.name().map(str::to_owned),
+            version: env!("CARGO_PKG_VERSION"),
+            checks,
+            map: summary,
+            proved: proved.map(|both| both.proved),
+            chatter,
+            lemmas,
+            comparison,
+            omitted: omitted.0,
+            exhibits: Exhibits {
+                views,
+                outline: self.outline(),
+                sources: sources::of(self),
+                warnings: self.warnings().iter().map(|warning| warning.message().to_owned()).collect(),
+                sampling: sampling.clone(),
+            },
+        })
+    }
+
+    fn verdicts(&self, options: &ReportOptions) -> Result<Vec<CheckResult>> {
+        if self.0.checks.is_empty() {
+            return Ok(Vec::new());
+        }
+        let sampling = Sampling { axes: Vec::new(), ..options.sampling.clone() };
+        let checking = CheckOptions::new().sampling(sampling).budget(options.budget.clone());
+        Ok(self.check_all(&if options.sample_only { checking.sample_only() } else { checking })?.checks)
+    }
+
+    /// The maps of the checks, and of the first few trees beside `main`.
+    fn other_views(
+        &self,
+        main: &BehaviorTree,
+        comparison: Option<&Comparison>,
+        sampling: &Sampling,
+        omitted: &mut Omitted,
+    ) -> Result<Vec<View>> {
+        let mut checks = self.check_names();
+        if checks.len() > MOST_CHECK_VIEWS {
+            omitted.0.push(format!("Only the first {MOST_CHECK_VIEWS} checks have a map."));
+            checks.truncate(MOST_CHECK_VIEWS);
+        }
+        let rivals = comparison.iter().flat_map(|comparison| &comparison.trees).filter(|tree| tree.name != main.name());
+        let (drawn, undrawn): (Vec<_>, Vec<_>) = rivals.partition(|tree| tree.difference.is_some());
+        if !undrawn.is_empty() {
+            omitted.0.push(format!("Only the first {} trees of the comparison have a map.", drawn.len() + 1));
+        }
+        let count = checks.len() + drawn.len();
+        let view = |tree: &BehaviorTree, sampling: &Sampling| {
+            let mut sampling = sampling.shared_among(self, count)?;
+            // A check may pin a variable that was chosen as an axis.
+            if super::Plane::new(self, &sampling.starts(self)?, &sampling.axes).is_err() {
+                sampling.axes.clear();
+            }
+            View::new(&tree.map(&sampling)?, (1.0 - MAIN_SHARE) / count as f64)
+        };
+        let mut views = Vec::new();
+        for name in checks {
+            let made = view(&self.tree_of_check(name)?, &sampling.clone().check(name));
+            views.extend(omitted.unless_done(&format!("The map of check `{name}`"), made)?);
+        }
+        for rival in drawn {
+            let difference = rival.difference.as_ref().and_then(|difference| difference.successes.clone());
+            views.push(View { difference, ..view(&self.tree(&rival.name)?, sampling)? });
+        }
+        Ok(views)
+    }
+}
+
+#[derive(Default)]
+struct Omitted(Vec<String>);
+
+impl Omitted {
+    /// Notes why a part is missing, so that one analysis at its limit does not cost the whole page.
+    fn unless_done<T>(&mut self, part: &str, result: Result<T>) -> Result<Option<T>> {
+        match result {
+            Err(error) if !error.is_cancelled() => {
+                self.0.push(format!("{part} is left out: {}.", error.message()));
+                Ok(None)
+            }
+            other => other.map(Some),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! `btspace report`.
+
+use btspace::{ReportOptions, Verdict};
+
+use crate::options::{AxesOption, BudgetOptions, ModelOptions, SamplingOptions, TreeOption};
+use crate::output::{OutputOptions, cancel_on_interrupt, note, with_progress};
+use crate::{Finding, Result};
+
+/// Write one HTML page with the verdicts, maps and runs of a model
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  btspace report examples/models/humanoid.toml --out out",
+    mut_arg("out", |out| out.default_value(".").help("Write report.html into this folder"))
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    tree: TreeOption,
+    /// Only sample, and attempt no proof
+    #[arg(long)]
+    sample: bool,
+    #[command(flatten)]
+    sampling: SamplingOptions,
+    #[command(flatten)]
+    axes: AxesOption,
+    #[command(flatten)]
+    budget: BudgetOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result {
+        let model = self.model.load()?;
+        let options = ReportOptions::new().tree(self.tree.pick(&model, None)?.name()).budget(self.budget.budget());
+        let options = if self.sample { options.sample_only() } else { options };
+        self.output.prepare()?;
+        if !self.sample && self.budget.budget.is_none() {
+            let proofs = model.check_names().len() + 1;
+            note(format_args!(
+                "proofs take up to {proofs} × 30 s; --budget SECONDS shortens them, --sample skips them"
+            ));
+        }
+        let report = with_progress(|progress| -> Result<_> {
+            cancel_on_interrupt(progress)?;
+            Ok(model.report(&options.sampling(self.sampling.sampling(progress).axes(&self.axes.axes)))?)
+        })?;
+        self.output.deliver(&report, || Ok(report.files()))?;
+        Ok(match report.verdict() {
+            Some(Verdict::Refuted) => Finding::Refuted,
+            Some(Verdict::Unknown) => Finding::Unknown,
+            Some(Verdict::Proved | Verdict::Unrefuted) | None => Finding::Fine,
+        })
+    }
+}
