@@ -21,7 +21,8 @@ pub fn why_not_memoryless(model: &Model, tree: &Tree, top: NodeId) -> Option<Str
             Kind::Leaf(leaf) if leaf.affected().next().is_some() => "has an instant effect",
             Kind::Leaf(_) | Kind::Invert | Kind::Force(_) | Kind::Loop => return None,
             Kind::Chain { memory: false, .. } | Kind::Parallel { memory: false, .. } => return None,
-            _ => "has memory",
+            _ if node.has_memory(&model.0.scope) => "has memory",
+            _ => "is not one of the nodes that the theory covers",
         };
         Some(format!("`{}` {flaw}", node.label))
     })

@@ -160,6 +160,11 @@ impl<'a> Tick<'a> {
         self.graph().add(Node::Chosen(choice, status as u32))
     }
 
+    /// The choice that holds a node's `Status` if it was ticked. It needs [`Detail::Traced`].
+    pub fn node_status(&self, node: NodeId) -> Choice {
+        self.node_statuses[node]
+    }
+
     /// The choice from which a caller can read the root's `Status` after a tick.
     pub fn export_status(&mut self) -> Choice {
         self.program.export(self.status);

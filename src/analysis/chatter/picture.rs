@@ -76,10 +76,12 @@ impl Picture {
         axes.sort_by(|a, b| weights[*b].total_cmp(&weights[*a]));
         axes.truncate(2);
         axes.sort_unstable();
-        if axes.is_empty() {
+        // A switch by a discrete variable lies between slices, not in one.
+        let sloped: Vec<&Classified> = points.iter().filter(|point| !point.normal.is_empty()).collect();
+        if axes.is_empty() || (sloped.is_empty() && !points.is_empty()) {
             return Ok(());
         }
-        let focus = strongest(points.iter()).or(points.get(points.len() / 2));
+        let focus = strongest(points.iter()).or(sloped.get(sloped.len() / 2).copied());
         let focus = focus.map_or_else(|| starts.state(starts.count() / 2), |point| point.state.clone());
         let axes: Vec<(usize, [f64; 2])> =
             axes.into_iter().map(|axis| (axis, self.span(axis, starts, points))).collect();
@@ -105,7 +107,7 @@ impl Picture {
         let is_in_slice =
             |point: &&Classified| (0..focus.len()).filter(is_held).all(|axis| point.state[axis] == focus[axis]);
         let own = search.classify(search.among(&grid(128)?)?)?;
-        let points = own.iter().chain(points.iter().filter(is_in_slice));
+        let points = own.iter().chain(sloped.into_iter().filter(is_in_slice));
         let points = points.map(|point| (project(&point.state), point.class)).collect();
         let named = model.named_state(&focus).0.into_iter().enumerate();
         let held = State(named.filter(|(axis, _)| is_held(axis)).map(|(_, entry)| entry).collect());
@@ -146,8 +148,11 @@ impl Picture {
             ticks.windows(2).map(|pair| (pair[1].1[axis] - pair[0].1[axis]).abs()).sum::<f64>() / (hi - lo).max(1e-300)
         };
         let weights = self.weights(points);
-        let by_interest =
-            |a: &usize, b: &usize| weights[*b].total_cmp(&weights[*a]).then(travel(*b).total_cmp(&travel(*a)));
+        let interest: Vec<(f64, f64)> =
+            (0..weights.len()).map(|axis| (weights[axis] * travel(axis), travel(axis))).collect();
+        let by_interest = |a: &usize, b: &usize| {
+            interest[*b].0.total_cmp(&interest[*a].0).then(interest[*b].1.total_cmp(&interest[*a].1))
+        };
         let variable = (0..weights.len()).min_by(by_interest).unwrap_or(0);
         self.run = ShownRun { start: State::of(&self.variables, &measured.worst_start), variable, ticks };
     }

@@ -3,6 +3,7 @@
 mod commands;
 mod options;
 mod output;
+mod sampled;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -1,13 +1,20 @@
 //! `btspace lemmas`.
 
-use crate::{Problem, Result};
+use btspace::{BehaviorTree, Lemmas};
+
+use crate::Result;
+use crate::sampled::SampledAnalysis;
 
 /// Test the composition lemmas on each node
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = "Example:\n  btspace lemmas examples/models/humanoid.toml --out out")]
+pub struct Arguments {
+    #[command(flatten)]
+    analysis: SampledAnalysis,
+}
 
 impl Arguments {
     pub fn run(self) -> Result {
-        Err(Problem::new("not built yet"))
+        self.analysis.run(BehaviorTree::lemmas, Lemmas::files)
     }
 }
