@@ -1,1 +1,167 @@
+//! Reports, and the data that their pages hold. `tests/browser` tests the pages themselves.
 
+use std::io::Read;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use btspace::{Budget, Leaf, Model, Report, ReportOptions, Sampling, Variable, Verdict};
+use serde_json::{Value, json};
+
+use crate::support::{example, model};
+
+/// From x in (0, 8), Go takes ceil(x) ticks. It fails above 6.
+const COUNTDOWN: &str = r#"
+dt = 0.5
+horizon = 10
+state.x = [0, 8]
+leaf.Go = { success = "x <= 0", failure = "x > 6", next.x = "x - 1" }
+leaf.Ready = { condition = "true" }
+tree.main = "Sequence(Ready, Go)"
+check.low = { at.x = [0, 5.5], succeeds = true }
+check.all = { succeeds = true }
+"#;
+
+fn sampled(model: &Model, cells: usize) -> Report {
+    model.report(&ReportOptions::new().sample_only().sampling(Sampling::new().grid([cells]))).unwrap()
+}
+
+fn page_data(report: &Report) -> Value {
+    let html = report.to_html();
+    let packed = html.split_once(r#"type="application/gzip">"#).unwrap().1.split_once('<').unwrap().0;
+    let mut text = String::new();
+    flate2::read::GzDecoder::new(&*STANDARD.decode(packed).unwrap()).read_to_string(&mut text).unwrap();
+    serde_json::from_str(&text).unwrap()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+fn layer<'a>(view: &'a Value, id: &str) -> Option<&'a Value> {
+    list(&view["layers"]).iter().find(|layer| layer["id"] == id)
+}
+
+#[test]
+fn layers_and_runs_follow_the_countdown() {
+    let data = page_data(&sampled(&model(COUNTDOWN), 8));
+    let view = &data["views"][0];
+    assert_eq!(layer(view, "outcome").unwrap()["grid"]["cells"], json!([0, 0, 0, 0, 0, 0, 1, 1]));
+    assert_eq!(layer(view, "time").unwrap()["grid"]["cells"], json!([0.5, 1.0, 1.5, 2.0, 2.5, 3.0, null, null]));
+    assert_eq!(list(&view["runs"]).len(), 8);
+    let run = list(&view["runs"]).iter().find(|run| run["start"] == json!([1.5])).unwrap();
+    assert_eq!(run["states"], json!([[1.5, 0.5, -0.5]]));
+    let pattern = |at: &Value| view["patterns"][at.as_u64().unwrap() as usize].as_str().unwrap().to_owned();
+    let patterns: Vec<String> = list(&run["nodes"]).iter().map(pattern).collect();
+    assert_eq!(patterns[..2], ["rsR", "rsR"]);
+    assert_eq!(patterns[2].to_lowercase(), "sss");
+}
+
+#[test]
+fn samples_alone_prove_nothing() {
+    let report = sampled(&model(COUNTDOWN), 8);
+    let verdicts: Vec<Verdict> = report.checks.iter().map(|check| check.verdict).collect();
+    assert_eq!(verdicts, [Verdict::Unrefuted, Verdict::Refuted]);
+    assert!(report.proved.is_none() && report.comparison.is_none());
+    let data = page_data(&report);
+    assert!(layer(&data["views"][0], "proved").is_none());
+    let witness = &data["views"][2]["runs"][0];
+    assert_eq!(witness["role"], "The witness");
+    assert!(witness["start"][0].as_f64().unwrap() > 6.0);
+}
+
+#[test]
+fn the_proved_layer_claims_no_more_than_is_true() {
+    let options = ReportOptions::new().budget(Budget::new().work(20_000)).sampling(Sampling::new().grid([8]));
+    let report = model(COUNTDOWN).report(&options).unwrap();
+    assert_eq!(report.checks[0].verdict, Verdict::Proved);
+    let data = page_data(&report);
+    let cells = list(&layer(&data["views"][0], "proved").unwrap()["grid"]["cells"]);
+    let proved: Vec<(usize, f64)> = cells.iter().enumerate().filter_map(|(at, s)| Some((at, s.as_f64()?))).collect();
+    assert!(proved.len() > cells.len() * 7 / 10);
+    for (at, seconds) in proved {
+        let x = 8.0 * (at as f64 + 0.5) / cells.len() as f64;
+        assert!(x <= 6.0 && seconds >= 0.5 * x.ceil(), "{seconds} s from {x}");
+    }
+}
+
+#[test]
+fn a_run_goes_on_while_its_claim_is_open() {
+    let drifting = r#"
+        dt = 1
+        horizon = 20
+        state.x = [0, 1]
+        plant.next.x = "x + 1"
+        leaf.Done = { condition = "true" }
+        tree.main = "Done"
+        check.clear = { avoids = "x >= 10" }
+    "#;
+    let data = page_data(&sampled(&model(drifting), 2));
+    let view = &data["views"][1];
+    assert_eq!(layer(view, "margin").unwrap()["grid"]["cells"], json!([-10.25, -10.75]));
+    let run = list(&view["runs"]).last().unwrap();
+    assert_eq!((&run["finished"], &run["violated"], list(&run["ticks"]).len()), (&json!(0), &json!(true), 21));
+}
+
+#[test]
+fn a_long_run_is_thinned_to_true_ticks() {
+    let long = COUNTDOWN.replace("x - 1", "x - 1/1024").replace("horizon = 10", "horizon = 4000");
+    let data = page_data(&sampled(&model(&long), 2));
+    let run = list(&data["views"][0]["runs"]).iter().find(|run| run["start"] == json!([2.0])).unwrap();
+    let ticks = list(&run["ticks"]);
+    assert!(ticks.len() <= 160 && ticks[0] == 0 && ticks[ticks.len() - 1] == 2048);
+    for (tick, x) in ticks.iter().zip(list(&run["states"][0])) {
+        assert!((2.0 - tick.as_f64().unwrap() / 1024.0 - x.as_f64().unwrap()).abs() < 1e-4);
+    }
+}
+
+#[test]
+fn the_chosen_tree_leads_the_comparison() {
+    let options = ReportOptions::new().sample_only().tree("walk_only").sampling(Sampling::new().grid([8]));
+    let report = example("humanoid").report(&options).unwrap();
+    let trees = &report.comparison.as_ref().unwrap().trees;
+    // Only the top row of 8 is above the 0.48 m that walking needs.
+    assert_eq!((&*trees[0].name, &*trees[1].name, trees[1].gained), ("walk_only", "main", 56));
+    assert_eq!(report.checks[0].tree, "main");
+}
+
+#[test]
+fn the_page_holds_the_models_text() {
+    let data = page_data(&sampled(&example("nav/deliver"), 3));
+    let names: Vec<&Value> = list(&data["sources"]).iter().map(|source| &source["name"]).collect();
+    assert_eq!(names, ["deliver.toml", "deliver.xml", "navigate.xml", "deliver_fixed.xml"]);
+    assert_eq!(data["sources"][0]["text"], include_str!("../../examples/models/nav/deliver.toml").replace("\r\n", "\n"));
+}
+
+#[test]
+fn names_stay_text() {
+    let hostile = "</script></title><img src=x onerror=alert(1)>@@script@@";
+    let builder = Model::builder(1).name(hostile).description(hostile).state("x", Variable::range(0, 1).unit(hostile));
+    let report = sampled(&builder.tree("main", Leaf::condition("Low", "x < 0.5")).build().unwrap(), 4);
+    let html = report.to_html();
+    assert!(!html.contains("<img src=x"));
+    assert_eq!((html.matches("</script>").count(), html.matches("</title>").count()), (2, 1));
+    let data = page_data(&report);
+    assert_eq!((&data["title"], &data["model"]["description"]), (&json!(hostile), &json!(hostile)));
+    assert!(data["sources"][0]["text"].as_str().unwrap().contains("x < 0.5"));
+}
+
+#[test]
+fn bad_options_are_refused() {
+    let refusal = |options: ReportOptions| model(COUNTDOWN).report(&options).unwrap_err().message().to_owned();
+    assert!(refusal(ReportOptions::new().tree("other")).contains("no tree `other`"));
+    assert!(refusal(ReportOptions::new().budget(Budget::new().seconds(0.0))).contains("positive"));
+    assert!(refusal(ReportOptions::new().sampling(Sampling::new().check("all"))).contains("every check"));
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn the_command_writes_the_page_whatever_the_verdict() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("model.toml"), COUNTDOWN).unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_btspace"));
+    let output = command.args(["report", "model.toml", "--sample", "--json"]).current_dir(&folder).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    let printed: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((&printed["checks"][1]["verdict"], &printed["map"]["success_fraction"]), (&json!("refuted"), &json!(0.75)));
+    assert!(std::fs::read_to_string(folder.path().join("report.html")).unwrap().contains("all: refuted"));
+}
