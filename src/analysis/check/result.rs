@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::hunt::Findings;
-use super::judge::Judge;
+use super::judge::{Judge, Violation};
 use super::proof::{Unproved, is_confirmed};
 use super::witness::Witness;
 use crate::analysis::simulate::Trace;
@@ -56,7 +56,7 @@ pub struct CheckResult {
     pub verdict: Verdict,
     /// The number of runs that were sampled.
     pub samples: u64,
-    /// The longest sampled time to Success or to the goal, over the runs that got there.
+    /// The longest sampled time to Success or to the goal, over the runs that got there. An endless witness leaves none.
     pub tau: Option<f64>,
     /// The least sampled margin to the obstacle. A discrete test has none.
     pub margin: Option<f64>,
@@ -119,6 +119,7 @@ impl CheckResult {
                 judge.record_run(&worst.start, |tick| worst.wind_at(model, tick), score.ticks, None, progress)?
             }
         };
+        let is_endless = found.is_some_and(|found| matches!(found.violation, Violation::Repeats { .. }));
         let unknown = found.is_none().then(|| doubt(judge, findings)).flatten();
         Ok(Self {
             name: judge.check.name.clone(),
@@ -130,7 +131,7 @@ impl CheckResult {
                 (None, None) => Verdict::Unrefuted,
             },
             samples: figures.runs,
-            tau: figures.tau.filter(|_| judge.must_end()).map(seconds),
+            tau: figures.tau.filter(|_| judge.must_end() && !is_endless).map(seconds),
             margin: figures.margin.filter(|margin| margin.abs() < Graph::FAR),
             dwell: figures.rest.map(seconds),
             max_step: findings.max_step,

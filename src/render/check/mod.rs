@@ -43,7 +43,7 @@ impl CheckResult {
     }
 
     fn headline(&self) -> String {
-        format!("{}: {} (tree {} {})", self.name, self.verdict, self.tree, self.claim)
+        format!("{}: {} (claim: tree {} {})", self.name, self.verdict, self.tree, self.claim)
     }
 
     fn sampled(&self) -> String {

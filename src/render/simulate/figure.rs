@@ -48,6 +48,9 @@ impl Trace {
         if backdrop.is_some() && variables > 2 {
             caption += " The sets in the plane are slices at this run's values of the other variables.";
         }
+        if let Some(axes) = axes.filter(|_| self.ticks == 0) {
+            return Figure::single(title, painter.plane(axes)).caption(caption);
+        }
         let keys = painter.leaves.iter().map(|leaves| {
             (format!("{} acts", recording.leaf_names(leaves)), painter.color(leaves).opacity(BAND_OPACITY))
         });
@@ -199,7 +202,7 @@ impl Painter<'_> {
             let stretches = nodes[*node].statuses.0.iter();
             stretches.filter_map(move |(ticks, status)| Some((row, self.span(ticks), status_color((*status)?))))
         });
-        let names = shown.iter().map(|node| format!("{} {}", nodes[*node].name, "·".repeat(nodes[*node].depth.min(8))));
+        let names = shown.iter().map(|node| &nodes[*node].name);
         self.against_time(Axis::rows(names))
             .layer(Boxes::rows(boxes))
             .keys(Status::ALL.map(|status| (status_name(status), status_color(status))))
