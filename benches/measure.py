@@ -34,12 +34,18 @@ def built(*target: str) -> str:
     command = ["cargo", "build", "--release", "--message-format=json", *target]
     lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     messages = [json.loads(line) for line in lines]
-    return next(str(each["executable"]) for each in messages if each.get("target", {}).get("name") == target[-1] and each["executable"])
+    return next(
+        str(each["executable"])
+        for each in messages
+        if each.get("target", {}).get("name") == target[-1] and each["executable"]
+    )
 
 
 def once(command: Sequence[object]) -> Cost:
     started = time.perf_counter()
-    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+    with subprocess.Popen(
+        [str(word) for word in command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)

@@ -1,6 +1,6 @@
 """The prover on one thread: every check of the example models, and three regions of attraction.
 
-    python benches/prover.py
+python benches/prover.py
 """
 
 import math
@@ -27,4 +27,7 @@ if __name__ == "__main__":
             cost = btspace("check", path, "--only", name, repeats=1)
             [check] = cost.json["checks"]
             figures = "".join(f", {figure} {check[figure]:.5g}" for figure in FIGURES if check[figure] is not None)
-            print(f"{path.stem} {name}: {check['verdict']} in {cost.cpu:.2f} s and {cost.mib:.0f} MiB{figures}", flush=True)
+            print(
+                f"{path.stem} {name}: {check['verdict']} in {cost.cpu:.2f} s and {cost.mib:.0f} MiB{figures}",
+                flush=True,
+            )

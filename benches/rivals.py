@@ -175,7 +175,8 @@ def main() -> None:
         horizon = round(model["horizon"] / model["dt"])
         ours = btspace("map", path, "--grid", case.cells, repeats=5)
         successes, ticks = ours.json["outcomes"]["success"], ticks_of(ours.json, model["dt"])
-        print(f"{case.name}, {case.cells}²: btspace takes {ours.cpu:.3f} s, {ticks / ours.cpu / 1e6:.0f} million ticks a second")
+        rate = ticks / ours.cpu / 1e6
+        print(f"{case.name}, {case.cells}²: btspace takes {ours.cpu:.3f} s, {rate:.0f} million ticks a second")
         scalar = best([os.environ.get("SCALAR") or built("--bench", "scalar"), case.name, case.cells], repeats=2)
         rivals = {
             "numba": partial(timed, case, with_numba(case, horizon), 2),

@@ -1,6 +1,6 @@
 """How the sampler's cost follows the leaves, the threads, the points, the monitors and the pictures.
 
-    python benches/scaling.py [PART ...]
+python benches/scaling.py [PART ...]
 """
 
 import sys
@@ -24,7 +24,9 @@ def stages(leaves: int, motion: Callable[[int], str]) -> str:
     tables = [f'[leaf.S{i}]\nsuccess = "x >= {(i + 1) / leaves}"\nnext.x = "{motion(i)}"' for i in range(leaves)]
     names = ", ".join(f"S{i}" for i in range(leaves))
     head = 'dt = 1\n[state]\nx = [0, 0.4]\nt = { range = [0, 1], start = 0 }\n[plant]\nnext.t = "t + 1"'
-    return "\n".join([head, *tables, f'[leaf.Done]\ncondition = "t >= 500"\n[tree]\nmain = "Fallback(Done, Sequence({names}))"'])
+    return "\n".join(
+        [head, *tables, f'[leaf.Done]\ncondition = "t >= 500"\n[tree]\nmain = "Fallback(Done, Sequence({names}))"']
+    )
 
 
 def leaves(folder: Path) -> None:
@@ -33,8 +35,14 @@ def leaves(folder: Path) -> None:
         "neighbours scatter (a chaotic map)": lambda i: f"{3.99 - i * 1e-6:.6f} * x * (1 - x)",
     }
     for name, motion in motions.items():
-        costs = {count: btspace("map", written(folder, stages(count, motion)), "--grid", 2**19) for count in (4, 16, 64, 640)}
-        print(name + ":", ", ".join(f"{count} leaves {cost.cpu / ticks_of(cost.json, 1) * 1e9:.2f}" for count, cost in costs.items()), "ns a tick")
+        costs = {
+            count: btspace("map", written(folder, stages(count, motion)), "--grid", 2**19) for count in (4, 16, 64, 640)
+        }
+        print(
+            name + ":",
+            ", ".join(f"{count} leaves {cost.cpu / ticks_of(cost.json, 1) * 1e9:.2f}" for count, cost in costs.items()),
+            "ns a tick",
+        )
 
 
 def threads(folder: Path) -> None:
@@ -44,14 +52,19 @@ def threads(folder: Path) -> None:
         leaf.Creep = { success = "x >= 1", next.x = "x + if(y < 0.01, 2e-6, 0.01)" }
         tree.main = "Creep"
     """
-    for name, path, grid in [("pendulum", PENDULUM, 1536), ("1 % of the runs 5000 times as long", written(folder, uneven), 512)]:
+    for name, path, grid in [
+        ("pendulum", PENDULUM, 1536),
+        ("1 % of the runs 5000 times as long", written(folder, uneven), 512),
+    ]:
         one, two = (btspace("map", path, "--grid", grid, threads=count).wall for count in (1, 2))
         print(f"two threads, {name}: {one / two:.2f} times as fast as one")
 
 
 def cycles(folder: Path) -> None:
     settles = 'dt = 1\nstate = { x = [0, 1], y = [0, 1] }\nleaf.Flip.next = { x = "-x", y = "0.5 * y + 1" }\ntree.main = "Flip"'
-    short, long = (btspace("map", written(folder, settles), "--grid", 1024, "--horizon", horizon).cpu for horizon in (1e4, 1e9))
+    short, long = (
+        btspace("map", written(folder, settles), "--grid", 1024, "--horizon", horizon).cpu for horizon in (1e4, 1e9)
+    )
     print(f"runs that end in a cycle: {short:.2f} s to a horizon of 1e4 ticks, {long:.2f} s to one of 1e9")
 
 
@@ -75,14 +88,18 @@ def monitors(folder: Path) -> None:
             few, many = (btspace(command[0], path, *command[1:], "--grid", grid).cpu for grid in (128, 768))
             return many - few
 
-        ratios = [f"{check} {slope('check', '--sample', '--only', check) / slope('map'):.2f}" for check in ("margin", "dwell")]
+        ratios = [
+            f"{check} {slope('check', '--sample', '--only', check) / slope('map'):.2f}" for check in ("margin", "dwell")
+        ]
         print(f"a tick of check against one of map, {name}:", ", ".join(ratios))
 
 
 def pictures(folder: Path) -> None:
     plain, drawn = (btspace("map", PENDULUM, "--grid", 1024, *out) for out in ([], ["--out", folder]))
     size = (folder / "map.svg").stat().st_size
-    print(f"drawing and writing 1024²: {drawn.cpu - plain.cpu:.2f} s, SVG {size / 1e6:.2f} MB, {drawn.mib:.0f} MiB in all")
+    print(
+        f"drawing and writing 1024²: {drawn.cpu - plain.cpu:.2f} s, SVG {size / 1e6:.2f} MB, {drawn.mib:.0f} MiB in all"
+    )
 
 
 if __name__ == "__main__":

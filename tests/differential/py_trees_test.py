@@ -88,10 +88,7 @@ class Tree:
 def random_leaf(rng: random.Random) -> Tree:
     statuses = [Status.SUCCESS, Status.FAILURE, Status.RUNNING]
     script = rng.choices(statuses, [rng.random() ** 2 for _ in statuses], k=TICKS)
-    successes, failures = (
-        sum(1 << tick for tick in range(TICKS) if script[tick] == status)
-        for status in statuses[:2]
-    )
+    successes, failures = (sum(1 << tick for tick in range(TICKS) if script[tick] == status) for status in statuses[:2])
     delay = rng.choice([0, 0, 0, 1, 2, 3])
     return Tree(f"Scripted({delay}, {successes}, {failures})", Scripted(delay, script))
 
@@ -101,9 +98,7 @@ def random_tree(rng: random.Random, depth: int) -> Tree:
         return random_leaf(rng)
     kind = rng.choice([*CHAINS, *CHAINS, *DECORATORS, *COUNTERS, *COUNTERS])
     count = rng.randint(1, 4) if kind in CHAINS else 1
-    children = [
-        random_tree(rng, rng.randrange(depth // 2, depth)) for _ in range(count)
-    ]
+    children = [random_tree(rng, rng.randrange(depth // 2, depth)) for _ in range(count)]
     inner = ", ".join(child.notation for child in children)
     roots = [child.root for child in children]
     if kind in CHAINS:
@@ -140,9 +135,7 @@ def tick_in_btspace(btspace: Path, trees: list[Tree]) -> list[History]:
         model = Path(folder, "model.toml")
         model.write_text(f'{MODEL}main = "Parallel(1, {branches})"\n', encoding="utf-8")
         command = [str(btspace), "simulate", str(model), "--out", folder]
-        ran = subprocess.run(
-            command, capture_output=True, encoding="utf-8", check=False
-        )
+        ran = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
         if ran.returncode != 0:
             sys.exit(f"btspace failed:\n{ran.stderr}")
         with Path(folder, "trace.csv").open(encoding="utf-8", newline="") as file:
@@ -157,13 +150,9 @@ def tick_in_btspace(btspace: Path, trees: list[Tree]) -> list[History]:
 
 
 def agrees(tree: Tree, ours: History) -> bool:
-    for tick, (got, expected) in enumerate(
-        zip(ours, tick_in_py_trees(tree), strict=True)
-    ):
+    for tick, (got, expected) in enumerate(zip(ours, tick_in_py_trees(tree), strict=True)):
         if got != expected:
-            print(
-                f"{tree.notation}\n  tick {tick}\n  btspace  {got}\n  py_trees {expected}"
-            )
+            print(f"{tree.notation}\n  tick {tick}\n  btspace  {got}\n  py_trees {expected}")
             return False
     return True
 
