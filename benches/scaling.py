@@ -61,7 +61,12 @@ def threads(folder: Path) -> None:
 
 
 def cycles(folder: Path) -> None:
-    settles = 'dt = 1\nstate = { x = [0, 1], y = [0, 1] }\nleaf.Flip.next = { x = "-x", y = "0.5 * y + 1" }\ntree.main = "Flip"'
+    settles = """
+        dt = 1
+        state = { x = [0, 1], y = [0, 1] }
+        leaf.Flip.next = { x = "-x", y = "0.5 * y + 1" }
+        tree.main = "Flip"
+    """
     short, long = (
         btspace("map", written(folder, settles), "--grid", 1024, "--horizon", horizon).cpu for horizon in (1e4, 1e9)
     )
