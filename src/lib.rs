@@ -56,7 +56,7 @@ pub use analysis::{Outcome, Outcomes, Sampling};
 pub use behavior_tree::BehaviorTree;
 pub use error::{Error, Result, Warning};
 pub use expr::Formula;
-pub use load::TreeFile;
+pub use load::{ModelFiles, TreeFile};
 pub use model::{Check, Integrator, Leaf, Model, ModelBuilder, Node, State, Status, Value, Variable};
 pub use progress::Progress;
 pub use prove::{Budget, Certificate, ProofLimit};

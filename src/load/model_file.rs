@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::ModelFiles;
 use super::table::{self, Entry, Table};
 use crate::error::{Place, Result, Source};
 use crate::model::{At, Check, ClaimForm, Integrator, Leaf, ModelBuilder, MotionForm, Node, Variable};
@@ -21,7 +22,7 @@ const CLAIMS: [&str; 5] = ["succeeds", "reaches", "avoids", "dwells", "safeguard
 const CHECK_KEYS: [&str; 8] = ["tree", "at", "from", "within", "ensures", "during", "step", "inside"];
 
 /// Reads a model file whose tree files are relative to `folder`.
-pub fn read(source: &Arc<Source>, folder: &Path) -> Result<ModelBuilder> {
+pub fn read(source: &Arc<Source>, folder: &Path, files: &mut ModelFiles) -> Result<ModelBuilder> {
     let parsed = table::parse(source)?;
     let top = Table::new(&parsed, source);
     if let Some(format) = top.formula("format")?.filter(|format| format.text() != FORMAT) {
@@ -50,7 +51,7 @@ pub fn read(source: &Arc<Source>, folder: &Path) -> Result<ModelBuilder> {
         defines: top.each("define", Entry::formula)?,
         plant: plant.unwrap_or_default(),
         leaves: top.each("leaf", leaf)?.into_iter().map(|(_, leaf)| leaf).collect(),
-        trees: top.each("tree", |entry| tree(entry, folder))?,
+        trees: top.each("tree", |entry| tree(entry, folder, files))?,
         checks: top.each("check", check)?,
     })
 }
@@ -111,8 +112,8 @@ fn leaf(entry: &Entry) -> Result<Leaf> {
     Ok(leaf)
 }
 
-fn tree(entry: &Entry, folder: &Path) -> Result<Node> {
-    if entry.is_table() { super::xml::tree(entry, folder) } else { entry.text().map(Node::from) }
+fn tree(entry: &Entry, folder: &Path, files: &mut ModelFiles) -> Result<Node> {
+    if entry.is_table() { super::xml::tree(entry, folder, files) } else { entry.text().map(Node::from) }
 }
 
 fn check(entry: &Entry) -> Result<Check> {

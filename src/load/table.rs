@@ -81,7 +81,7 @@ impl<'a> Table<'a> {
     }
 
     /// Each key of the table under `key`, with its value read by `read`.
-    pub fn each<T>(&self, key: &str, read: impl Fn(&Entry<'a>) -> Result<T>) -> Result<Vec<(Formula, T)>> {
+    pub fn each<T>(&self, key: &str, mut read: impl FnMut(&Entry<'a>) -> Result<T>) -> Result<Vec<(Formula, T)>> {
         let entries = self.get(key).map(Entry::table).transpose()?.map_or(Vec::new(), |table| table.entries);
         entries.iter().map(|entry| Ok((entry.key.clone(), read(entry)?))).collect()
     }

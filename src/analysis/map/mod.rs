@@ -4,6 +4,7 @@ mod first_tick;
 mod judge;
 mod layers;
 mod path;
+mod plan;
 mod proved;
 mod summary;
 mod survey;
@@ -11,12 +12,12 @@ mod survey;
 use std::sync::Arc;
 
 use ndarray::ArrayD;
-use rayon::prelude::*;
 use serde::Serialize;
 
 pub(crate) use first_tick::FirstTick;
 pub(crate) use layers::{CheckLayers, Layers};
 pub(crate) use path::Path;
+pub use plan::{MapPlan, MapShard};
 pub use proved::{ProvedMap, ProvedRegion};
 pub(crate) use summary::Totals;
 pub use summary::{LongerRuns, Summary};
@@ -24,8 +25,7 @@ pub(crate) use survey::Survey;
 
 use super::{Outcome, Plane, Sampling};
 use crate::behavior_tree::BehaviorTree;
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::error::Result;
 use crate::model::Extent;
 use crate::sample::Starts;
 
@@ -95,62 +95,15 @@ impl Map {
 impl BehaviorTree {
     /// The figures of the runs from many starts. Memory does not grow with their number.
     pub fn summary(&self, sampling: &Sampling) -> Result<Summary> {
-        let survey = Survey::new(self, sampling)?;
-        // No picture follows, but bad axes are bad input all the same.
-        Plane::new(&self.model, &survey.starts, &sampling.axes)?;
-        survey.plan();
-        let chunks = (0..survey.rollouts().chunk_count()).into_par_iter().with_max_len(1);
-        survey.summary(&merged(chunks.map(|chunk| survey.run_chunk(chunk, |_, _| {})))?)
+        let plan = self.map_plan(sampling)?;
+        plan.assemble_summary(vec![plan.summary_shard(0..plan.chunk_count())?])
     }
 
     /// The outcome and duration of the run from each of many starts.
     pub fn map(&self, sampling: &Sampling) -> Result<Map> {
-        let survey = Survey::new(self, sampling)?;
-        let (starts, plane) = (&survey.starts, Plane::new(&self.model, &survey.starts, &sampling.axes)?);
-        if starts.count() > limits::KEPT_POINTS {
-            let (most, asked) = (limits::KEPT_POINTS, starts.count());
-            let error = Error::new(format!("results are kept for at most {most} starts, not {asked}"));
-            return Err(error.hint("take fewer starts, or ask only for the summary"));
-        }
-        survey.plan();
-        let (count, length) = (starts.count() as usize, survey.rollouts().chunk_length() as usize);
-        let (mut outcome, mut ticks) = (vec![None; count], vec![0; count]);
-        let mut violated = survey.judge.as_ref().map(|_| vec![false; count]);
-        let mut margin = survey.judge.as_ref().and_then(|judge| judge.watcher.margin).map(|_| vec![f64::NAN; count]);
-        let chunks = outcome
-            .par_chunks_mut(length)
-            .zip(ticks.par_chunks_mut(length))
-            .zip(optional_chunks(&mut violated, count, length))
-            .zip(optional_chunks(&mut margin, count, length));
-        let totals = chunks.with_max_len(1).enumerate().map(|(chunk, (((outcome, ticks), violated), margin))| {
-            survey.run_chunk(chunk, |at, fate| {
-                (outcome[at], ticks[at]) = (Some(fate.outcome), fate.ticks);
-                if let Some(judgement) = fate.judgement {
-                    violated[at] = judgement.violated;
-                    judgement.margin.into_iter().for_each(|least| margin[at] = least);
-                }
-            })
-        });
-        Ok(Map {
-            summary: survey.summary(&merged(totals)?)?,
-            outcome: shaped(starts, outcome),
-            ticks: shaped(starts, ticks),
-            violated: violated.map(|violated| shaped(starts, violated)),
-            margin: margin.map(|margin| shaped(starts, margin)),
-            plane,
-            survey: Arc::new(survey),
-        })
+        let plan = self.map_plan(sampling)?;
+        plan.assemble(vec![plan.shard(0..plan.chunk_count())?])
     }
-}
-
-fn merged(chunks: impl ParallelIterator<Item = Result<Totals>>) -> Result<Totals> {
-    chunks.try_reduce(Totals::default, |left, right| Ok(left.merge(right)))
-}
-
-/// The chunks of `count` values, which are empty if the values are not kept.
-fn optional_chunks<T>(values: &mut Option<Vec<T>>, count: usize, length: usize) -> Vec<&mut [T]> {
-    let mut chunks = values.as_deref_mut().unwrap_or_default().chunks_mut(length);
-    (0..count.div_ceil(length)).map(|_| chunks.next().unwrap_or_default()).collect()
 }
 
 /// The state variables that are not pinned.

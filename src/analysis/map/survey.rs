@@ -48,11 +48,6 @@ impl Survey {
         Some(Rollouts { machine: &judge.watcher.machine, horizon: judge.horizon, ..self.rollouts() })
     }
 
-    /// Announces the work of every chunk.
-    pub fn plan(&self) {
-        self.sampling.progress.plan(self.starts.count() * (1 + u64::from(self.judge.is_some())));
-    }
-
     /// Rolls out one chunk, and tells `keep` of each start by its place in the chunk.
     ///
     /// A claim may outlast the tree or end before it, so a check takes a second run from each start.

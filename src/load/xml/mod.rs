@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub(super) use options::tree;
 
+use super::ModelFiles;
 use crate::error::Result;
 use crate::model::Node;
 use crate::model::xml::{Document, XmlForm};
@@ -28,7 +29,7 @@ impl TreeFile {
     /// Reads the file. Custom nodes are no error here, but a recursive subtree is.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Ok(Self { path: path.to_owned(), document: Arc::new(read::document(path)?) })
+        Ok(Self { path: path.to_owned(), document: Arc::new(read::document(path, &mut ModelFiles::default())?) })
     }
 
     /// Whether the path ends in `.xml` or `.btproj`, as a tree file's does.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::read;
 use crate::error::Result;
+use crate::load::ModelFiles;
 use crate::load::table::Entry;
 use crate::model::Node;
 use crate::model::xml::{Driver, GateForm, Version, XmlForm};
@@ -12,12 +13,12 @@ use crate::model::xml::{Driver, GateForm, Version, XmlForm};
 const KEYS: [&str; 8] = ["xml", "id", "version", "driver", "loop", "defaults", "nodes", "gates"];
 const DRIVERS: [&str; 2] = ["tickOnce", "tickExactlyOnce"];
 
-pub fn tree(entry: &Entry, folder: &Path) -> Result<Node> {
+pub fn tree(entry: &Entry, folder: &Path, files: &mut ModelFiles) -> Result<Node> {
     let table = entry.table()?.only(&KEYS)?;
     let file = table
         .text("xml")?
         .ok_or_else(|| entry.key.error(format!("`{}` needs `xml`, the path of a tree file", entry.key)))?;
-    let document = read::document(&folder.join(file.text())).map_err(|error| error.at(file.place()))?;
+    let document = read::document(&folder.join(file.text()), files).map_err(|error| error.at(file.place()))?;
     let version = table.formula("version")?.map_or(Ok(document.version()), |number| read::version(&number))?;
     let passes_again = match table.text("driver")? {
         Some(name) if !DRIVERS.contains(&name.text()) => {

@@ -6,20 +6,20 @@ use std::sync::Arc;
 use roxmltree::Node;
 
 use super::markup;
-use crate::error::{Error, Place, Result, Source};
+use crate::error::{Place, Result, Source};
 use crate::expr::Formula;
 use crate::limits;
-use crate::load::read_source;
+use crate::load::ModelFiles;
 use crate::model::xml::{Document, Element, NodeModel, Port, Version};
 
 /// The tags that give a node's type in an `ID` attribute.
 const GENERIC_TAGS: [&str; 6] = ["Action", "Condition", "Control", "Decorator", "SubTree", "SubTreePlus"];
 
-pub fn document(path: &Path) -> Result<Document> {
-    let source = read_source(path)?;
+pub fn document(path: &Path, store: &mut ModelFiles) -> Result<Document> {
+    let source = store.read(path)?;
     let (trees, models) = Default::default();
     let document = Document { place: Place::new(&source, 0..0), format: None, main: None, trees, models };
-    let mut reader = Reader { document, open: Vec::new(), files: 0, bytes: 0 };
+    let mut reader = Reader { document, store, open: Vec::new(), files: 0, bytes: 0 };
     reader.file(path, &source)?;
     reader.document.validate()?;
     Ok(reader.document)
@@ -83,15 +83,16 @@ impl<'a> Tag<'a> {
     }
 }
 
-struct Reader {
+struct Reader<'a> {
     document: Document,
+    store: &'a mut ModelFiles,
     /// The files that are being read, outermost first.
     open: Vec<PathBuf>,
     files: usize,
     bytes: u64,
 }
 
-impl Reader {
+impl Reader<'_> {
     fn file(&mut self, path: &Path, source: &Arc<Source>) -> Result<()> {
         let blanked = markup::blank_out(source)?;
         let parsed = markup::parse(&blanked, source)?;
@@ -141,7 +142,7 @@ impl Reader {
     fn include(&mut self, tag: Tag, folder: &Path) -> Result<()> {
         let written = tag.required("path")?;
         let path = match tag.attribute("ros_pkg").filter(|_| Path::new(written.text()).is_relative()) {
-            Some(package) => package_folder(&package)?.join(written.text()),
+            Some(package) => self.store.package_folder(&package)?.join(written.text()),
             None => folder.join(written.text()),
         };
         if let Some(first) = path.canonicalize().ok().and_then(|path| self.open.iter().position(|open| *open == path)) {
@@ -152,7 +153,7 @@ impl Reader {
         if path.exists() && !path.is_file() {
             return Err(written.error(format!("cannot include {}: it is not a file", path.display())));
         }
-        let source = read_source(&path).map_err(|error| error.at(written.place()))?;
+        let source = self.store.read(&path).map_err(|error| error.at(written.place()))?;
         self.files += 1;
         self.bytes += source.text.len() as u64;
         if self.files > limits::INCLUDES || self.bytes > limits::FILE_BYTES || self.open.len() > limits::INCLUDE_DEPTH {
@@ -170,17 +171,4 @@ pub fn version(text: &Formula) -> Result<Version> {
         "4" => Ok(Version::V4),
         _ => Err(text.error(format!("btspace reads the formats 3 and 4 of BehaviorTree.CPP, not `{text}`"))),
     }
-}
-
-/// Where ROS 2 has installed a package's files.
-fn package_folder(package: &Formula) -> Result<PathBuf, Error> {
-    let prefixes = std::env::var_os("AMENT_PREFIX_PATH").unwrap_or_default();
-    std::env::split_paths(&prefixes)
-        .map(|prefix| prefix.join("share").join(package.text()))
-        .find(|folder| folder.is_dir())
-        .ok_or_else(|| {
-            package
-                .error(format!("cannot find the ROS package `{package}`"))
-                .hint("source its workspace, so that AMENT_PREFIX_PATH lists it")
-        })
 }
