@@ -3,37 +3,32 @@
 //! Only kernels whose result in one lane ignores the other lanes are used, so that a start
 //! gets the same bits whichever starts it is rolled out with.
 
-use elem_simd_math::f64x::{u10, u35};
-use fearless_simd::{Level, dispatch, prelude::*};
+use elem_simd_math::f64x::u10;
+use fearless_simd::{Level, f64x8, prelude::*};
 
-use super::{Binary, Unary};
+use super::{Binary, Unary, dispatch, sin_cos};
 
 /// Replaces each value by its result. The length is a multiple of 8.
 pub fn unary(level: Level, op: Unary, values: &mut [f64]) {
-    dispatch!(level, simd => unary_on(simd, op, values));
-}
-
-/// Replaces each left value by its result. The lengths are equal, and a multiple of 8.
-pub fn binary(level: Level, op: Binary, left: &mut [f64], right: &[f64]) {
-    dispatch!(level, simd => binary_on(simd, op, left, right));
-}
-
-#[inline(always)]
-fn unary_on<S: Simd>(simd: S, op: Unary, values: &mut [f64]) {
     // The operation is named in each loop so that the compiler can vectorise it.
     macro_rules! plain {
         ($op:expr) => {
-            for value in values {
+            dispatch!(level, _ => for value in values {
                 *value = $op.plain(*value).unwrap_or(f64::NAN);
-            }
+            })
         };
     }
+    // Each kernel is a function of its own, since together they are very slow to compile.
     macro_rules! kernel {
-        ($kernel:path $(, $part:tt)?) => {
-            for vector in values.chunks_exact_mut(S::f64s::LEN) {
-                $kernel(simd, S::f64s::from_slice(simd, vector))$(.$part)?.store_slice(vector);
+        ($kernel:path) => {{
+            #[inline(never)]
+            fn run<S: Simd>(simd: S, values: &mut [f64]) {
+                simd.vectorize(#[inline(always)] || for vector in values.chunks_exact_mut(S::f64s::LEN) {
+                    $kernel(simd, S::f64s::from_slice(simd, vector)).store_slice(vector);
+                });
             }
-        };
+            dispatch!(level, simd => run(simd, values))
+        }};
     }
     match op {
         Unary::Sign => plain!(Unary::Sign),
@@ -42,8 +37,9 @@ fn unary_on<S: Simd>(simd: S, op: Unary, values: &mut [f64]) {
         Unary::Neg | Unary::Abs | Unary::Sqrt | Unary::Power(_) => plain!(op),
         Unary::Exp => kernel!(u10::exp),
         Unary::Ln => kernel!(u10::log),
-        Unary::Sin => kernel!(u35::sincos_deterministic, 0),
-        Unary::Cos => kernel!(u35::sincos_deterministic, 1),
+        Unary::Sin | Unary::Cos => dispatch!(level, simd => for group in values.chunks_exact_mut(8) {
+            sin_cos(f64x8::from_slice(simd, group), 0xff)[usize::from(op == Unary::Cos)].store_slice(group);
+        }),
         Unary::Tan => kernel!(u10::tan_deterministic),
         Unary::Asin => kernel!(u10::asin),
         Unary::Acos => kernel!(u10::acos),
@@ -52,21 +48,26 @@ fn unary_on<S: Simd>(simd: S, op: Unary, values: &mut [f64]) {
     }
 }
 
-#[inline(always)]
-fn binary_on<S: Simd>(simd: S, op: Binary, left: &mut [f64], right: &[f64]) {
+/// Replaces each left value by its result. The lengths are equal, and a multiple of 8.
+pub fn binary(level: Level, op: Binary, left: &mut [f64], right: &[f64]) {
     macro_rules! plain {
         ($op:expr) => {
-            for (a, b) in left.iter_mut().zip(right) {
+            dispatch!(level, _ => for (a, b) in left.iter_mut().zip(right) {
                 *a = $op.plain(*a, *b).unwrap_or(f64::NAN);
-            }
+            })
         };
     }
     macro_rules! kernel {
-        ($kernel:path) => {
-            for (a, b) in left.chunks_exact_mut(S::f64s::LEN).zip(right.chunks_exact(S::f64s::LEN)) {
-                $kernel(simd, S::f64s::from_slice(simd, a), S::f64s::from_slice(simd, b)).store_slice(a);
+        ($kernel:path) => {{
+            #[inline(never)]
+            fn run<S: Simd>(simd: S, left: &mut [f64], right: &[f64]) {
+                let pairs = left.chunks_exact_mut(S::f64s::LEN).zip(right.chunks_exact(S::f64s::LEN));
+                simd.vectorize(#[inline(always)] || for (a, b) in pairs {
+                    $kernel(simd, S::f64s::from_slice(simd, a), S::f64s::from_slice(simd, b)).store_slice(a);
+                });
             }
-        };
+            dispatch!(level, simd => run(simd, left, right))
+        }};
     }
     match op {
         Binary::Pow => kernel!(u10::pow),

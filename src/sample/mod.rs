@@ -1,5 +1,6 @@
 //! Many runs at once: where they start, what disturbs them, and their rollout on lanes and threads.
 
+mod cycles;
 mod rollout;
 mod starts;
 mod wind;

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::cycles::CycleSearch;
 use super::{Starts, Wind};
 use crate::error::Result;
 use crate::eval::{LANES, Lanes, Mask, Point};
@@ -122,23 +123,11 @@ struct Pool<'a> {
     cycles: Option<CycleSearch>,
 }
 
-/// Brent's method: a run is compared with a copy of itself, which is renewed at ever longer intervals.
-struct CycleSearch {
-    /// Only every so many ticks are looked at. That finds any period, if a little later.
-    stride: u64,
-    renew_at: [u64; LANES],
-    has_copy: Mask,
-    found: Mask,
-}
-
 impl<'a> Pool<'a> {
     fn new(job: &'a Rollouts<'a>, unstarted: Range<u64>) -> Self {
         let Machine { model, memory, tallies, .. } = job.machine;
         let lanes = Lanes::new(job.machine.tape());
         job.wind.blow(model, &lanes, &[0; LANES], &[0; LANES], 0);
-        // Each stride has many divisors, so that common periods show at once.
-        let stride = [24, 12, 6, 2].into_iter().find(|stride| stride * 64 <= job.horizon).unwrap_or(1);
-        let search = CycleSearch { stride, renew_at: [0; LANES], has_copy: Mask::NONE, found: Mask::NONE };
         Self {
             job,
             lanes,
@@ -157,7 +146,7 @@ impl<'a> Pool<'a> {
                 .collect(),
             start: vec![0.0; job.starts.width()],
             from: Point::new(model.graph()),
-            cycles: matches!(job.wind, Wind::Constant(_)).then_some(search),
+            cycles: matches!(job.wind, Wind::Constant(_)).then(|| CycleSearch::new(job.horizon)),
         }
     }
 
@@ -174,7 +163,7 @@ impl<'a> Pool<'a> {
 
     /// Gives each free lane a start. Returns whether any lane has a run.
     fn refill(&mut self) -> bool {
-        if self.live == Mask::ALL || self.unstarted.is_empty() {
+        if self.unstarted.is_empty() || !(!self.live).any() {
             return self.live.any();
         }
         let mut cohort = Mask::NONE;
@@ -187,10 +176,7 @@ impl<'a> Pool<'a> {
             (self.index[lane], self.began[lane], self.keys[lane]) = (index, self.clock, self.job.wind.key(&self.start));
             cohort.insert(lane);
         }
-        if let Some(search) = &mut self.cycles {
-            search.has_copy &= !cohort;
-            search.found &= !cohort;
-        }
+        self.cycles.iter_mut().for_each(|search| search.forget(cohort));
         self.cohorts.push_back((self.clock, cohort));
         self.live |= cohort;
         self.live.any()
@@ -206,15 +192,21 @@ impl<'a> Pool<'a> {
             self.report(lanes, Some(machine.stop(stop)), ended);
             self.live &= !lanes;
         }
-        let mut unfinished = self.endless();
+        let mut unfinished = Mask::NONE;
+        if let Some(search) = self.cycles.as_mut().filter(|search| search.is_due(self.clock)) {
+            let steering = self.carried.len() - machine.tallies.len();
+            unfinished = search.endless(&mut self.lanes, self.live, &self.carried, steering, self.clock);
+        }
         if let Some((began, cohort)) = self.cohorts.pop_front_if(|cohort| self.clock - cohort.0 == horizon) {
             (cohort & self.live)
                 .lanes()
                 .filter(|lane| self.began[*lane] == began)
                 .for_each(|lane| unfinished.insert(lane));
         }
-        self.report(unfinished, None, ended);
-        self.live &= !unfinished;
+        if unfinished.any() {
+            self.report(unfinished, None, ended);
+            self.live &= !unfinished;
+        }
         self.clock += 1;
     }
 
@@ -232,27 +224,5 @@ impl<'a> Pool<'a> {
                 lane,
             });
         }
-    }
-
-    /// The lanes whose runs repeat, tallies and all, so that nothing more can be learnt from them.
-    fn endless(&mut self) -> Mask {
-        let Some(search) = self.cycles.as_mut().filter(|search| self.clock.is_multiple_of(search.stride)) else {
-            return Mask::NONE;
-        };
-        let steering = &self.carried[..self.carried.len() - self.job.machine.tallies.len()];
-        let repeating = self.lanes.unchanged(steering, self.live & search.has_copy);
-        search.found |= repeating;
-        let endless = self.lanes.unchanged(&self.carried, repeating);
-
-        let mut renewed = !search.has_copy;
-        renewed |= Mask::from_fn(|lane| search.renew_at[lane] <= self.clock);
-        renewed &= self.live;
-        let longest = (self.job.horizon / 4).max(search.stride);
-        renewed.lanes().for_each(|lane| {
-            search.renew_at[lane] = self.clock + (self.clock - self.began[lane]).clamp(search.stride, longest)
-        });
-        self.lanes.save(&self.carried, renewed);
-        search.has_copy |= renewed;
-        endless
     }
 }

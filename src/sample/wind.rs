@@ -1,8 +1,9 @@
 //! What the disturbances are in each tick of a sampled run.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use crate::eval::{LANES, Lanes};
+use crate::expr::dispatch;
 use crate::model::{Domain, Model, ResolvedVariable};
 
 /// A rule for the disturbances. Drawn ones depend only on the seed, the start and the tick.

@@ -129,7 +129,10 @@ fn the_page_holds_the_models_text() {
     let data = page_data(&sampled(&example("nav/deliver"), 3));
     let names: Vec<&Value> = list(&data["sources"]).iter().map(|source| &source["name"]).collect();
     assert_eq!(names, ["deliver.toml", "deliver.xml", "navigate.xml", "deliver_fixed.xml"]);
-    assert_eq!(data["sources"][0]["text"], include_str!("../../examples/models/nav/deliver.toml").replace("\r\n", "\n"));
+    assert_eq!(
+        data["sources"][0]["text"],
+        include_str!("../../examples/models/nav/deliver.toml").replace("\r\n", "\n")
+    );
 }
 
 #[test]
@@ -162,6 +165,9 @@ fn the_command_writes_the_page_whatever_the_verdict() {
     let output = command.args(["report", "model.toml", "--sample", "--json"]).current_dir(&folder).output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     let printed: Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!((&printed["checks"][1]["verdict"], &printed["map"]["success_fraction"]), (&json!("refuted"), &json!(0.75)));
+    assert_eq!(
+        (&printed["checks"][1]["verdict"], &printed["map"]["success_fraction"]),
+        (&json!("refuted"), &json!(0.75))
+    );
     assert!(std::fs::read_to_string(folder.path().join("report.html")).unwrap().contains("all: refuted"));
 }

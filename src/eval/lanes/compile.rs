@@ -38,7 +38,7 @@ impl Tape {
             blocks: Vec::new(),
             // The register after the slots holds zeros.
             registers: graph.slot_count() + 1,
-            masks: 1,
+            masks: Test::SCRATCH + 1,
             memos: 0,
             choices: graph.choice_count(),
             marks: program.marks().max().map_or(0, |last| last + 1),

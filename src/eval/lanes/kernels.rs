@@ -2,12 +2,11 @@
 
 use std::cell::Cell;
 
-use elem_simd_math::f64x::u35::sincos_deterministic;
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::mask::{GROUPS, Mask};
 use super::tape::{Number, Predicate, Term, Test};
-use crate::expr::{Binary, Unary};
+use crate::expr::{Binary, Unary, sin_cos};
 
 /// One number for each lane. An operation may write the register that it reads.
 #[repr(align(64))]
@@ -36,8 +35,8 @@ impl Active {
     const MOST_PICKED: u32 = 18;
 
     #[inline(always)]
-    pub fn new(lanes: Mask) -> Self {
-        let groups = lanes.groups();
+    pub fn new<S: Simd>(simd: S, lanes: Mask) -> Self {
+        let groups = lanes.groups(simd);
         Self { lanes, groups: if groups.count_ones() > Self::MOST_PICKED { u32::MAX } else { groups } }
     }
 }
@@ -68,7 +67,12 @@ struct Operand<'a, S: Simd> {
 impl<S: Simd> Operand<'_, S> {
     #[inline(always)]
     fn at(&self, group: usize) -> f64x8<S> {
-        f64x8::load_array(self.scale.simd, self.register.0[group].get()) * self.scale + self.offset
+        self.scaled(group) + self.offset
+    }
+
+    #[inline(always)]
+    fn scaled(&self, group: usize) -> f64x8<S> {
+        f64x8::load_array(self.scale.simd, self.register.0[group].get()) * self.scale
     }
 }
 
@@ -109,7 +113,7 @@ impl<'a, S: Simd> Kernels<'a, S> {
 
     /// Computes `number` into a register. With `keep`, lanes outside `active` keep their values.
     #[inline(always)]
-    pub fn number(&self, into: usize, number: &Number, masks: &[Mask], active: &Active, keep: bool) {
+    pub fn number(&self, into: usize, number: &Number, masks: &mut [Mask], active: &Active, keep: bool) {
         let into = &self.registers[into];
         let (lanes, level) = (&active.lanes, self.simd.level());
         macro_rules! fill {
@@ -117,11 +121,8 @@ impl<'a, S: Simd> Kernels<'a, S> {
                 if active.groups != u32::MAX {
                     picked_groups!(active.groups, $group => self.merge(into, lanes, $group, $value));
                 } else if keep && *lanes != Mask::ALL {
-                    for word in 0..GROUPS / 8 {
-                        for byte in 0..8 {
-                            let $group = word * 8 + byte;
-                            self.merge(into, lanes, $group, $value);
-                        }
+                    for $group in 0..GROUPS {
+                        self.merge(into, lanes, $group, $value);
                     }
                 } else {
                     for $group in 0..GROUPS {
@@ -145,8 +146,12 @@ impl<'a, S: Simd> Kernels<'a, S> {
                 }
             }
             Number::Binary(op, a, b) => {
+                // Three additions a group are more than the processor does in the time of a store.
+                let is_linear = !(a.has_offset() || b.has_offset());
                 let (a, b) = (self.operand(a), self.operand(b));
                 match op {
+                    Binary::Add if is_linear => fill!(group => a.scaled(group) + b.scaled(group)),
+                    Binary::Sub if is_linear => fill!(group => a.scaled(group) - b.scaled(group)),
                     Binary::Add => fill!(group => a.at(group) + b.at(group)),
                     Binary::Sub => fill!(group => a.at(group) - b.at(group)),
                     Binary::Mul => fill!(group => a.at(group) * b.at(group)),
@@ -163,25 +168,35 @@ impl<'a, S: Simd> Kernels<'a, S> {
                 }
             }
             Number::Clamp(a, lo, hi) => {
-                let (a, lo, hi) = (self.operand(a), self.splat(lo), self.splat(hi));
+                let a = self.operand(a);
+                // Written lane by lane, this compiles to the processor's own maximum and minimum.
                 fill!(group => {
-                    let value = a.at(group);
-                    let raised = lo.simd_gt(value).select(lo, value);
-                    hi.simd_lt(raised).select(hi, raised)
+                    let mut values = a.at(group).to_array();
+                    for value in &mut values {
+                        let raised = if lo > *value { lo } else { *value };
+                        *value = if hi < raised { hi } else { raised };
+                    }
+                    f64x8::load_array(self.simd, values)
                 });
             }
             Number::Wrap(term, period) => {
                 let (a, lo, hi) = (self.operand(term), self.splat(period.lo), self.splat(period.hi));
-                // Few lanes cross the seam in a tick, so those are wrapped one by one.
-                let outside = self.compare(
-                    active,
-                    #[inline(always)]
-                    |group| a.at(group).simd_lt(lo) | a.at(group).simd_ge(hi),
-                ) & *lanes;
                 if !(term.is_plain() && std::ptr::eq(into, a.register)) {
                     fill!(group => a.at(group));
                 }
-                outside.lanes().for_each(|lane| into.lane(lane).update(|value| period.wrap(value)));
+                // Few lanes cross the seam in a tick, so those are wrapped one by one.
+                self.compare(
+                    &mut masks[Test::SCRATCH],
+                    active,
+                    #[inline(always)]
+                    |group| {
+                        let value = self.load(into, group);
+                        value.simd_ge(lo) & value.simd_lt(hi)
+                    },
+                );
+                (*lanes & !masks[Test::SCRATCH])
+                    .lanes()
+                    .for_each(|lane| into.lane(lane).update(|value| period.wrap(value)));
             }
             Number::Select(test, a, b) => {
                 let (taken, a, b) = (resolve(masks, test), self.operand(a), self.operand(b));
@@ -194,7 +209,7 @@ impl<'a, S: Simd> Kernels<'a, S> {
     #[inline(always)]
     fn packed(&self, into: &Register, active: &Active, a: &Operand<S>, b: Option<&Operand<S>>, apply: &PackedRoutine) {
         let (mut left, mut right) = ([[0.0; 8]; GROUPS], [[0.0; 8]; GROUPS]);
-        let groups = active.lanes.groups();
+        let groups = active.lanes.groups(self.simd);
         let mut count = 0;
         picked_groups!(groups, group => {
             left[count] = self.tame(&active.lanes, group, a.at(group)).to_array();
@@ -217,52 +232,50 @@ impl<'a, S: Simd> Kernels<'a, S> {
         self.among(lanes, group).select(value, self.splat(0.5))
     }
 
+    /// With `keep`, lanes outside `active` keep their values.
     #[inline(always)]
-    pub fn sin_cos(&self, results: usize, angle: Term, lanes: &Mask) {
+    pub fn sin_cos(&self, results: usize, angle: Term, active: &Active, keep: bool) {
         let (angle, sines, cosines) = (self.operand(angle), &self.registers[results], &self.registers[results + 1]);
-        picked_groups!(lanes.groups(), group => {
-            let angles = self.tame(lanes, group, angle.at(group)).to_array();
-            let (mut sin, mut cos) = ([0.0; 8], [0.0; 8]);
-            for vector in 0..8 / S::f64s::LEN {
-                let part = vector * S::f64s::LEN..(vector + 1) * S::f64s::LEN;
-                let pair = sincos_deterministic(self.simd, S::f64s::from_slice(self.simd, &angles[part.clone()]));
-                pair.0.store_slice(&mut sin[part.clone()]);
-                pair.1.store_slice(&mut cos[part]);
+        picked_groups!(active.groups, group => {
+            let [sin, cos] = sin_cos(angle.at(group), active.lanes.group(group));
+            if keep {
+                self.merge(sines, &active.lanes, group, sin);
+                self.merge(cosines, &active.lanes, group, cos);
+            } else {
+                sines.0[group].set(sin.to_array());
+                cosines.0[group].set(cos.to_array());
             }
-            self.merge(sines, lanes, group, f64x8::load_array(self.simd, sin));
-            self.merge(cosines, lanes, group, f64x8::load_array(self.simd, cos));
         });
     }
 
-    /// The lanes where `holds`. Those outside `active` are arbitrary.
+    /// Finds the lanes where `holds`. Those outside `active` are arbitrary. Each group's result goes
+    /// straight to memory, which is several times faster than gathering them in a register.
     #[inline(always)]
-    fn compare(&self, active: &Active, holds: impl Fn(usize) -> mask64x8<S>) -> Mask {
-        let mut result = Mask::NONE;
+    fn compare(&self, into: &mut Mask, active: &Active, holds: impl Fn(usize) -> mask64x8<S>) {
+        let bytes = into.0.as_flattened_mut();
         if active.groups == u32::MAX {
-            for word in 0..GROUPS / 8 {
-                for byte in 0..8 {
-                    result.0[word] |= holds(word * 8 + byte).to_bitmask() << (8 * byte);
-                }
+            for (group, byte) in bytes.iter_mut().enumerate() {
+                *byte = holds(group).to_bitmask() as u8;
             }
         } else {
-            picked_groups!(active.groups, group => result.0[group / 8] |= holds(group).to_bitmask() << (group % 8 * 8));
+            picked_groups!(active.groups, group => bytes[group] = holds(group).to_bitmask() as u8);
         }
-        result
     }
 
-    /// The lanes where a comparison holds.
+    /// Finds the lanes where a comparison holds.
     #[inline(always)]
-    pub fn comparison(&self, predicate: &Predicate, active: &Active) -> Mask {
+    pub fn comparison(&self, into: &mut Mask, predicate: &Predicate, active: &Active) {
         macro_rules! bound {
             ($register:expr, $bound:expr, $value:ident $(.$prepare:ident())? => $relation:ident) => {{
                 let (register, bound) = (&self.registers[$register], self.splat($bound));
-                self.compare(active, #[inline(always)] |group| self.load(register, group)$(.$prepare())?.$relation(bound))
+                self.compare(into, active, #[inline(always)] |group| self.load(register, group)$(.$prepare())?.$relation(bound))
             }};
         }
         macro_rules! pair {
             ($a:expr, $b:expr, $relation:ident) => {{
                 let (a, b) = (self.operand($a), self.operand($b));
                 self.compare(
+                    into,
                     active,
                     #[inline(always)]
                     |group| a.at(group).$relation(b.at(group)),
@@ -279,33 +292,35 @@ impl<'a, S: Simd> Kernels<'a, S> {
         }
     }
 
-    /// The lanes where `lo <= value * sign < hi`.
+    /// Finds the lanes where `lo <= value * sign < hi`.
     #[inline(always)]
-    pub fn between(&self, value: usize, sign: f64, [lo, hi]: [f64; 2], active: &Active) -> Mask {
+    pub fn between(&self, into: &mut Mask, value: usize, sign: f64, [lo, hi]: [f64; 2], active: &Active) {
         let (register, sign, lo, hi) = (&self.registers[value], self.splat(sign), self.splat(lo), self.splat(hi));
         self.compare(
+            into,
             active,
             #[inline(always)]
             |group| {
                 let value = self.load(register, group) * sign;
                 value.simd_ge(lo) & value.simd_lt(hi)
             },
-        )
+        );
     }
 
-    /// The lanes where two registers hold the same bits.
+    /// Finds the lanes where two registers hold the same bits.
     #[inline(always)]
-    pub fn identical(&self, a: &Register, b: &Register, active: &Active) -> Mask {
+    pub fn identical(&self, into: &mut Mask, a: &Register, b: &Register, active: &Active) {
         self.compare(
+            into,
             active,
             #[inline(always)]
             |group| self.load(a, group).to_bits().simd_eq(self.load(b, group).to_bits()),
-        )
+        );
     }
 
     #[inline(always)]
     pub fn copy(&self, from: &Register, into: &Register, lanes: &Mask) {
-        picked_groups!(lanes.groups(), group => self.merge(into, lanes, group, self.load(from, group)));
+        picked_groups!(lanes.groups(self.simd), group => self.merge(into, lanes, group, self.load(from, group)));
     }
 }
 

@@ -2,50 +2,61 @@
 
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
 
+use fearless_simd::{prelude::*, u8x32};
+
 /// Runs that are ticked together, whatever the instruction set.
 pub const LANES: usize = 256;
 /// Lanes are computed in groups of eight.
 pub const GROUPS: usize = LANES / 8;
 const WORDS: usize = LANES / 64;
 
-/// One bit for each lane.
+/// One bit for each lane, and so one byte for each group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
 #[repr(align(32))]
-pub struct Mask(pub(super) [u64; WORDS]);
+pub struct Mask(pub(super) [[u8; 8]; WORDS]);
 
 impl Mask {
-    pub const NONE: Self = Self([0; WORDS]);
-    pub const ALL: Self = Self([u64::MAX; WORDS]);
+    pub const NONE: Self = Self([[0; 8]; WORDS]);
+    pub const ALL: Self = Self([[u8::MAX; 8]; WORDS]);
 
     #[inline(always)]
+    fn word(&self, word: usize) -> u64 {
+        u64::from_le_bytes(self.0[word])
+    }
+
+    #[inline(always)]
+    fn from_words([a, b, c, d]: [u64; WORDS]) -> Self {
+        Self([a.to_le_bytes(), b.to_le_bytes(), c.to_le_bytes(), d.to_le_bytes()])
+    }
+
     pub fn from_fn(contains: impl Fn(usize) -> bool) -> Self {
-        Self(std::array::from_fn(|word| {
-            (0..64).fold(0, |bits, bit| bits | u64::from(contains(word * 64 + bit)) << bit)
-        }))
+        let mut mask = Self::NONE;
+        (0..LANES).filter(|lane| contains(*lane)).for_each(|lane| mask.insert(lane));
+        mask
     }
 
     #[inline(always)]
     pub fn any(self) -> bool {
-        self.0[0] | self.0[1] | self.0[2] | self.0[3] != 0
+        self.word(0) | self.word(1) | self.word(2) | self.word(3) != 0
     }
 
     #[inline(always)]
-    pub fn contains(self, lane: usize) -> bool {
-        self.0[lane / 64] >> (lane % 64) & 1 == 1
+    pub fn contains(&self, lane: usize) -> bool {
+        self.group(lane / 8) >> (lane % 8) & 1 == 1
     }
 
     #[inline(always)]
     pub fn insert(&mut self, lane: usize) {
-        self.0[lane / 64] |= 1 << (lane % 64);
+        self.0.as_flattened_mut()[lane / 8] |= 1 << (lane % 8);
     }
 
     #[inline(always)]
     pub fn lanes(self) -> impl Iterator<Item = usize> {
-        let (mut word, mut bits) = (0, self.0[0]);
+        let (mut word, mut bits) = (0, self.word(0));
         std::iter::from_fn(move || {
             while bits == 0 {
                 word += 1;
-                bits = *self.0.get(word)?;
+                bits = u64::from_le_bytes(*self.0.get(word)?);
             }
             let lane = word * 64 + bits.trailing_zeros() as usize;
             bits &= bits - 1;
@@ -56,20 +67,13 @@ impl Mask {
     /// The lanes of one group, in the low eight bits.
     #[inline(always)]
     pub(super) fn group(&self, group: usize) -> u64 {
-        self.0[group / 8 % WORDS] >> (group % 8 * 8) & 0xff
+        self.0.as_flattened()[group].into()
     }
 
     /// One bit for each group that has a lane in the set.
     #[inline(always)]
-    pub(super) fn groups(self) -> u32 {
-        const LOW: u64 = 0x7f7f_7f7f_7f7f_7f7f;
-        let mut groups = 0;
-        for (at, word) in self.0.into_iter().enumerate() {
-            // The top bit of each byte says whether the byte is nonzero; the product gathers those bits.
-            let tops = (((word & LOW) + LOW) | word) & !LOW;
-            groups |= ((tops.wrapping_mul(0x0002_0408_1020_4081) >> 56) as u32) << (8 * at);
-        }
-        groups
+    pub(super) fn groups<S: Simd>(&self, simd: S) -> u32 {
+        u8x32::from_slice(simd, self.0.as_flattened()).simd_ne(u8x32::splat(simd, 0)).to_bitmask() as u32
     }
 }
 
@@ -78,8 +82,7 @@ impl Not for Mask {
 
     #[inline(always)]
     fn not(self) -> Self {
-        let Self([a, b, c, d]) = self;
-        Self([!a, !b, !c, !d])
+        Self::from_words([!self.word(0), !self.word(1), !self.word(2), !self.word(3)])
     }
 }
 
@@ -90,8 +93,12 @@ macro_rules! bitwise {
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                let (a, b) = (self.0, other.0);
-                Self([a[0] $operator b[0], a[1] $operator b[1], a[2] $operator b[2], a[3] $operator b[3]])
+                Self::from_words([
+                    self.word(0) $operator other.word(0),
+                    self.word(1) $operator other.word(1),
+                    self.word(2) $operator other.word(2),
+                    self.word(3) $operator other.word(3),
+                ])
             }
         }
 

@@ -1,13 +1,13 @@
 //! Steers the lanes through a tape's blocks.
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, Simd};
 use nalgebra::DVector;
 
 use super::kernels::{Active, Kernels, Register, resolve};
 use super::mask::Mask;
-use super::tape::{Jump, Op, Predicate, Tape};
+use super::tape::{Jump, Op, Predicate, Tape, Test};
 use crate::eval::{Call, Exit, Label, StopId};
-use crate::expr::Slot;
+use crate::expr::{Slot, dispatch};
 
 /// After this many rungs of a ladder, the lanes left are too scattered to sort by whole registers.
 const MOST_RUNGS_BY_VECTOR: usize = 6;
@@ -111,11 +111,13 @@ impl<'a> Lanes<'a> {
     }
 
     /// Those of `lanes` in which `slots`, the saved ones or the first of them, have their saved bits.
-    pub fn unchanged(&self, slots: &[Slot], mut lanes: Mask) -> Mask {
-        let Self { registers, saved, .. } = self;
-        dispatch!(self.level, simd => for (slot, copy) in slots.iter().zip(saved) {
+    pub fn unchanged(&mut self, slots: &[Slot], mut lanes: Mask) -> Mask {
+        let Self { registers, saved, steering, .. } = self;
+        let same = &mut steering.masks[Test::SCRATCH];
+        dispatch!(self.level, simd => for (slot, copy) in slots.iter().zip(saved.iter()) {
             if lanes.any() {
-                lanes &= Kernels { simd, registers }.identical(&registers[slot.index()], copy, &Active::new(lanes));
+                Kernels { simd, registers }.identical(same, &registers[slot.index()], copy, &Active::new(simd, lanes));
+                lanes &= *same;
             }
         });
         lanes
@@ -154,7 +156,7 @@ impl Steering {
         self.send(live, Label(0));
         while let Some(block) = self.next_block() {
             let (ops, jump) = &tape.blocks[block];
-            let active = Active::new(std::mem::take(&mut self.waiting[block]));
+            let active = Active::new(kernels.simd, std::mem::take(&mut self.waiting[block]));
             for op in &tape.ops[ops.clone()] {
                 self.operate(op, kernels, &active);
             }
@@ -166,27 +168,21 @@ impl Steering {
     fn operate<S: Simd>(&mut self, op: &Op, kernels: &Kernels<S>, active: &Active) {
         match op {
             Op::Compute(into, number) | Op::Store(into, number) => {
-                kernels.number(*into, number, &self.masks, active, matches!(op, Op::Store(..)))
+                kernels.number(*into, number, &mut self.masks, active, matches!(op, Op::Store(..)))
             }
             Op::SinCos { angle, results, memo } => {
-                let mut lanes = active.lanes;
-                if let Some(memo) = memo {
-                    lanes &= !self.memos[*memo];
-                    self.memos[*memo] |= lanes;
-                }
-                kernels.sin_cos(*results, *angle, &lanes);
+                let known = memo.map_or(Mask::NONE, |memo| self.memos[memo]);
+                memo.iter().for_each(|memo| self.memos[*memo] |= active.lanes);
+                kernels.sin_cos(*results, *angle, &Active::new(kernels.simd, active.lanes & !known), known.any());
             }
-            Op::Test(into, predicate) => {
-                self.masks[*into] = match predicate {
-                    Predicate::And(a, b) => resolve(&self.masks, *a) & resolve(&self.masks, *b),
-                    Predicate::Chosen(choice, value) => self.choices[choice.index()]
-                        .1
-                        .iter()
-                        .filter(|made| made.0 == *value)
-                        .fold(Mask::NONE, |lanes, made| lanes | made.1),
-                    _ => kernels.comparison(predicate, active),
-                };
+            Op::Test(into, Predicate::And(a, b)) => {
+                self.masks[*into] = resolve(&self.masks, *a) & resolve(&self.masks, *b)
             }
+            Op::Test(into, Predicate::Chosen(choice, value)) => {
+                let made = self.choices[choice.index()].1.iter().filter(|made| made.0 == *value);
+                self.masks[*into] = made.fold(Mask::NONE, |lanes, made| lanes | made.1);
+            }
+            Op::Test(into, predicate) => kernels.comparison(&mut self.masks[*into], predicate, active),
             Op::Choose(choice, value) => {
                 let (chosen, values) = &mut self.choices[choice.index()];
                 if values.is_empty() {
@@ -234,7 +230,14 @@ impl Steering {
                         at.checked_sub(1).map_or(f64::NEG_INFINITY, |below| bounds[below]),
                         bounds.get(at).copied().unwrap_or(f64::INFINITY),
                     ];
-                    let together = lanes & kernels.between(*value, *sign, range, &Active::new(lanes));
+                    kernels.between(
+                        &mut self.masks[Test::SCRATCH],
+                        *value,
+                        *sign,
+                        range,
+                        &Active::new(kernels.simd, lanes),
+                    );
+                    let together = lanes & self.masks[Test::SCRATCH];
                     self.send(together, targets[at]);
                     lanes &= !together;
                 }

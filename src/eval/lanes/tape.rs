@@ -41,6 +41,8 @@ pub struct Test {
 impl Test {
     /// The first mask register is always empty.
     pub const NEVER: Self = Self { mask: 0, negated: false };
+    /// The second is for any operation to use while it runs.
+    pub const SCRATCH: usize = 1;
 
     pub fn negate(self) -> Self {
         Self { negated: !self.negated, ..self }

@@ -10,12 +10,9 @@ use super::{LANES, Mask};
 /// Each instruction set that this processor has.
 fn levels() -> Vec<Level> {
     let best = Level::new();
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    let below = [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)];
-    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-    let below = [];
-    let mut levels: Vec<Level> = below.into_iter().flatten().collect();
-    levels.insert(0, best);
+    let mut levels = vec![best];
+    #[cfg(target_arch = "x86_64")]
+    levels.extend(best.as_avx2().map(Level::Avx2));
     levels.push(Level::baseline());
     levels.dedup_by_key(|level| std::mem::discriminant(level));
     levels

@@ -1,0 +1,82 @@
+//! The sine and cosine of eight angles, to about two ulps and with the same bits on every instruction set.
+//!
+//! Mechanical models spend most of a tick here. The kernel of `elem-simd-math` takes twice as long,
+//! because it rounds and converts the quadrant in many steps and branches on every vector.
+
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
+
+use fearless_simd::{f64x8, prelude::*, u64x8};
+
+/// Three floats that add up to π/2, within 10⁻⁴⁹.
+const QUARTER_TURN: [f64; 3] = [FRAC_PI_2, 6.123233995736766e-17, -1.4973849048591698e-33];
+/// Below this, those three reduce an angle to full precision.
+const LARGEST_ANGLE: f64 = 1e9;
+/// Adding this rounds to a whole number, and leaves it in the lowest bits.
+const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+const SIGN: u64 = 1 << 63;
+
+/// A Chebyshev fit of (sin r − r) / r³ in r², for |r| ≤ π/4, highest power first.
+const SINE: [f64; 6] = [
+    1.591810123027412e-10,
+    -2.5051131455427946e-8,
+    2.755731610068303e-6,
+    -0.0001984126983675497,
+    0.008333333333330946,
+    -0.16666666666666666,
+];
+/// Likewise for cos r, whose last two terms are those of its series.
+const COSINE: [f64; 8] = [
+    -1.1382614868556325e-11,
+    2.0876146024689747e-9,
+    -2.7557317270560326e-7,
+    2.4801587298763433e-5,
+    -0.0013888888888887395,
+    0.041666666666666664,
+    -0.5,
+    1.0,
+];
+
+#[inline(always)]
+fn polynomial<S: Simd>(coefficients: &[f64], x: f64x8<S>) -> f64x8<S> {
+    let mut sum = f64x8::splat(x.simd, coefficients[0]);
+    for coefficient in &coefficients[1..] {
+        sum = sum.mul_add_precise(x, *coefficient);
+    }
+    sum
+}
+
+/// The results in lanes outside the bits `wanted` are arbitrary.
+#[inline(always)]
+pub fn sin_cos<S: Simd>(angle: f64x8<S>, wanted: u64) -> [f64x8<S>; 2] {
+    let size = angle.abs();
+    let rounded = size.mul_add_precise(FRAC_2_PI, ROUNDER);
+    let (quarters, quadrant) = (rounded - ROUNDER, rounded.to_bits());
+    let mut rest = size;
+    for part in QUARTER_TURN {
+        rest = quarters.mul_add_precise(-part, rest);
+    }
+    let square = rest * rest;
+    let (sin, cos) = ((rest * square).mul_add_precise(polynomial(&SINE, square), rest), polynomial(&COSINE, square));
+
+    let is_even = (quadrant & 1).simd_eq(u64x8::splat(angle.simd, 0));
+    let signs = [(quadrant << 62) ^ angle.to_bits(), (quadrant + 1) << 62];
+    let results = [
+        f64x8::from_bits(is_even.select(sin, cos).to_bits() ^ (signs[0] & SIGN)),
+        f64x8::from_bits(is_even.select(cos, sin).to_bits() ^ (signs[1] & SIGN)),
+    ];
+    let large = wanted & !size.simd_lt(LARGEST_ANGLE).to_bitmask();
+    if large == 0 {
+        return results;
+    }
+    let [sin, cos] = one_by_one(angle.to_array(), large, [results[0].to_array(), results[1].to_array()]);
+    [f64x8::load_array(angle.simd, sin), f64x8::load_array(angle.simd, cos)]
+}
+
+#[cold]
+#[inline(never)]
+fn one_by_one(angles: [f64; 8], lanes: u64, [mut sin, mut cos]: [[f64; 8]; 2]) -> [[f64; 8]; 2] {
+    for lane in (0..8).filter(|lane| lanes >> lane & 1 == 1) {
+        (sin[lane], cos[lane]) = pxfm::f_sincos(angles[lane]);
+    }
+    [sin, cos]
+}
