@@ -41,7 +41,11 @@ mod render;
 mod sample;
 mod tick;
 
-pub use {nalgebra, ndarray};
+pub use {indexmap, nalgebra, ndarray};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;
 
 pub use analysis::chatter::*;
 pub use analysis::check::*;

@@ -20,10 +20,6 @@ impl ProgramBuilder {
         Self { graph, blocks: Vec::new(), open: Some(Vec::new()), positions: Vec::new(), exported: Vec::new() }
     }
 
-    pub fn block_count(&self) -> usize {
-        self.blocks.len()
-    }
-
     pub fn label(&mut self) -> Label {
         self.positions.push(None);
         Label(self.positions.len() - 1)

@@ -80,3 +80,25 @@ fn one_by_one(angles: [f64; 8], lanes: u64, [mut sin, mut cos]: [[f64; 8]; 2]) -
     }
     [sin, cos]
 }
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::FRAC_PI_2;
+
+    use crate::expr::Unary;
+
+    #[test]
+    fn is_within_two_floats_of_the_correctly_rounded_result() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..100_000 {
+            let anywhere = (rng.f64() - 0.5) * 2f64.powi(rng.i32(-30..40));
+            // Next to a zero, nearly all of the angle cancels.
+            for angle in [anywhere, anywhere.round() * FRAC_PI_2] {
+                let (sin, cos) = pxfm::f_sincos(angle);
+                for (op, expected) in [(Unary::Sin, sin), (Unary::Cos, cos)] {
+                    assert!(op.apply(angle).to_bits().abs_diff(expected.to_bits()) <= 2, "{op:?} of {angle:e}");
+                }
+            }
+        }
+    }
+}

@@ -4,6 +4,7 @@ use super::Figure;
 
 /// A file that a result can be saved as.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct OutputFile {
     /// The file's name, with no folder.
     pub name: String,

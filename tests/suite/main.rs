@@ -3,9 +3,12 @@
 mod chatter;
 mod check;
 mod compare;
+mod compatibility;
 mod known_answers;
 mod lemmas;
 mod loading;
+#[cfg(feature = "cli")]
+mod manual;
 mod map;
 mod report;
 mod semantics;
@@ -13,4 +16,6 @@ mod show;
 mod simulate;
 mod support;
 mod sweep;
+#[cfg(feature = "cli")]
+mod terminal;
 mod xml;

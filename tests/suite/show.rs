@@ -1,6 +1,6 @@
 //! Outlines of models and trees, warnings, and the starter model.
 
-use btspace::{NodeKind, NodeOutline, Outline};
+use btspace::{TreeFile};
 
 use crate::support::{example, model};
 
@@ -40,9 +40,12 @@ fn a_tree_prints_in_the_usual_notation() {
 
 #[test]
 fn trees_need_no_model() {
-    let root = NodeOutline::new("Patrol", NodeKind::Control, [NodeOutline::new("<A&B>", NodeKind::Action, [])]);
-    let outline = Outline::of_trees([("a/b".to_owned(), root)]);
-    assert_eq!(outline.to_string(), "tree a/b\n  Patrol\n  └─ [<A&B>]\n");
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tree.xml");
+    let tree = r#"<BehaviorTree ID="a/b"><Sequence><Action ID="&lt;A&amp;B>"/></Sequence></BehaviorTree>"#;
+    std::fs::write(&path, format!(r#"<root BTCPP_format="4">{tree}</root>"#)).unwrap();
+    let outline = TreeFile::load(path).unwrap().outline();
+    assert_eq!(outline.to_string(), "tree a/b\n  →* Sequence\n  └─ [<A&B>]\n");
     let names: Vec<String> = outline.files().into_iter().map(|file| file.name).collect();
     assert_eq!(names, ["tree-a%2Fb.png", "tree-a%2Fb.svg"]);
     assert!(outline.figure("a/b").unwrap().to_svg().contains("&lt;A&amp;B&gt;"));

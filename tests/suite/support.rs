@@ -33,8 +33,13 @@ impl Ran {
 /// Runs the command in the project's folder.
 #[cfg(feature = "cli")]
 pub fn btspace(arguments: &[&str]) -> Ran {
+    btspace_in(env!("CARGO_MANIFEST_DIR"), arguments)
+}
+
+#[cfg(feature = "cli")]
+pub fn btspace_in(folder: impl AsRef<std::path::Path>, arguments: &[&str]) -> Ran {
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_btspace"));
-    let output = command.args(arguments).current_dir(env!("CARGO_MANIFEST_DIR")).output().unwrap();
+    let output = command.args(arguments).current_dir(folder).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Ran { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }

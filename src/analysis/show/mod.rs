@@ -81,7 +81,7 @@ pub struct VariableOutline {
 
 impl Outline {
     /// Trees without a model.
-    pub fn of_trees(trees: impl IntoIterator<Item = (String, NodeOutline)>) -> Self {
+    fn of_trees(trees: impl IntoIterator<Item = (String, NodeOutline)>) -> Self {
         Self { model: None, trees: trees.into_iter().collect() }
     }
 }

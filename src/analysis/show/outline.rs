@@ -9,6 +9,7 @@ use crate::model::{Kind, NodeId, Status, Tree};
 /// The part that a node plays, which decides how it is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum NodeKind {
     /// It chooses among its children, as a Sequence does.
     Control,
@@ -43,7 +44,7 @@ pub struct NodeOutline {
 
 impl NodeOutline {
     /// A node with no symbol and no name.
-    pub fn new(label: impl Into<String>, kind: NodeKind, children: impl IntoIterator<Item = Self>) -> Self {
+    pub(super) fn new(label: impl Into<String>, kind: NodeKind, children: impl IntoIterator<Item = Self>) -> Self {
         Self {
             label: label.into(),
             kind,

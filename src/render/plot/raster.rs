@@ -49,11 +49,6 @@ impl Raster {
         self.over(x, [f64::NAN; 2])
     }
 
-    pub fn opacity(mut self, share: f64) -> Self {
-        self.cells.mapv_inplace(|color| color.opacity(share));
-        self
-    }
-
     fn resample(&self, frame: &Frame) -> Image {
         let mut image = Image::clear(frame.size);
         let [across, up] = self.extent.unwrap_or([frame.x, frame.y]);

@@ -1,6 +1,6 @@
 //! Tree diagrams in the usual notation: top-down, or left to right when that would be too wide.
 
-use super::palette::{Color, INK, MUTED, WHITE};
+use super::palette::{INK, MUTED, WHITE};
 use super::scene::{Align, Point, Rect, Scene, ellipse};
 use super::text::Font;
 
@@ -27,37 +27,10 @@ pub(crate) enum NodeShape {
 pub(crate) struct TreeNode {
     pub label: String,
     pub shape: NodeShape,
-    pub fill: Option<Color>,
     pub children: Vec<TreeNode>,
 }
 
 impl TreeNode {
-    pub const SEQUENCE: &str = "→";
-    pub const FALLBACK: &str = "?";
-    pub const PARALLEL: &str = "⇉";
-
-    /// `label` is one of the symbols above, followed by `*` for a node with memory, or any text.
-    pub fn control(label: impl Into<String>, children: impl IntoIterator<Item = Self>) -> Self {
-        let children = children.into_iter().collect();
-        Self { label: label.into(), shape: NodeShape::Control, fill: None, children }
-    }
-
-    pub fn decorator(label: impl Into<String>, child: Self) -> Self {
-        Self { shape: NodeShape::Decorator, ..Self::control(label, [child]) }
-    }
-
-    pub fn action(label: impl Into<String>) -> Self {
-        Self { shape: NodeShape::Action, ..Self::control(label, []) }
-    }
-
-    pub fn condition(label: impl Into<String>) -> Self {
-        Self { shape: NodeShape::Condition, ..Self::control(label, []) }
-    }
-
-    pub fn fill(self, color: Color) -> Self {
-        Self { fill: Some(color), ..self }
-    }
-
     pub(super) fn draw(&self) -> Scene {
         let mut root = Placed::measure(self, 0, &mut { MAX_LEAVES });
         let flow = if root.breadth(Flow::Down) <= MAX_TOP_DOWN_WIDTH { Flow::Down } else { Flow::Right };
@@ -92,16 +65,15 @@ struct Placed {
     font: Font,
     /// `None` for the note that stands for omitted nodes.
     shape: Option<NodeShape>,
-    fill: Color,
     size: [f64; 2],
     centre: Point,
     children: Vec<Placed>,
 }
 
 impl Placed {
-    fn new(label: &str, shape: Option<NodeShape>, fill: Color) -> Self {
+    fn new(label: &str, shape: Option<NodeShape>) -> Self {
         let symbol = shape == Some(NodeShape::Control) && !label.contains(char::is_alphabetic);
-        let font = Font { size: if symbol { 16.0 } else { 11.5 }, bold: false, color: fill.contrasting() };
+        let font = Font { size: if symbol { 16.0 } else { 11.5 }, bold: false, color: INK };
         let label = font.fit(label, MAX_LABEL_WIDTH);
         let text = font.width(&label);
         let size = match shape {
@@ -110,15 +82,15 @@ impl Placed {
             Some(NodeShape::Condition) => [text * 1.12 + 18.0, 26.0],
             Some(NodeShape::Action) | None => [text + 16.0, 22.0],
         };
-        Self { label, font, shape, fill, size, centre: [0.0; 2], children: Vec::new() }
+        Self { label, font, shape, size, centre: [0.0; 2], children: Vec::new() }
     }
 
     fn measure(node: &TreeNode, depth: usize, leaves_left: &mut usize) -> Self {
-        let mut placed = Self::new(&node.label, Some(node.shape), node.fill.unwrap_or(WHITE));
+        let mut placed = Self::new(&node.label, Some(node.shape));
         for (i, child) in node.children.iter().enumerate() {
             if *leaves_left == 0 || depth == MAX_DEPTH {
                 let note = format!("+{} more", node.children.len() - i);
-                placed.children.push(Self::new(&note, None, WHITE));
+                placed.children.push(Self::new(&note, None));
                 break;
             }
             placed.children.push(Self::measure(child, depth + 1, leaves_left));
@@ -181,7 +153,7 @@ impl Placed {
                 NodeShape::Decorator => ellipse(self.centre, radii, 4),
                 NodeShape::Condition => ellipse(self.centre, radii, 64),
             };
-            scene.fill(corners.clone(), self.fill.on_white());
+            scene.fill(corners.clone(), WHITE);
             scene.outline(corners, INK, 1.0);
         }
         scene.text(self.label.clone(), self.centre, self.font, Align::Middle);

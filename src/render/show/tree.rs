@@ -20,7 +20,7 @@ impl NodeOutline {
             NodeKind::Condition => NodeShape::Condition,
         };
         let label = self.symbol.as_ref().unwrap_or(&self.label).clone();
-        TreeNode { label, shape, fill: None, children: self.children.iter().map(Self::diagram).collect() }
+        TreeNode { label, shape, children: self.children.iter().map(Self::diagram).collect() }
     }
 
     /// A line for each node, after `first` for this one and after `rest` for those below it.

@@ -3,6 +3,7 @@
 mod chatter;
 mod check;
 mod compare;
+mod completions;
 mod init;
 mod lemmas;
 mod map;
@@ -29,6 +30,7 @@ pub enum Command {
     Compare(compare::Arguments),
     Sweep(sweep::Arguments),
     Report(report::Arguments),
+    Completions(completions::Arguments),
 }
 
 impl Command {
@@ -45,6 +47,7 @@ impl Command {
             Self::Compare(arguments) => arguments.run(),
             Self::Sweep(arguments) => arguments.run(),
             Self::Report(arguments) => arguments.run(),
+            Self::Completions(arguments) => arguments.run(),
         }
     }
 }

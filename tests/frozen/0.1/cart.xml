@@ -1,0 +1,8 @@
+<root BTCPP_format="4">
+  <BehaviorTree ID="Dock">
+    <Either>
+      <Home/>
+      <Drive/>
+    </Either>
+  </BehaviorTree>
+</root>

@@ -1,0 +1,63 @@
+//! What users wrote or stored with a release must work in every later one. Nothing in `tests/frozen` is ever edited.
+
+#[path = "../frozen/0.1/program.rs"]
+mod program_0_1;
+
+use std::fs;
+use std::path::PathBuf;
+
+use btspace::{CheckOptions, Model, Witness};
+
+fn release(version: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests", "frozen", version].iter().collect()
+}
+
+#[test]
+fn stored_certificates_and_witnesses_replay() {
+    let folder = release("0.1");
+    let model = |name: &str| Model::load(folder.join(format!("{name}.toml"))).unwrap();
+    let proved = [("cart", "docks"), ("cart", "gets_near"), ("cart", "stops_short"), ("cart", "keeps_driving"), ("guard", "guards")];
+    for (name, check) in proved {
+        let certificate = fs::read_to_string(folder.join(format!("{check}.cert"))).unwrap();
+        let report = model(name).replay(&certificate, &CheckOptions::new()).unwrap();
+        assert!(report.valid, "{check}: {report}");
+    }
+    let witness = Witness::load(folder.join("hurries.witness.json")).unwrap();
+    assert!(model("cart").replay_witness(&witness).unwrap().replay.unwrap().reproduced);
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn commands_keep_their_flags_statuses_files_and_fields() {
+    use rayon::prelude::*;
+    use serde_json::Value;
+
+    /// Figures may improve, so only the fields and their types are compared.
+    fn assert_has_fields(now: &Value, then: &Value, path: &str) {
+        match (now, then) {
+            (_, Value::Null) => {}
+            (Value::Object(now), Value::Object(then)) => then.iter().for_each(|(key, then)| {
+                let path = format!("{path}.{key}");
+                assert_has_fields(now.get(key).expect(&path), then, &path);
+            }),
+            (Value::Array(now), Value::Array(then)) => {
+                now.iter().zip(then).for_each(|(now, then)| assert_has_fields(now, then, path))
+            }
+            _ => assert_eq!(std::mem::discriminant(now), std::mem::discriminant(then), "{path}"),
+        }
+    }
+
+    let folder = release("0.1");
+    fs::read_to_string(folder.join("results.jsonl")).unwrap().par_lines().for_each(|line| {
+        let (then, out): (Value, _) = (serde_json::from_str(line).unwrap(), tempfile::tempdir().unwrap());
+        let (command, files) = (then["command"].as_str().unwrap(), then["files"].as_array().unwrap());
+        let mut arguments: Vec<&str> = command.split(' ').chain(["--json"]).collect();
+        if !files.is_empty() {
+            arguments.extend(["--out", out.path().to_str().unwrap()]);
+        }
+        let now = crate::support::btspace_in(&folder, &arguments);
+        assert_eq!(now.status, then["status"], "{command}\n{}", now.stderr);
+        assert_has_fields(&now.json(), &then["output"], command);
+        files.iter().for_each(|file| assert!(out.path().join(file.as_str().unwrap()).exists(), "{command}: {file}"));
+    });
+}

@@ -1,0 +1,132 @@
+//! Runs the manual. Each page gets an empty folder with a copy of `examples/models`, and its fenced blocks run in order:
+//!
+//! - `LANG file=NAME` and `LANG append=NAME` write a file. Without a name, `toml` is a whole model, and must load.
+//! - `LANG from=PATH` is an excerpt, whose lines must stand in that file.
+//! - In `sh` and `console`, each `btspace` command must run. In `console` it follows a `$`, and the lines below it must
+//!   stand in its output, in order.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::support::{btspace, btspace_in, model};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()).collect()
+}
+
+fn pages() -> Vec<PathBuf> {
+    let mut pages = files_under(&Path::new(ROOT).join("docs"));
+    pages.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
+    pages.push(Path::new(ROOT).join("README.md"));
+    pages
+}
+
+fn folder_with_examples() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for source in files_under(&Path::new(ROOT).join("examples/models")) {
+        let copy = folder.path().join(source.strip_prefix(ROOT).unwrap());
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::copy(source, copy).unwrap();
+    }
+    folder
+}
+
+/// Runs a line if it is one of our commands, and returns what a terminal would show.
+fn run(line: &str, folder: &Path) -> Option<String> {
+    let words = shlex::split(line.strip_prefix("btspace ").or(line.strip_prefix("cargo run --release -- "))?).unwrap();
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let (arguments, target) = match words.as_slice() {
+        [arguments @ .., ">", target] => (arguments, Some(target)),
+        arguments => (arguments, None),
+    };
+    let ran = btspace_in(folder, arguments);
+    assert!([0, 1, 3].contains(&ran.status), "{line}\n{}", ran.stderr);
+    target.into_iter().for_each(|target| fs::write(folder.join(target), &ran.stdout).unwrap());
+    Some(ran.stderr + &ran.stdout)
+}
+
+fn assert_in_order<'a>(expected: impl Iterator<Item = &'a str>, text: &str, context: &str) {
+    let mut lines = text.lines();
+    for part in expected.flat_map(|line| line.split('…')).map(str::trim).filter(|part| !part.is_empty()) {
+        // A line that is cut short by an ellipsis may be matched again by what follows it.
+        let skipped = lines.clone().position(|line| line.contains(part));
+        let skipped = skipped.unwrap_or_else(|| panic!("{context}\nlacks: {part}\nin:\n{text}"));
+        lines.by_ref().take(skipped).for_each(drop);
+    }
+}
+
+fn run_block(info: &str, body: &str, folder: &Path) {
+    let (language, option) = info.split_once(' ').unwrap_or((info, ""));
+    match (language, option.split_once('=')) {
+        (_, Some(("file", name))) => fs::write(folder.join(name), body).unwrap(),
+        (_, Some(("append", name))) => {
+            fs::write(folder.join(name), fs::read_to_string(folder.join(name)).unwrap() + "\n" + body).unwrap()
+        }
+        (_, Some(("from", path))) => assert_in_order(body.lines(), &fs::read_to_string(folder.join(path)).unwrap(), path),
+        ("toml", None) => drop(model(body)),
+        ("sh", None) => body.lines().for_each(|line| drop(run(line, folder))),
+        ("console", None) => {
+            for exchange in format!("\n{body}").split("\n$ ").skip(1) {
+                let mut lines = exchange.lines();
+                let command = lines.next().unwrap();
+                assert_in_order(lines, &run(command, folder).expect(command), command);
+            }
+        }
+        // Rust runs as a doctest, and Python in the package's tests.
+        ("text" | "rust" | "python", None) => {}
+        _ => panic!("no test runs a block of `{info}`:\n{body}"),
+    }
+}
+
+#[test]
+fn every_block_of_the_manual_runs() {
+    pages().par_iter().for_each(|page| {
+        let (text, folder) = (fs::read_to_string(page).unwrap(), folder_with_examples());
+        for block in text.split("```").skip(1).step_by(2) {
+            let (info, body) = block.split_once('\n').unwrap();
+            run_block(info, body, folder.path());
+        }
+    });
+}
+
+#[test]
+fn every_link_of_the_manual_leads_somewhere() {
+    let anchor = |heading: &str| -> String {
+        let kept = heading.trim_start_matches('#').trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    for page in pages() {
+        for link in fs::read_to_string(&page).unwrap().split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            // The crate's package leaves out the notebooks and the Python package.
+            if link.starts_with("https:") || ["notebooks/", "python/"].iter().any(|folder| link.contains(folder)) {
+                continue;
+            }
+            let has_heading = || {
+                fs::read_to_string(&target).unwrap().lines().any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
+            assert!(target.exists() && (heading.is_empty() || has_heading()), "{}: {link}", page.display());
+        }
+    }
+}
+
+#[test]
+fn every_command_has_an_example_that_runs_and_flags_that_the_manual_names() {
+    let (help, manual) = (btspace(&["--help"]).stdout, pages().iter().map(|page| fs::read_to_string(page).unwrap()).collect::<String>());
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
+    let commands: Vec<&str> = listed.filter(|command| *command != "help").collect();
+    assert!(commands.contains(&"map"), "{help}");
+    commands.par_iter().for_each(|command| {
+        let (help, folder) = (btspace(&[command, "--help"]).stdout, folder_with_examples());
+        let (flags, examples) = help.split_once("\nExample").expect(command);
+        assert!(examples.lines().filter_map(|line| run(line.trim(), folder.path())).count() > 0, "{help}");
+        for flag in flags.split_whitespace().filter(|word| word.starts_with("--")) {
+            assert!(manual.contains(flag), "{command} {flag}");
+        }
+    });
+}
