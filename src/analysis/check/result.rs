@@ -28,6 +28,13 @@ pub enum Verdict {
     Unknown,
 }
 
+impl Verdict {
+    pub(crate) fn gravest(checks: &[CheckResult]) -> Option<Self> {
+        let occurs = |verdict: &Self| checks.iter().any(|check| check.verdict == *verdict);
+        [Self::Refuted, Self::Unknown, Self::Unrefuted, Self::Proved].into_iter().find(occurs)
+    }
+}
+
 /// Why a verdict is [`Verdict::Unknown`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -101,8 +108,7 @@ pub struct CheckReport {
 impl CheckReport {
     /// The gravest verdict: refuted, else unknown, else unrefuted, else proved.
     pub fn verdict(&self) -> Verdict {
-        let occurs = |verdict: &Verdict| self.checks.iter().any(|check| check.verdict == *verdict);
-        [Verdict::Refuted, Verdict::Unknown, Verdict::Unrefuted].into_iter().find(occurs).unwrap_or(Verdict::Proved)
+        Verdict::gravest(&self.checks).unwrap_or(Verdict::Proved)
     }
 }
 

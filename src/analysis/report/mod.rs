@@ -105,8 +105,7 @@ pub(crate) struct Exhibits {
 impl Report {
     /// The gravest verdict of the checks, if there are any: refuted, else unknown, else unrefuted, else proved.
     pub fn verdict(&self) -> Option<Verdict> {
-        let occurs = |verdict: &Verdict| self.checks.iter().any(|check| check.verdict == *verdict);
-        [Verdict::Refuted, Verdict::Unknown, Verdict::Unrefuted, Verdict::Proved].into_iter().find(occurs)
+        Verdict::gravest(&self.checks)
     }
 }
 

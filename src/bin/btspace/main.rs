@@ -8,6 +8,7 @@ mod sampled;
 use std::io::Write;
 use std::process::ExitCode;
 
+use btspace::Verdict;
 use clap::Parser;
 
 use commands::Command;
@@ -30,6 +31,16 @@ enum Finding {
     Fine = 0,
     Refuted = 1,
     Unknown = 3,
+}
+
+impl From<Verdict> for Finding {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Refuted => Self::Refuted,
+            Verdict::Unknown => Self::Unknown,
+            Verdict::Proved | Verdict::Unrefuted => Self::Fine,
+        }
+    }
 }
 
 const BAD_INPUT: u8 = 2;

@@ -58,6 +58,23 @@ impl TreeOption {
     }
 }
 
+#[derive(Args)]
+pub struct CheckOption {
+    /// Use this check's starts and tree, and hold the runs to its claim
+    #[arg(long, value_name = "NAME")]
+    check: Option<String>,
+}
+
+impl CheckOption {
+    pub fn name(&self) -> Option<&str> {
+        self.check.as_deref()
+    }
+
+    pub fn narrow(&self, sampling: Sampling) -> Sampling {
+        self.name().into_iter().fold(sampling, Sampling::check)
+    }
+}
+
 /// The starts as the `--at` options move them.
 pub fn moved_starts(at: &[(String, String)], progress: &Progress) -> Sampling {
     let mut sampling = Sampling::new().progress(progress);

@@ -1,10 +1,10 @@
 //! `btspace check`.
 
-use btspace::{CheckOptions, Verdict};
+use btspace::CheckOptions;
 
+use crate::Result;
 use crate::options::{BudgetOptions, ModelOptions, SamplingOptions};
 use crate::output::{OutputOptions, cancel_on_interrupt, note, with_progress};
-use crate::{Finding, Result};
 
 /// Prove or refute the checks of a model
 #[derive(clap::Args)]
@@ -45,10 +45,6 @@ impl Arguments {
             check.warnings.iter().for_each(|warning| note(format_args!("warning: {}: {warning}", check.name)));
         }
         self.output.deliver(&report, || Ok(report.files()))?;
-        Ok(match report.verdict() {
-            Verdict::Refuted => Finding::Refuted,
-            Verdict::Unknown => Finding::Unknown,
-            Verdict::Proved | Verdict::Unrefuted => Finding::Fine,
-        })
+        Ok(report.verdict().into())
     }
 }

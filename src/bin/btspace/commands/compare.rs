@@ -1,6 +1,6 @@
 //! `btspace compare`.
 
-use crate::options::{AxesOption, ModelOptions, SamplingOptions, TreeOption};
+use crate::options::{AxesOption, CheckOption, ModelOptions, SamplingOptions, TreeOption};
 use crate::output::{OutputOptions, with_progress};
 use crate::{Finding, Result};
 
@@ -22,9 +22,8 @@ pub struct Arguments {
     orderings: Option<String>,
     #[command(flatten)]
     tree: TreeOption,
-    /// Use this check's starts, and count the runs that violate it
-    #[arg(long, value_name = "NAME")]
-    check: Option<String>,
+    #[command(flatten)]
+    check: CheckOption,
     #[command(flatten)]
     sampling: SamplingOptions,
     #[command(flatten)]
@@ -36,11 +35,10 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result {
         let model = self.model.load()?;
-        let tree = self.tree.pick(&model, self.check.as_deref())?;
+        let tree = self.tree.pick(&model, self.check.name())?;
         self.output.prepare()?;
         let comparison = with_progress(|progress| {
-            let sampling = self.sampling.sampling(progress).axes(&self.axes.axes);
-            let sampling = self.check.iter().fold(sampling, |sampling, check| sampling.check(check));
+            let sampling = self.check.narrow(self.sampling.sampling(progress).axes(&self.axes.axes));
             match &self.orderings {
                 Some(node) => tree.compare_orderings(node, &sampling),
                 None => model.compare(&self.trees.iter().map(String::as_str).collect::<Vec<_>>(), &sampling),

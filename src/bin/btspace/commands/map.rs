@@ -1,6 +1,6 @@
 //! `btspace map`.
 
-use crate::options::{AxesOption, BudgetOptions, ModelOptions, SamplingOptions, TreeOption};
+use crate::options::{AxesOption, BudgetOptions, CheckOption, ModelOptions, SamplingOptions, TreeOption};
 use crate::output::{OutputOptions, cancel_on_interrupt, with_progress};
 use crate::{Finding, Result};
 
@@ -13,9 +13,8 @@ pub struct Arguments {
     model: ModelOptions,
     #[command(flatten)]
     tree: TreeOption,
-    /// Use this check's starts and tree, and count the runs that violate it
-    #[arg(long, value_name = "NAME")]
-    check: Option<String>,
+    #[command(flatten)]
+    check: CheckOption,
     #[command(flatten)]
     sampling: SamplingOptions,
     #[command(flatten)]
@@ -31,11 +30,8 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result {
-        let tree = self.tree.pick(&self.model.load()?, self.check.as_deref())?;
-        let sampling = |progress: &_| {
-            let sampling = self.sampling.sampling(progress).axes(&self.axes.axes);
-            self.check.iter().fold(sampling, |sampling, check| sampling.check(check))
-        };
+        let tree = self.tree.pick(&self.model.load()?, self.check.name())?;
+        let sampling = |progress: &_| self.check.narrow(self.sampling.sampling(progress).axes(&self.axes.axes));
         self.output.prepare()?;
         if self.prove {
             let proved = with_progress(|progress| -> Result<_> {

@@ -1,6 +1,6 @@
 //! `btspace report`.
 
-use btspace::{ReportOptions, Verdict};
+use btspace::ReportOptions;
 
 use crate::options::{AxesOption, BudgetOptions, ModelOptions, SamplingOptions, TreeOption};
 use crate::output::{OutputOptions, cancel_on_interrupt, note, with_progress};
@@ -47,10 +47,6 @@ impl Arguments {
             Ok(model.report(&options.sampling(self.sampling.sampling(progress).axes(&self.axes.axes)))?)
         })?;
         self.output.deliver(&report, || Ok(report.files()))?;
-        Ok(match report.verdict() {
-            Some(Verdict::Refuted) => Finding::Refuted,
-            Some(Verdict::Unknown) => Finding::Unknown,
-            Some(Verdict::Proved | Verdict::Unrefuted) | None => Finding::Fine,
-        })
+        Ok(report.verdict().map_or(Finding::Fine, Finding::from))
     }
 }

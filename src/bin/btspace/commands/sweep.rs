@@ -2,7 +2,7 @@
 
 use btspace::Vary;
 
-use crate::options::{ModelOptions, SamplingOptions, TreeOption, assignment};
+use crate::options::{CheckOption, ModelOptions, SamplingOptions, TreeOption, assignment};
 use crate::output::{OutputOptions, with_progress};
 use crate::{Finding, Result};
 
@@ -19,9 +19,8 @@ pub struct Arguments {
     vary: Vec<Vary>,
     #[command(flatten)]
     tree: TreeOption,
-    /// Use this check's starts and tree, and find where its verdict flips
-    #[arg(long, value_name = "NAME")]
-    check: Option<String>,
+    #[command(flatten)]
+    check: CheckOption,
     #[command(flatten)]
     sampling: SamplingOptions,
     #[command(flatten)]
@@ -43,12 +42,10 @@ fn vary(text: &str) -> std::result::Result<Vary, String> {
 
 impl Arguments {
     pub fn run(self) -> Result {
-        let tree = self.tree.pick(&self.model.load()?, self.check.as_deref())?;
+        let tree = self.tree.pick(&self.model.load()?, self.check.name())?;
         self.output.prepare()?;
-        let sweep = with_progress(|progress| {
-            let sampling = self.sampling.sampling(progress);
-            tree.sweep(&self.vary, &self.check.iter().fold(sampling, |sampling, check| sampling.check(check)))
-        })?;
+        let sweep =
+            with_progress(|progress| tree.sweep(&self.vary, &self.check.narrow(self.sampling.sampling(progress))))?;
         self.output.deliver(&sweep, || Ok(sweep.files()))?;
         Ok(Finding::Fine)
     }
