@@ -4,8 +4,10 @@ use super::budget::{Meter, ProofLimit};
 use super::cells::CellId;
 use super::guide::{Guide, Prospect, Unfinished};
 use super::obligation::Goal;
+use super::piece::{Bounds, Mode};
 use super::search::Search;
 use super::system::System;
+use crate::expr::{Interval, Slot};
 use crate::model::{Extent, Region};
 use crate::tick::Machine;
 
@@ -40,10 +42,11 @@ pub fn prove(
     let system = System::new(machine, region)?;
     let mut search = Search::new(&system, Goal::Within(horizon), Guide { horizon, unfinished: Unfinished::Bad }, true);
     let corners = |search: &Search, id: CellId| {
-        clipped(region, system.corners(&search.cells.space(id).mode, &search.cells.bounds(id).0))
+        clipped(&system, region, &search.cells.space(id).mode, &search.cells.bounds(id).0)
     };
+    let volume = |corners: Option<[Vec<f64>; 2]>| corners.map_or(0.0, |corners| volume(region, &corners));
     let whole = system.start_modes.len() as f64
-        * volume(region, &clipped(region, system.corners(&system.start_modes[0], &system.start_bounds)));
+        * volume(clipped(&system, region, &system.start_modes[0], &system.start_bounds));
     let limit = loop {
         match search.round(meter) {
             Ok(true) | Err(ProofLimit::Resolution) => break None,
@@ -52,7 +55,7 @@ pub fn prove(
         }
         let (mut unproved, mut hopeful) = (0.0, 0.0);
         for id in search.unproved_starts() {
-            let volume = volume(region, &corners(&search, id));
+            let volume = volume(corners(&search, id));
             unproved += volume;
             hopeful += if search.notes[id].prospect == Some(Prospect::Bad) { 0.0 } else { volume };
         }
@@ -70,17 +73,16 @@ pub fn prove(
         )
     });
     let proved = cells.into_iter().filter(|id| search.cells[*id].bound <= horizon);
-    Ok((proved.map(|id| ProvedBox { corners: corners(&search, id), ticks: search.cells[id].bound }).collect(), limit))
+    let boxed = |id| Some(ProvedBox { corners: corners(&search, id)?, ticks: search.cells[id].bound });
+    Ok((proved.filter_map(boxed).collect(), limit))
 }
 
-/// The cells reach to the floats just beyond the real ends of the starts.
-fn clipped(region: &Region, mut corners: [Vec<f64>; 2]) -> [Vec<f64>; 2] {
-    for (value, extent) in corners.iter_mut().flat_map(|corner| corner.iter_mut().zip(&region.extents)) {
-        match extent {
-            Extent::Pinned(pinned) => *value = pinned.value,
-            Extent::Range([lo, hi]) => *value = value.clamp(lo.value, hi.value),
-            Extent::Values(_) => {}
-        }
-    }
-    corners
+/// The part of a cell that lies among the starts, if any. The cells reach as far as the starts' real ends may lie.
+fn clipped(system: &System, region: &Region, mode: &Mode, bounds: &Bounds) -> Option<[Vec<f64>; 2]> {
+    let clip = |(slot, range): (&Slot, &Interval)| match &region.extents[slot.index()] {
+        Extent::Pinned(pinned) => (range.hull(pinned.bounds?) == *range).then_some(Interval::point(pinned.value)),
+        Extent::Range([lo, hi]) => range.meet(Interval::new(lo.value, hi.value)),
+        Extent::Values(_) => None,
+    };
+    Some(system.corners(mode, &system.axes.iter().zip(bounds).map(clip).collect::<Option<_>>()?))
 }

@@ -55,7 +55,6 @@ impl Piece {
     /// The piece that holds these values, one for each axis. Their errors become generators; to make
     /// room, the generators that lose least by it are replaced by their bounding box.
     pub fn of_values(mode: Mode, values: &[Enclosure], forms: &Forms, scales: &[f64]) -> Self {
-        let symbols = Self::symbols(values.len());
         let mut piece = Self::of_box(mode, Bounds::new());
         let mut errors: SmallVec<[f64; 8]> = SmallVec::new();
         for value in values {

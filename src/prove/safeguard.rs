@@ -6,7 +6,7 @@
 use super::piece::{Bounds, Mode, hull, size};
 use super::system::{Flow, System};
 use crate::eval::enclose::Doubt;
-use crate::expr::{Binary, ExprId, Interval};
+use crate::expr::{Binary, ExprId, Interval, Slot};
 use crate::model::{self, Claim, Domain, Extent, Model, Region, ResolvedCheck};
 use crate::progress::Progress;
 use crate::tick::{Detail, Stop, Tick};
@@ -31,7 +31,7 @@ struct Sets<'a> {
     system: &'a System<'a>,
     flow: Flow<'a>,
     inside: Option<ExprId>,
-    /// Without instant effects, the states at which a tick ends in Success are those at which it began.
+    /// Without instant effects or scripts, the states at which a tick ends in Success are those at which it began.
     has_effects: bool,
     progress: &'a Progress,
     boxes: u64,
@@ -47,12 +47,17 @@ pub fn verify(model: &Model, check: &ResolvedCheck, progress: &Progress) -> Resu
     let machine = tick.advance();
     let ranges = unpinned_ranges(model);
     let (system, starts) = (System::new(&machine, &ranges)?, System::new(&machine, &check.region)?);
-    let has_effects = check.tree.leaves(check.tree.root).any(|(_, leaf)| leaf.affected().next().is_some());
+    let has_effects = check.tree.nodes.iter().any(|node| !node.affected().is_empty());
     let mut sets = Sets { system: &system, flow: Flow::new(&system), inside, has_effects, progress, boxes: 0 };
 
-    let around = inside.map_or(system.start_bounds.clone(), |_| {
-        Bounds::from_elem(Interval::new(-FARTHEST, FARTHEST), system.axes.len())
-    });
+    // A variable that wraps or is clamped is beyond its range at most in a start, whatever `inside` allows.
+    let is_free = |slot: &Slot| model.state()[slot.index()].bounds == model::Bounds::Free;
+    let reach = |(axis, slot): (usize, &Slot)| match inside {
+        None => system.start_bounds[axis],
+        Some(_) if is_free(slot) => Interval::new(-FARTHEST, FARTHEST),
+        Some(_) => system.start_bounds[axis].hull(starts.start_bounds[axis]),
+    };
+    let around: Bounds = system.axes.iter().enumerate().map(reach).collect();
     let x: Vec<Part> =
         system.start_modes.iter().filter_map(|mode| sets.narrow(Set::Any, &(mode.clone(), around.clone()))).collect();
     if x.iter().flat_map(|part| &part.1).any(|range| range.magnitude() >= FARTHEST) {
@@ -73,8 +78,9 @@ pub fn verify(model: &Model, check: &ResolvedCheck, progress: &Progress) -> Resu
             let [lo, hi] = ends.map(|end| end.bounds.unwrap_or(bounds[axis]));
             let is_moved = check.written.at.iter().any(|at| at.variable.text() == model.state()[slot.index()].name)
                 || own != whole;
+            let may_stray = is_moved || (inside.is_some() && is_free(slot));
             let beyond = [Interval::new(bounds[axis].lo, lo.hi), Interval::new(hi.lo, bounds[axis].hi)];
-            for slab in beyond.into_iter().filter(|slab| slab.lo < slab.hi && (is_moved || inside.is_some())) {
+            for slab in beyond.into_iter().filter(|slab| slab.lo < slab.hi && may_stray) {
                 let mut bounds = bounds.clone();
                 bounds[axis] = slab;
                 add(Set::Any, bounds);
@@ -178,7 +184,7 @@ impl Sets<'_> {
 
     /// A lower bound on the distance between two boxes, the short way round each wrap.
     fn distance(&self, a: &Bounds, b: &Bounds) -> f64 {
-        let gap = |(axis, slot): (usize, &crate::expr::Slot)| {
+        let gap = |(axis, slot): (usize, &Slot)| {
             let (apart, variable) = (a[axis] - b[axis], &self.system.machine.model.state()[slot.index()]);
             let Domain::Range { ends: [lo, hi], .. } = &variable.domain else { return None };
             if variable.bounds != model::Bounds::Wrap {

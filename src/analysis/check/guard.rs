@@ -26,8 +26,10 @@ struct Sets<'a> {
     judge: &'a Judge<'a>,
     /// X, where later trees stay.
     inside: Space<'a>,
-    /// The check's own starts, however the hunt's were moved.
+    /// The check's own starts, against which a witness is replayed.
     starts: Space<'a>,
+    /// The starts as the options have moved them.
+    moved: Space<'a>,
 }
 
 impl Judge<'_> {
@@ -47,9 +49,9 @@ impl Judge<'_> {
             (Domain::Range { ends, .. }, _) => Extent::Range(*ends),
         };
         let extents = self.model.state().iter().zip(&starts.extents).map(extent).collect();
-        let [inside, starts] =
-            [Region { extents, from: inside }, starts.clone()].map(|each| Space::new(self.model, each));
-        Some((Sets { judge: self, inside, starts }, step.value))
+        let [inside, starts, moved] = [Region { extents, from: inside }, starts.clone(), self.check.region.clone()]
+            .map(|each| Space::new(self.model, each));
+        Some((Sets { judge: self, inside, starts, moved }, step.value))
     }
 
     /// `None` unless the claim is `safeguards`.
@@ -104,7 +106,7 @@ impl Sets<'_> {
 
     /// Whether a later tree may come to this state, although it is no start.
     fn is_stray(&mut self, state: &[f64]) -> bool {
-        self.inside.contains(state) && !self.starts.contains(state)
+        self.inside.contains(state) && !self.starts.contains(state) && !self.moved.contains(state)
     }
 
     /// Moves a success state and a stray one together: each towards the other, and both along their edges.
