@@ -22,6 +22,8 @@ mod safeguard;
 mod search;
 mod solve;
 mod system;
+#[cfg(test)]
+mod tests;
 
 pub use budget::{Budget, ProofLimit};
 pub use certificate::Certificate;

@@ -10,6 +10,7 @@ mod loading;
 #[cfg(feature = "cli")]
 mod manual;
 mod map;
+mod prove;
 mod report;
 mod semantics;
 mod show;

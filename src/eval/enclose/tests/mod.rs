@@ -1,0 +1,36 @@
+//! Every enclosure against an oracle of 256 bits and more.
+
+mod forms;
+mod intervals;
+mod oracle;
+
+use crate::expr::{Binary, Unary};
+
+const UNARY: [Unary; 18] = {
+    use Unary::*;
+    [
+        Neg,
+        Abs,
+        Sign,
+        Floor,
+        Sqrt,
+        Power(2),
+        Power(3),
+        Power(4),
+        Power(7),
+        Exp,
+        Ln,
+        Sin,
+        Cos,
+        Tan,
+        Asin,
+        Acos,
+        Atan,
+        Tanh,
+    ]
+};
+
+const BINARY: [Binary; 10] = {
+    use Binary::*;
+    [Add, Sub, Mul, Div, Min, Max, Mod, Hypot, Pow, Atan2]
+};

@@ -1,0 +1,138 @@
+//! What each operation means for real numbers, written without any of the code under test.
+
+use astro_float::{BigFloat, Consts, Radix, RoundingMode};
+
+use crate::expr::{Binary, Interval, Unary};
+
+/// Enough for the sum of any two floats to be exact.
+const SUM_BITS: usize = 2304;
+/// An elementary function is computed to more bits than are kept, so that an exact value comes out exact.
+const WORKING_BITS: usize = 320;
+const KEPT_BITS: usize = 256;
+const NEAREST: RoundingMode = RoundingMode::ToEven;
+const ROUGHLY: RoundingMode = RoundingMode::None;
+
+pub type Real = BigFloat;
+
+pub fn real(x: f64) -> Real {
+    // The library misreads subnormal floats.
+    let scale = 2f64.powi(64);
+    if x.is_subnormal() { divide(&real(x * scale), &real(scale)) } else { Real::from_f64(x, 64) }
+}
+
+pub fn add(a: &Real, b: &Real) -> Real {
+    a.add(b, SUM_BITS, NEAREST)
+}
+
+pub fn subtract(a: &Real, b: &Real) -> Real {
+    a.sub(b, SUM_BITS, NEAREST)
+}
+
+pub fn multiply(a: &Real, b: &Real) -> Real {
+    a.mul(b, SUM_BITS, NEAREST)
+}
+
+pub fn divide(a: &Real, b: &Real) -> Real {
+    a.div(b, SUM_BITS, NEAREST)
+}
+
+pub fn lies_in(x: &Real, range: Interval) -> bool {
+    real(range.lo) <= *x && *x <= real(range.hi)
+}
+
+fn rounded(mut x: Real, bits: usize) -> Real {
+    x.set_precision(bits, NEAREST).unwrap();
+    x
+}
+
+/// Each function gives `None` where the value is undefined, or too large for a float.
+pub struct Oracle(Consts);
+
+impl Oracle {
+    pub fn new() -> Self {
+        Self(Consts::new().unwrap())
+    }
+
+    pub fn pi(&mut self) -> Real {
+        self.0.pi(WORKING_BITS, NEAREST)
+    }
+
+    pub fn decimal(&mut self, text: &str) -> Real {
+        Real::parse(text, Radix::Dec, WORKING_BITS, NEAREST, &mut self.0)
+    }
+
+    fn in_floats(x: Real) -> Option<Real> {
+        (x.abs() <= real(f64::MAX)).then_some(x)
+    }
+
+    pub fn unary(&mut self, op: Unary, x: &Real) -> Option<Real> {
+        let (zero, one) = (real(0.0), real(1.0));
+        let mut elementary = |f: fn(&Real, usize, RoundingMode, &mut Consts) -> Real| {
+            rounded(f(&rounded(x.clone(), WORKING_BITS), WORKING_BITS, ROUGHLY, &mut self.0), KEPT_BITS)
+        };
+        Self::in_floats(match op {
+            Unary::Neg => x.neg(),
+            Unary::Abs => x.abs(),
+            Unary::Sign if x.is_zero() => zero,
+            Unary::Sign => real(if *x < zero { -1.0 } else { 1.0 }),
+            Unary::Floor => x.floor(),
+            Unary::Power(n) => (1..n).fold(x.clone(), |power, _| multiply(&power, x)),
+            Unary::Sqrt if *x >= zero => elementary(|x, bits, mode, _| x.sqrt(bits, mode)),
+            // Far below the least float, any positive number will do.
+            Unary::Exp if x.abs() > real(2000.0) => (*x < zero).then(|| multiply(&real(1e-300), &real(1e-300)))?,
+            Unary::Exp => elementary(Real::exp),
+            Unary::Ln if *x > zero => elementary(Real::ln),
+            Unary::Sin => elementary(Real::sin),
+            Unary::Cos => elementary(Real::cos),
+            Unary::Tan => elementary(Real::tan),
+            Unary::Asin if x.abs() <= one => elementary(Real::asin),
+            Unary::Acos if x.abs() <= one => elementary(Real::acos),
+            Unary::Atan => elementary(Real::atan),
+            Unary::Tanh if x.abs() > real(200.0) => return self.unary(Unary::Sign, x),
+            Unary::Tanh => elementary(Real::tanh),
+            Unary::Sqrt | Unary::Ln | Unary::Asin | Unary::Acos => return None,
+        })
+    }
+
+    pub fn binary(&mut self, op: Binary, a: &Real, b: &Real) -> Option<Real> {
+        Self::in_floats(match op {
+            Binary::Add => add(a, b),
+            Binary::Sub => subtract(a, b),
+            Binary::Mul => multiply(a, b),
+            Binary::Div | Binary::Mod if b.is_zero() => return None,
+            Binary::Div => divide(a, b),
+            Binary::Mod => subtract(a, &multiply(b, &divide(a, b).floor())),
+            Binary::Min => if a < b { a } else { b }.clone(),
+            Binary::Max => if a < b { b } else { a }.clone(),
+            Binary::Hypot => self.unary(Unary::Sqrt, &add(&multiply(a, a), &multiply(b, b)))?,
+            Binary::Pow => self.pow(a, b)?,
+            Binary::Atan2 => self.atan2(a, b)?,
+        })
+    }
+
+    fn pow(&mut self, base: &Real, exponent: &Real) -> Option<Real> {
+        let (zero, is_whole) = (real(0.0), |x: &Real| x.floor() == *x);
+        if exponent.is_zero() {
+            return Some(real(1.0));
+        }
+        if base.is_zero() || (*base < zero && !is_whole(exponent)) {
+            return (base.is_zero() && *exponent > zero).then_some(zero);
+        }
+        let logarithm = multiply(exponent, &rounded(base.abs(), WORKING_BITS).ln(WORKING_BITS, ROUGHLY, &mut self.0));
+        let size = self.unary(Unary::Exp, &logarithm)?;
+        Some(if *base < zero && !is_whole(&divide(exponent, &real(2.0))) { size.neg() } else { size })
+    }
+
+    fn atan2(&mut self, y: &Real, x: &Real) -> Option<Real> {
+        let half_turn = if *y < real(0.0) { self.pi().neg() } else { self.pi() };
+        if x.is_zero() {
+            return Some(if y.is_zero() { real(0.0) } else { divide(&half_turn, &real(2.0)) });
+        }
+        let angle = self.unary(Unary::Atan, &divide(y, x))?;
+        Some(if *x < real(0.0) { add(&angle, &half_turn) } else { angle })
+    }
+
+    pub fn wrap(&mut self, x: &Real, lo: &Real, hi: &Real) -> Option<Real> {
+        Some(add(lo, &self.binary(Binary::Mod, &subtract(x, lo), &subtract(hi, lo))?))
+    }
+}

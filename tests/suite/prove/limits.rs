@@ -1,0 +1,74 @@
+//! A proof that cannot finish says what it has, what is left and what to try.
+
+use btspace::{CheckResult, Progress, ProofLimit, Sampling, Verdict};
+
+use super::{options, work};
+use crate::support::{example, model};
+
+#[track_caller]
+fn assert_unknown(result: &CheckResult, why: &str, advice: &str) {
+    assert_eq!(result.verdict, Verdict::Unknown, "{result}");
+    let doubt = result.unknown.as_ref().unwrap();
+    assert!(doubt.why.contains(why) && doubt.advice.contains(advice), "{result}");
+    assert!(result.certificate.is_none() && result.proved_tau.is_none() && result.proved_margin.is_none());
+}
+
+#[test]
+fn each_limit_is_named() {
+    let pendulum = example("pendulum");
+    let limits = [
+        (work(2000), "work limit", "--work"),
+        (work(u64::MAX).memory_mib(0), "memory limit", "--memory"),
+        (work(u64::MAX).seconds(1e-9), "time ran out", "--budget"),
+    ];
+    for (budget, why, advice) in limits {
+        assert_unknown(&pendulum.check("swings_up", &options(0).budget(budget)).unwrap(), why, advice);
+    }
+}
+
+#[test]
+fn the_remainder_closes_in_on_the_trouble() {
+    let text = "dt = 1\nstate.x = [0, 1]\ntree.main = 'Leap'\ncheck.it.succeeds = true\n\
+                leaf.Leap = { success = 'x > 2', next.x = '3 + 0 / (x - pi / 4)' }";
+    let result = model(text).check("it", &options(10_000)).unwrap();
+    assert_unknown(&result, "a division may be by zero in `Leap`", "guarding that operation");
+    assert!((result.unknown.as_ref().unwrap().place.as_ref().unwrap()["x"] - std::f64::consts::FRAC_PI_4).abs() < 1e-6);
+    assert!(result.proved_fraction.unwrap() > 0.999);
+    assert!(result.figure().to_svg().contains("not proved"));
+}
+
+#[test]
+fn a_claim_with_nothing_to_spare_is_unknown() {
+    let text = "dt = 1\nstate.x = [0.1, 1]\nleaf.A = {}\ntree.main = 'A'\ncheck.it.avoids = 'x < 0.1'";
+    assert_unknown(&model(text).check("it", &options(10_000)).unwrap(), "too small to cut", "nothing to spare");
+}
+
+#[test]
+fn more_work_proves_more_of_a_region() {
+    let tree = example("vanderpol").default_tree();
+    let [less, more] = [5000, 50_000].map(|ticks| tree.prove_region(&Sampling::new(), &work(ticks)).unwrap());
+    assert_eq!([less.stopped_by, more.stopped_by], [Some(ProofLimit::Work); 2]);
+    assert!(less.volume < more.volume);
+}
+
+#[test]
+fn an_interrupted_proof_returns_what_it_has() {
+    let progress = Progress::default();
+    progress.cancel();
+    let region =
+        example("vanderpol").default_tree().prove_region(&Sampling::new().progress(&progress), &work(u64::MAX));
+    assert_eq!(region.unwrap().stopped_by, Some(ProofLimit::Cancelled));
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn a_work_limit_gives_the_same_result_on_any_threads() {
+    let check = |threads| {
+        let limits = ["--work", "30000", "--budget", "1e6", "--samples", "64", "--threads", threads, "--json"];
+        crate::support::btspace(
+            &[&["check", "examples/models/pendulum.toml", "--only", "swings_up"], &limits[..]].concat(),
+        )
+    };
+    let ran = check("1");
+    assert_eq!((ran.status, &ran.stdout), (3, &check("3").stdout));
+}
