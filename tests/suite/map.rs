@@ -180,6 +180,26 @@ fn threads_and_kept_arrays_change_nothing() {
 }
 
 #[test]
+fn shards_assemble_into_the_same_map_or_are_refused() {
+    let tree = example("rover").tree("reckless").unwrap();
+    let sampling = Sampling::new().grid([70]).seed(3).horizon(6.0).check("reckless_collides");
+    let (plan, whole) = (tree.map_plan(&sampling).unwrap(), tree.map(&sampling).unwrap());
+    let count = plan.chunk_count();
+    let [head, tail] = [0..2, 2..count].map(|chunks| plan.shard(chunks).unwrap());
+    let map = plan.assemble(vec![head.clone(), tail.clone()]).unwrap();
+    assert_eq!((&map.summary, &map.outcome, &map.ticks), (&whole.summary, &whole.outcome, &whole.ticks));
+    let bits = |map: &Map| map.margin.as_ref().unwrap().mapv(f64::to_bits);
+    assert_eq!((bits(&map), &map.violated), (bits(&whole), &whole.violated));
+
+    let totals_only = plan.summary_shard(2..count).unwrap();
+    assert_eq!(plan.assemble_summary(vec![head.clone(), totals_only.clone()]).unwrap(), whole.summary);
+    for wrong in [vec![], vec![head.clone()], vec![tail, head.clone()], vec![head, totals_only]] {
+        assert!(plan.assemble(wrong).is_err());
+    }
+    assert!(plan.shard(0..count + 1).is_err());
+}
+
+#[test]
 fn the_npz_file_holds_the_arrays() {
     let mut file = Cursor::new(Vec::new());
     map_of_check("avoids = 'x >= 9'\nfrom = 'x > 1'", 8.0).write_npz(&mut file).unwrap();

@@ -1,7 +1,7 @@
 //! Files, includes and their limits, and the model that is written for a file.
 
 use btspace::Outcome::Success;
-use btspace::{Leaf, Model, Sampling, TreeFile};
+use btspace::{Leaf, Model, ModelFiles, Sampling, TreeFile};
 
 use super::{Case, file, v3, v4};
 
@@ -21,6 +21,24 @@ fn includes_are_relative_to_their_file_and_later_trees_replace_earlier_ones() {
         .beside("parts/b.xml", &root(&tree("B", "<Yes id='2'/>")));
     assert!(case.load().unwrap_err().message().contains("3 trees and no `main_tree_to_execute`"));
     case.option("id = 'Main'").ends(Success, 0, 13);
+}
+
+#[test]
+fn kept_files_load_a_model_whose_folder_is_gone() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = "dt = 1\nstate.x = [0, 1]\ntree.main = { xml = 'main.xml', id = 'A' }";
+    let (main, part) = (root("<include path='part.xml'/>"), root(&tree("A", "<AlwaysSuccess/>")));
+    for (name, text) in [("model.toml", model), ("main.xml", &main), ("part.xml", &part)] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let (path, mut files) = (folder.path().join("model.toml"), ModelFiles::default());
+    files.load(&path).unwrap();
+    folder.close().unwrap();
+
+    let mut sent: ModelFiles = serde_json::from_str(&serde_json::to_string(&files).unwrap()).unwrap();
+    let trace = sent.load(&path).unwrap().default_tree().simulate(&Sampling::new().at("x", 0)).unwrap();
+    assert_eq!(trace.outcome, Success);
+    assert!(Model::load(&path).is_err());
 }
 
 #[test]

@@ -1,0 +1,121 @@
+"""The keywords that analyses share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from operator import index
+from typing import Any, TypeAlias, TypedDict
+
+from ._errors import Error
+from ._toml import Formula, formula
+
+At: TypeAlias = Mapping[str, Formula | Sequence[Formula]]
+"""For some state variables, a starting value or a range `(lo, hi)` of them."""
+
+NativeOptions: TypeAlias = dict[str, Any]
+
+
+class RunOptions(TypedDict, total=False):
+    """Where runs start and how long they last."""
+
+    at: At | None
+    horizon: float | None
+    """Seconds that a run may last."""
+
+
+class SamplingOptions(RunOptions, total=False):
+    """How many runs there are, and what disturbs them."""
+
+    grid: int | Sequence[int] | None
+    """Cells along every continuous axis, or along each."""
+    samples: int | None
+    """The number of low-discrepancy starts, in place of a grid."""
+    seed: int | None
+    """Draws the disturbances at random; without it they are nominal."""
+
+
+class MapOptions(SamplingOptions, total=False):
+    """What a map counts and draws."""
+
+    check: str | None
+    """Takes the starts of this check, and counts the runs that violate it."""
+    axes: str | Sequence[str] | None
+    """The one or two variables that pictures are drawn over."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What one proof may spend. At any limit it returns what it has."""
+
+    seconds: float | None = None
+    """Wall time; 30 by default."""
+    work: int | None = None
+    """Ticks of a set of states. A proof that stops here gives the same result on every machine."""
+    memory_mib: int | None = None
+    """Memory for the proof's cells; 2048 by default."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """For a sweep: `count` even steps from `lo` to `hi`, both included. A flip between two is narrowed down."""
+
+    lo: Formula
+    hi: Formula
+    count: int
+
+
+def native(
+    options: Mapping[str, Any], known: type[RunOptions], budget: Budget | None = None, **own: object
+) -> NativeOptions:
+    """The shared options and a method's `own`, as the extension reads them. `known` lists the shared ones."""
+    if unknown := options.keys() - known.__annotations__:
+        expected = ", ".join(sorted(known.__annotations__))
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}; the shared ones here are {expected}")
+    options = {**options, **own}
+    grid, axes, horizon = options.get("grid"), options.get("axes") or [], options.get("horizon")
+    if grid is not None:
+        if options.get("samples") is not None:
+            raise Error("give `grid` or `samples`, not both")
+        grid = [_whole("grid", cells) for cells in (grid if isinstance(grid, Iterable) else [grid])]
+    budget = Budget() if budget is None else budget
+    if not isinstance(budget, Budget):
+        raise TypeError(f"expected a Budget, such as Budget(seconds=10), not {budget!r}")
+    return {
+        "at": [_start(variable, value) for variable, value in (options.get("at") or {}).items()],
+        "grid": grid,
+        "samples": _whole("samples", options.get("samples")),
+        "horizon": None if horizon is None else float(horizon),
+        "seed": _whole("seed", options.get("seed")),
+        "check": options.get("check"),
+        "axes": [axes] if isinstance(axes, str) else list(axes),
+        "seconds": None if budget.seconds is None else float(budget.seconds),
+        "work": _whole("work", budget.work),
+        "memory_mib": _whole("memory_mib", budget.memory_mib),
+    }
+
+
+def varied(param: str, values: Span | Iterable[Formula]) -> tuple[str, list[str], int | None]:
+    """One parameter of a sweep, as the extension reads it."""
+    if isinstance(values, Span):
+        return param, [formula(values.lo), formula(values.hi)], _whole("count", values.count)
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise TypeError(f"`{param}` needs a list of values or a Span, not {values!r}")
+    return param, [formula(value) for value in values], None
+
+
+def _whole(name: str, value: Any) -> int | None:
+    if value is None:
+        return None
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"`{name}` must be a whole number, not {value!r}")
+    if not 0 <= value < 2**64:
+        raise Error(f"`{name}` must be from 0 to 2^64 - 1, not {value}")
+    return index(value)
+
+
+def _start(variable: str, value: object) -> tuple[str, str, str | None]:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return variable, formula(value), None
+    ends = [formula(end) for end in value]
+    if len(ends) != 2:
+        raise Error(f"`{variable}` starts at one value or in a range (lo, hi), not at {value!r}")
+    return variable, ends[0], ends[1]

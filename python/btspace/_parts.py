@@ -1,0 +1,78 @@
+"""The parts of a model other than its nodes. Each field is a key of the model file."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+from . import _native
+from ._nodes import Assignments
+from ._options import At
+from ._results import Outline
+from ._toml import Document, Formula, given
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A state variable or a disturbance: continuous over `range`, or discrete with `values`."""
+
+    range: Sequence[Formula] | None = None
+    _: KW_ONLY
+    values: Iterable[Formula] | None = None
+    unit: str | None = None
+    wrap: bool | None = None
+    clamp: bool | None = None
+    start: Formula | None = None
+    """Pins the variable, so that every run starts there."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """One claim about every run from some starts: `succeeds`, `reaches`, `avoids`, `dwells` or `safeguards`."""
+
+    tree: str | None = None
+    at: At | None = None
+    from_: str | None = None
+    """Keeps only the starts at which this holds."""
+    succeeds: bool | None = None
+    reaches: str | None = None
+    avoids: str | None = None
+    dwells: Formula | None = None
+    safeguards: str | None = None
+    within: Formula | None = None
+    ensures: str | None = None
+    during: Formula | None = None
+    step: Formula | None = None
+    inside: str | None = None
+
+
+@dataclass(frozen=True)
+class TreeFile:
+    """A BehaviorTree.CPP file or a Groot2 project, with what a model says of it."""
+
+    xml: str | os.PathLike[str]
+    _: KW_ONLY
+    id: str | None = None
+    version: Literal[3, 4] | None = None
+    driver: Literal["tickOnce", "tickExactlyOnce"] | None = None
+    loop: bool | None = None
+    defaults: Mapping[str, Assignments] | None = None
+    nodes: Mapping[str, str] | None = None
+    gates: Mapping[str, Mapping[str, Formula | Assignments]] | None = None
+
+    def show(self) -> Outline:
+        """Its trees, or only that of `id`, as text and diagrams. This needs no model."""
+        return Outline(_native.show_tree_file(self.xml, self.id))
+
+    def starter_model(self) -> str:
+        """The text of a model for the file, with each leaf ready to fill in."""
+        return _native.starter_model(self.xml)
+
+
+def table(part: Variable | Check | TreeFile) -> Document:
+    """A part as its table in a model file."""
+    keys = given(**{key.removesuffix("_"): value for key, value in vars(part).items()})
+    if isinstance(part, TreeFile):
+        # A model file's own paths are relative to its folder, but a script's to the working directory.
+        keys["xml"] = os.path.abspath(part.xml)
+    return keys

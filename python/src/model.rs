@@ -1,0 +1,126 @@
+//! A model, with the files that it was read from.
+
+use std::path::PathBuf;
+
+use btspace::{ModelFiles, ReportOptions, TreeFile, Witness};
+use pyo3::prelude::*;
+
+use crate::options::Options;
+use crate::output::Output;
+use crate::tree::Tree;
+use crate::work::{Error, decode, encode, exception, run};
+
+#[pyclass(frozen, module = "btspace._native")]
+pub struct Model {
+    model: btspace::Model,
+    files: ModelFiles,
+    #[pyo3(get)]
+    text: String,
+}
+
+#[pymethods]
+impl Model {
+    /// Loads `path`, or `text` as if it stood there. What `files` holds is not read from the disk.
+    #[new]
+    fn new(
+        py: Python<'_>,
+        path: PathBuf,
+        text: Option<&str>,
+        files: Option<&[u8]>,
+        params: Vec<(String, String)>,
+    ) -> PyResult<Self> {
+        let mut files: ModelFiles = files.map(decode).transpose()?.unwrap_or_default();
+        text.into_iter().for_each(|text| files.insert(&path, text));
+        run(py, |_| {
+            let model = files.load(&path)?;
+            let model = if params.is_empty() { model } else { model.with_params(params)? };
+            Ok(Self { model, text: files.get(&path).unwrap_or_default().to_owned(), files })
+        })
+    }
+
+    fn files(&self) -> PyResult<Vec<u8>> {
+        encode(&self.files)
+    }
+
+    fn warnings(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        run(py, |_| Ok(self.model.warnings().iter().map(ToString::to_string).collect()))
+    }
+
+    fn tree(&self, name: &str) -> PyResult<Tree> {
+        self.model.tree(name).map(Tree).map_err(exception)
+    }
+
+    fn show(&self, py: Python<'_>, tree: Option<&str>) -> PyResult<Output> {
+        run(py, |_| {
+            let mut outline = self.model.outline();
+            if let Some(tree) = tree {
+                self.model.tree(tree)?;
+                outline.trees.retain(|name, _| name == tree);
+            }
+            Ok(outline.into())
+        })
+    }
+
+    fn check(
+        &self,
+        py: Python<'_>,
+        only: Vec<String>,
+        tree: Option<&str>,
+        prove: bool,
+        options: Options,
+    ) -> PyResult<Output> {
+        run(py, |progress| {
+            let options = only.iter().fold(options.of_checks(tree, progress), |options, name| options.only(name));
+            Ok(self.model.check_all(&if prove { options } else { options.sample_only() })?.into())
+        })
+    }
+
+    fn replay(
+        &self,
+        py: Python<'_>,
+        certificate: &str,
+        tree: Option<&str>,
+        ignore_hash: bool,
+        options: Options,
+    ) -> PyResult<Output> {
+        run(py, |progress| {
+            let options = options.of_checks(tree, progress);
+            Ok(self.model.replay(certificate, &if ignore_hash { options.ignore_hash() } else { options })?.into())
+        })
+    }
+
+    fn replay_witness(&self, py: Python<'_>, json: &str) -> PyResult<Output> {
+        let witness = serde_json::from_str(json).map_err(|error| Error::new_err(format!("not a witness: {error}")))?;
+        run(py, |_| Ok(self.model.replay_witness(&witness)?.into()))
+    }
+
+    fn replay_witness_file(&self, py: Python<'_>, path: PathBuf) -> PyResult<Output> {
+        run(py, |_| Ok(self.model.replay_witness(&Witness::load(path)?)?.into()))
+    }
+
+    fn compare(&self, py: Python<'_>, trees: Vec<String>, options: Options) -> PyResult<Output> {
+        let trees: Vec<&str> = trees.iter().map(String::as_str).collect();
+        run(py, |progress| Ok(self.model.compare(&trees, &options.sampling(progress))?.into()))
+    }
+
+    fn report(&self, py: Python<'_>, tree: Option<&str>, prove: bool, options: Options) -> PyResult<Output> {
+        run(py, |progress| {
+            let options = ReportOptions::new().sampling(options.sampling(progress)).budget(options.budget());
+            let options = tree.into_iter().fold(options, ReportOptions::tree);
+            Ok(self.model.report(&if prove { options } else { options.sample_only() })?.into())
+        })
+    }
+}
+
+#[pyfunction]
+pub fn show_tree_file(py: Python<'_>, path: PathBuf, id: Option<&str>) -> PyResult<Output> {
+    run(py, |_| {
+        let file = TreeFile::load(path)?;
+        Ok(id.map_or_else(|| Ok(file.outline()), |id| file.outline_of(id))?.into())
+    })
+}
+
+#[pyfunction]
+pub fn starter_model(py: Python<'_>, path: PathBuf) -> PyResult<String> {
+    run(py, |_| TreeFile::load(path)?.starter_model())
+}
