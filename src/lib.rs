@@ -47,15 +47,18 @@ pub use {indexmap, nalgebra, ndarray};
 #[doc = include_str!("../docs/rust.md")]
 struct Manual;
 
-pub use analysis::chatter::*;
-pub use analysis::check::*;
-pub use analysis::compare::*;
-pub use analysis::lemmas::*;
-pub use analysis::map::*;
-pub use analysis::report::*;
-pub use analysis::show::*;
-pub use analysis::simulate::*;
-pub use analysis::sweep::*;
+pub use analysis::chatter::{BoundaryClass, BoundaryPoint, Chatter, ShortestRest, SwitchingBoundary};
+pub use analysis::check::{
+    CertificateReport, CheckOptions, CheckReport, CheckResult, Doubt, Verdict, Witness, WitnessDisturbances,
+    WitnessReplay,
+};
+pub use analysis::compare::{ComparedTree, Comparison, Switching};
+pub use analysis::lemmas::{ChildRegions, CompositionLemma, Lemmas, Premise, SafetyLemma};
+pub use analysis::map::{LongerRuns, Map, MapAxis, MapPlan, MapShard, ProvedMap, ProvedRegion, Summary};
+pub use analysis::report::{Report, ReportOptions};
+pub use analysis::show::{ModelOutline, NodeKind, NodeOutline, Outline, VariableOutline};
+pub use analysis::simulate::Trace;
+pub use analysis::sweep::{Sweep, SweepPlan, SweepRow, Vary, VerdictFlip};
 pub use analysis::{Outcome, Outcomes, Sampling};
 pub use behavior_tree::BehaviorTree;
 pub use error::{Error, Result, Warning};

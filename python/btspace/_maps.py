@@ -115,7 +115,7 @@ class ProvedRegion(Result):
     """Seconds within which every start in the boxes succeeds."""
     stopped_by = Field[str | None]()
     """The limit that ended the search, if any did."""
-    obstacle = Field[str | None]()
+    blocked_by = Field[str | None]()
     """Why no proof could be tried, if so."""
 
     @property

@@ -32,7 +32,7 @@ impl ModelFiles {
     /// Loads a model file as [`Model::load`] does, but reads from the disk only what is not yet kept here.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Model> {
         let path = path.as_ref();
-        if TreeFile::is_named_like_one(path) {
+        if TreeFile::has_extension(path) {
             let error = Error::new(format!("{} is a tree file, which does not say what its leaves do", path.display()));
             return Err(error.hint(format!("`btspace init {}` prints a model for it", path.display())));
         }

@@ -25,7 +25,7 @@ pub struct Remainder {
     /// The starts that are not, as the least and greatest corner of each box.
     pub boxes: Vec<[Vec<f64>; 2]>,
     /// What stopped most of the last flows.
-    pub obstacle: String,
+    pub hindrance: String,
     /// Whether that was an operation that may be undefined.
     pub is_undefined: bool,
 }
@@ -65,7 +65,7 @@ impl Remainder {
         let doubts = || recent().filter_map(|id| search.notes[id].doubt);
         let undefined = commonest(doubts().filter(|doubt| matches!(doubt, Doubt::Undefined(_))));
         let machine = search.system.machine;
-        let mut obstacle = match undefined.or(commonest(doubts())) {
+        let mut hindrance = match undefined.or(commonest(doubts())) {
             Some(doubt) => describe(doubt, machine, &check.tree),
             None if recent().any(|id| matches!(search.notes[id].prospect, Some(Prospect::Mixed | Prospect::Bad))) => {
                 "their runs pass close to states from which the claim fails".to_owned()
@@ -75,10 +75,10 @@ impl Remainder {
         let guard = commonest(recent().filter_map(|id| search.notes[id].last_fork))
             .and_then(|fork| leaf_with(fork, machine, &check.tree));
         if let Some(leaf) = guard.filter(|_| undefined.is_none()) {
-            obstacle += &format!(", and they straddle a guard of `{leaf}`");
+            hindrance += &format!(", and they straddle a guard of `{leaf}`");
         }
         let boxes = search.unproved_starts().into_iter().take(MOST_BOXES).map(|id| search.corners(id)).collect();
-        Self { limit, proved_share: proved_share(search, check), boxes, obstacle, is_undefined: undefined.is_some() }
+        Self { limit, proved_share: proved_share(search, check), boxes, hindrance, is_undefined: undefined.is_some() }
     }
 }
 

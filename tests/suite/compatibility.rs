@@ -16,7 +16,13 @@ fn release(version: &str) -> PathBuf {
 fn stored_certificates_and_witnesses_replay() {
     let folder = release("0.1");
     let model = |name: &str| Model::load(folder.join(format!("{name}.toml"))).unwrap();
-    let proved = [("cart", "docks"), ("cart", "gets_near"), ("cart", "stops_short"), ("cart", "keeps_driving"), ("guard", "guards")];
+    let proved = [
+        ("cart", "docks"),
+        ("cart", "gets_near"),
+        ("cart", "stops_short"),
+        ("cart", "keeps_driving"),
+        ("guard", "guards"),
+    ];
     for (name, check) in proved {
         let certificate = fs::read_to_string(folder.join(format!("{check}.cert"))).unwrap();
         let report = model(name).replay(&certificate, &CheckOptions::new()).unwrap();

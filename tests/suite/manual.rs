@@ -15,7 +15,11 @@ use crate::support::{btspace, btspace_in, model};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
-    walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()).collect()
+    walkdir::WalkDir::new(folder)
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.is_file())
+        .collect()
 }
 
 fn pages() -> Vec<PathBuf> {
@@ -66,7 +70,9 @@ fn run_block(info: &str, body: &str, folder: &Path) {
         (_, Some(("append", name))) => {
             fs::write(folder.join(name), fs::read_to_string(folder.join(name)).unwrap() + "\n" + body).unwrap()
         }
-        (_, Some(("from", path))) => assert_in_order(body.lines(), &fs::read_to_string(folder.join(path)).unwrap(), path),
+        (_, Some(("from", path))) => {
+            assert_in_order(body.lines(), &fs::read_to_string(folder.join(path)).unwrap(), path)
+        }
         ("toml", None) => drop(model(body)),
         ("sh", None) => body.lines().for_each(|line| drop(run(line, folder))),
         ("console", None) => {
@@ -108,7 +114,10 @@ fn every_link_of_the_manual_leads_somewhere() {
                 continue;
             }
             let has_heading = || {
-                fs::read_to_string(&target).unwrap().lines().any(|line| line.starts_with('#') && anchor(line) == heading)
+                fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && anchor(line) == heading)
             };
             assert!(target.exists() && (heading.is_empty() || has_heading()), "{}: {link}", page.display());
         }
@@ -117,8 +126,10 @@ fn every_link_of_the_manual_leads_somewhere() {
 
 #[test]
 fn every_command_has_an_example_that_runs_and_flags_that_the_manual_names() {
-    let (help, manual) = (btspace(&["--help"]).stdout, pages().iter().map(|page| fs::read_to_string(page).unwrap()).collect::<String>());
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
+    let (help, manual) =
+        (btspace(&["--help"]).stdout, pages().iter().map(|page| fs::read_to_string(page).unwrap()).collect::<String>());
+    let listed =
+        help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
     let commands: Vec<&str> = listed.filter(|command| *command != "help").collect();
     assert!(commands.contains(&"map"), "{help}");
     commands.par_iter().for_each(|command| {

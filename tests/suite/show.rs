@@ -1,6 +1,6 @@
 //! Outlines of models and trees, warnings, and the starter model.
 
-use btspace::{TreeFile};
+use btspace::TreeFile;
 
 use crate::support::{example, model};
 

@@ -21,7 +21,14 @@ fn completes_commands_and_flags() {
 fn no_color_outranks_a_wish_for_colour() {
     let has_colour = |no_color| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_btspace"));
-        command.arg("--help").env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color).output().unwrap().stdout.contains(&0x1b)
+        command
+            .arg("--help")
+            .env("CLICOLOR_FORCE", "1")
+            .env("NO_COLOR", no_color)
+            .output()
+            .unwrap()
+            .stdout
+            .contains(&0x1b)
     };
     assert!(has_colour("") && !has_colour("1"));
 }

@@ -100,6 +100,7 @@ pub struct BoundaryPoint {
 /// What the two fields do at a point of a boundary, in the limit of short ticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum BoundaryClass {
     /// Both lead to the same side.
     Crossing,

@@ -26,7 +26,7 @@ use judge::Judge;
 pub(crate) use overlay::Overlay;
 pub(crate) use proof::Unproved;
 pub use result::{CheckReport, CheckResult, Doubt, Verdict};
-pub use witness::{Replay, Witness, WitnessDisturbances};
+pub use witness::{Witness, WitnessDisturbances, WitnessReplay};
 
 use super::Sampling;
 use crate::error::{Error, Result};

@@ -85,9 +85,9 @@ pub(super) fn settle(
 }
 
 fn explain(judge: &Judge, remainder: &Remainder, of_samples: Option<&Doubt>) -> Doubt {
-    let Remainder { limit, boxes, obstacle, .. } = remainder;
+    let Remainder { limit, boxes, hindrance, .. } = remainder;
     let mut why =
-        format!("the proof stopped because {limit}. The starts left lie within {}: {obstacle}", extent(judge, boxes));
+        format!("the proof stopped because {limit}. The starts left lie within {}: {hindrance}", extent(judge, boxes));
     of_samples.into_iter().for_each(|doubt| why += &format!(". In the samples, {}", doubt.why));
     let is_timed =
         matches!(judge.check.claim, Claim::Succeeds { within: Some(_), .. } | Claim::Reaches { within: Some(_), .. });

@@ -58,7 +58,7 @@ pub struct WitnessDisturbances {
 /// What the replay of a [`Witness`] showed.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Replay {
+pub struct WitnessReplay {
     /// The check that the witness names.
     pub check: String,
     /// Whether the run breaks that check's claim, as the model now states it.
@@ -180,8 +180,12 @@ impl Model {
         let (start, neighbour) = (state(&witness.start)?, witness.neighbour.as_ref().map(state).transpose()?);
         let (winds, progress) = (witness.winds(model)?, &Progress::default());
         let wind = |tick: u64| winds[winds.partition_point(|change| change.0 <= tick) - 1].1.clone();
-        let mut replay =
-            Replay { check: witness.check.clone(), reproduced: false, account: String::new(), repeats_from: None };
+        let mut replay = WitnessReplay {
+            check: witness.check.clone(),
+            reproduced: false,
+            account: String::new(),
+            repeats_from: None,
+        };
         if model.resolved_check(&witness.check).is_err() {
             replay.account = "The model has no such check.".to_owned();
             let trace = tree.record(&start, wind, Length::Exactly(witness.ticks), progress)?;

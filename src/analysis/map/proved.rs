@@ -28,7 +28,7 @@ pub struct ProvedRegion {
     /// The limit that ended the search. Without one, more time would add next to nothing.
     pub stopped_by: Option<ProofLimit>,
     /// Why no proof could be tried, if so.
-    pub obstacle: Option<String>,
+    pub blocked_by: Option<String>,
     /// The least corner of each box.
     #[serde(skip)]
     pub lo: Array2<f64>,
@@ -63,7 +63,7 @@ impl BehaviorTree {
             return Err(error.hint("`check` proves a check; to move the starts of a map, use --at"));
         }
         let (region, horizon) = (sampling.region(&self.model)?, self.model.horizon(sampling.horizon)?);
-        let ((boxes, stopped_by), obstacle) =
+        let ((boxes, stopped_by), blocked_by) =
             match basin::prove(self.runs(), &region, horizon, &mut budget.start(&sampling.progress)?) {
                 Ok(found) => (found, None),
                 Err(reason) => ((Vec::new(), None), Some(reason)),
@@ -84,7 +84,7 @@ impl BehaviorTree {
             fraction: growth.last().map_or(0.0, |last| last[1]),
             tau: growth.last().map(|last| last[0]),
             stopped_by,
-            obstacle,
+            blocked_by,
             lo: corners(0),
             hi: corners(1),
             ticks: boxes.iter().map(|ProvedBox { ticks, .. }| *ticks).collect(),

@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 use serde::Serialize;
 
 use crate::analysis::Outcome;
-use crate::analysis::check::{Overlay, Replay};
+use crate::analysis::check::{Overlay, WitnessReplay};
 use crate::model::{Bounds, Clock, NodeId, ResolvedVariable, State, Status};
 
 /// One run, tick by tick. Times are seconds.
@@ -34,7 +34,7 @@ pub struct Trace {
     pub switches: u64,
     /// What the replay of a witness showed.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub replay: Option<Replay>,
+    pub replay: Option<WitnessReplay>,
     #[serde(skip)]
     pub(crate) recording: Recording,
 }

@@ -33,7 +33,7 @@ impl TreeFile {
     }
 
     /// Whether the path ends in `.xml` or `.btproj`, as a tree file's does.
-    pub fn is_named_like_one(path: impl AsRef<Path>) -> bool {
+    pub fn has_extension(path: impl AsRef<Path>) -> bool {
         path.as_ref()
             .extension()
             .is_some_and(|ending| ["xml", "btproj"].iter().any(|each| ending.eq_ignore_ascii_case(each)))

@@ -12,8 +12,8 @@ use crate::render::{Figure, OutputFile};
 
 impl fmt::Display for ProvedRegion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.tau, &self.obstacle) {
-            (_, Some(obstacle)) => writeln!(f, "Nothing can be proved: {obstacle}.")?,
+        match (self.tau, &self.blocked_by) {
+            (_, Some(blocked_by)) => writeln!(f, "Nothing can be proved: {blocked_by}.")?,
             (None, None) => writeln!(f, "No start is proved to succeed within the horizon.")?,
             (Some(tau), None) => {
                 let (share, volume, boxes) =

@@ -109,7 +109,10 @@ fn decimation_keeps_a_spike() {
 fn long_legends_and_wide_trees_count_what_they_omit() {
     let names = || (0..300).map(|i| format!("Leaf {i} with a name that goes on and on and on and on and on"));
     let legend = Figure::single("", unit_square().keys(names().map(|name| (name, INK))));
-    let tree = Figure::single("", TreeNode { shape: NodeShape::Control, children: names().map(leaf).collect(), ..leaf("→".to_owned()) });
+    let tree = Figure::single(
+        "",
+        TreeNode { shape: NodeShape::Control, children: names().map(leaf).collect(), ..leaf("→".to_owned()) },
+    );
     for texts in [texts(&legend), texts(&tree)] {
         let shown = texts.iter().filter(|text| text.starts_with("Leaf") && text.contains('…')).count();
         assert!(shown > 20 && texts.contains(&format!("+{} more", 300 - shown)));

@@ -48,9 +48,11 @@ fn expressions_and_every_analysis() -> btspace::Result<()> {
 
 #[test]
 fn closures_and_matrices() -> btspace::Result<()> {
-    let lift = Leaf::from_fn("Lift", |x| x.add_scalar(1.0), |x| if x[0] >= 2.0 { Status::Success } else { Status::Running });
+    let lift =
+        Leaf::from_fn("Lift", |x| x.add_scalar(1.0), |x| if x[0] >= 2.0 { Status::Success } else { Status::Running });
     let double = Leaf::affine("Double", dmatrix![2.0], dvector![1.0]).success("x >= 8");
-    let tree = Model::builder(0.1).state("x", 0.0..=1.0).tree("main", Node::sequence([lift, double])).build()?.default_tree();
+    let tree =
+        Model::builder(0.1).state("x", 0.0..=1.0).tree("main", Node::sequence([lift, double])).build()?.default_tree();
     assert_eq!((tree.f(&dvector![0.0])?, tree.f(&dvector![3.0])?), (dvector![1.0], dvector![7.0]));
     assert_eq!((tree.r(&dvector![8.0])?, tree.dt()), (Status::Success, 0.1));
     Ok(())

@@ -21,8 +21,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result {
-        let outline =
-            if TreeFile::is_named_like_one(&self.model.path) { self.of_tree_file()? } else { self.of_model()? };
+        let outline = if TreeFile::has_extension(&self.model.path) { self.of_tree_file()? } else { self.of_model()? };
         self.output.prepare()?;
         self.output.deliver(&outline, || Ok(outline.files()))?;
         Ok(Finding::Fine)

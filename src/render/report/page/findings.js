@@ -59,7 +59,7 @@ function checkCard(check, showRun) {
 
 function provedRegionLines({ report: { proved }, stopped }) {
   if (!proved) return [];
-  if (proved.obstacle) return [`nothing: ${proved.obstacle}`];
+  if (proved.blocked_by) return [`nothing: ${proved.blocked_by}`];
   const share = Math.floor(proved.fraction * 1e4 + 1e-6) / 100;
   return [
     proved.tau == null ? "no start is proved to succeed" : `at least ${share} % of the starts succeed`,
