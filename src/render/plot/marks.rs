@@ -7,7 +7,7 @@ use super::legend::{Key, Swatch};
 use super::palette::{Color, WHITE};
 use super::polyline::{dashes, visible_pieces};
 use super::raster::paint_box;
-use super::scene::{Image, Point, Rect, Scene, ellipse};
+use super::scene::{Image, Point, Scene, ellipse};
 
 pub(super) const LINE_WIDTH: f64 = 1.5;
 

@@ -51,13 +51,6 @@ impl Color {
         let [red, green, blue, alpha] = self.0;
         WHITE.mix(Self([red, green, blue, 255]), f64::from(alpha) / 255.0)
     }
-
-    /// A text colour that is readable on this one.
-    pub(super) fn contrasting(self) -> Self {
-        let [red, green, blue, _] = self.on_white().0.map(f64::from);
-        let luma = 0.299 * red + 0.587 * green + 0.114 * blue;
-        if luma < 128.0 { WHITE } else { INK }
-    }
 }
 
 /// The colour of the `index`th leaf or series: twelve hues, then five more shades of each.

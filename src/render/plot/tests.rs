@@ -13,10 +13,6 @@ fn unit_square() -> Panel {
     Panel::new(Axis::new("x").range(0.0, 1.0), Axis::new("y").range(0.0, 1.0))
 }
 
-fn leaf(label: String) -> TreeNode {
-    TreeNode { label, shape: NodeShape::Action, children: Vec::new() }
-}
-
 fn texts(figure: &Figure) -> Vec<String> {
     let svg = figure.to_svg();
     let document = roxmltree::Document::parse(&svg).unwrap();
@@ -41,7 +37,7 @@ fn users_text_stays_text() {
         .title(name)
         .keys([(name, INK)])
         .color_bar(ColorScale::diverging(name, 1.0));
-    let cells = [Cell::from(panel), Cell::from(leaf(name.to_owned()))];
+    let cells = [Cell::from(panel), Cell::from(TreeNode::action(name))];
     let texts = texts(&Figure::grid(name, 2, cells).caption(name));
     assert_eq!(texts.iter().filter(|text| *text == "<script>&\"���").count(), 9);
 }
@@ -109,10 +105,7 @@ fn decimation_keeps_a_spike() {
 fn long_legends_and_wide_trees_count_what_they_omit() {
     let names = || (0..300).map(|i| format!("Leaf {i} with a name that goes on and on and on and on and on"));
     let legend = Figure::single("", unit_square().keys(names().map(|name| (name, INK))));
-    let tree = Figure::single(
-        "",
-        TreeNode { shape: NodeShape::Control, children: names().map(leaf).collect(), ..leaf("→".to_owned()) },
-    );
+    let tree = Figure::single("", TreeNode::control("→", names().map(TreeNode::action)));
     for texts in [texts(&legend), texts(&tree)] {
         let shown = texts.iter().filter(|text| text.starts_with("Leaf") && text.contains('…')).count();
         assert!(shown > 20 && texts.contains(&format!("+{} more", 300 - shown)));

@@ -31,6 +31,14 @@ pub(crate) struct TreeNode {
 }
 
 impl TreeNode {
+    pub fn action(label: impl Into<String>) -> Self {
+        Self { label: label.into(), shape: NodeShape::Action, children: Vec::new() }
+    }
+
+    pub fn control(label: impl Into<String>, children: impl IntoIterator<Item = Self>) -> Self {
+        Self { label: label.into(), shape: NodeShape::Control, children: children.into_iter().collect() }
+    }
+
     pub(super) fn draw(&self) -> Scene {
         let mut root = Placed::measure(self, 0, &mut { MAX_LEAVES });
         let flow = if root.breadth(Flow::Down) <= MAX_TOP_DOWN_WIDTH { Flow::Down } else { Flow::Right };

@@ -29,7 +29,7 @@ fn expressions_and_every_analysis() -> btspace::Result<()> {
     assert_eq!((map.summary.outcomes.success, map.summary.tau), (4, Some(4.0)));
     assert!(map.figure().to_svg().starts_with("<svg"));
     let trace = tree.simulate(&Sampling::new().at("x", 2.5))?;
-    assert_eq!((trace.outcome, trace.ticks, trace.final_state["x"].as_f64()), (Outcome::Success, 3, -0.5));
+    assert_eq!((trace.outcome, trace.ticks, trace.final_state["x"]), (Outcome::Success, 3, -0.5));
     assert_eq!(model.with_params([("speed", 2)])?.default_tree().summary(&four)?.tau, Some(2.0));
     assert_eq!(tree.sweep(&[Vary::values("speed", [1, 4])], &four)?.rows[1].summary.tau, Some(1.0));
     assert_eq!(model.compare(&["main", "hasty"], &four)?.trees[1].lost, 2);
