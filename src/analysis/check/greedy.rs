@@ -12,8 +12,8 @@ use crate::expr::Slot;
 use crate::progress::Progress;
 use crate::tick::Stop;
 
-/// Ticks for which each choice is tried. A force needs two to move a position, and one more to show in a margin.
-const LOOKAHEAD: usize = 4;
+/// Ticks for which each choice is held on trial. A push shows in the next tick's margin, but a force needs two more.
+pub(super) const LOOKAHEADS: [usize; 2] = [2, 4];
 const MOST_CHOICES: usize = 16;
 /// Ticks after which the last choice goes on.
 const LONGEST: u64 = 20_000;
@@ -22,7 +22,7 @@ impl Judge<'_> {
     /// Trials from as many of `starts` as fit the lanes, where each has a lane for each choice of disturbances.
     ///
     /// The choice that breaks the claim wins, else the one that comes nearest the obstacle or, to delay, that moves least.
-    pub(super) fn greedy(&self, starts: &[Vec<f64>], aim: Aim, progress: &Progress) -> Result<Vec<Trial>> {
+    pub(super) fn greedy(&self, starts: &[Vec<f64>], aim: Aim, lookahead: usize, progress: &Progress) -> Result<Vec<Trial>> {
         let (machine, choices) = (&self.figures.machine, plain_winds(self.model, MOST_CHOICES));
         let starts = &starts[..starts.len().min(LANES / choices.len())];
         let group = |run: usize| run * choices.len()..(run + 1) * choices.len();
@@ -39,14 +39,14 @@ impl Judge<'_> {
         for _ in 0..=self.length.min(LONGEST) {
             progress.fail_if_cancelled()?;
             let (mut going, mut survivors, mut cost) = (live, live, [0.0; LANES]);
-            for ahead in 0..=LOOKAHEAD {
-                if let Some(copy) = [0, 1, LOOKAHEAD].iter().position(|at| *at == ahead) {
+            for ahead in 0..=lookahead {
+                if let Some(copy) = [0, 1, lookahead].iter().position(|at| *at == ahead) {
                     for lane in live.lanes() {
                         let values = copies[copy][row(lane)].iter_mut().zip(&carried);
                         values.for_each(|(value, slot)| *value = lanes.get(*slot, lane));
                     }
                 }
-                if ahead == LOOKAHEAD {
+                if ahead == lookahead {
                     break;
                 }
                 lanes.tick(going);

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use super::greedy::LOOKAHEADS;
 use super::guard::Clearance;
 use super::judge::{Counterexample, Judge};
 use super::space::{Space, nominal_wind, plain_winds};
@@ -277,8 +278,10 @@ impl<'a> Hunt<'a> {
         }
         let worst = self.findings.worst[aim].iter().map(|(_, trial)| &trial.start);
         let starts: Vec<Vec<f64>> = worst.chain(others).take(LANES).cloned().collect();
-        let trials = self.judge.greedy(&starts, self.aims[aim], &self.sampling.progress)?;
-        self.run(&trials)?.into_iter().zip(&trials).for_each(|(score, trial)| self.keep(score, trial));
+        for lookahead in LOOKAHEADS {
+            let trials = self.judge.greedy(&starts, self.aims[aim], lookahead, &self.sampling.progress)?;
+            self.run(&trials)?.into_iter().zip(&trials).for_each(|(score, trial)| self.keep(score, trial));
+        }
         Ok(())
     }
 

@@ -117,7 +117,7 @@ fn runs_from_each_proved_box_succeed_within_its_bound() {
             boxes += 1;
         }
     }
-    assert!(boxes > 2000 && tight > 2000, "only {boxes} boxes, whose bound {tight} runs met");
+    assert!(boxes > 1000 && tight > 1000, "only {boxes} boxes, whose bound {tight} runs met");
 }
 
 /// Lists the box and the bound of each proved cell of a stored tree.

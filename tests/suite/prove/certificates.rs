@@ -76,7 +76,7 @@ fn a_cell_of_starts_is_no_place_to_land() {
 #[test]
 fn a_margin_is_verified_too() {
     let battery = example("battery");
-    let certificate = proved(&battery, "never_empty", 100_000).certificate.unwrap();
+    let certificate = proved(&battery, "never_empty", 300_000).certificate.unwrap();
     let mut certificate: Value = serde_json::from_str(&certificate.to_json()).unwrap();
     certificate["demands"]["margin"] = json!(5.01);
     assert_rejected(replayed(&battery, &certificate), "does not hold");

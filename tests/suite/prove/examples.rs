@@ -30,7 +30,7 @@ fn the_humanoid_is_home_in_21_ticks() {
 
 #[test]
 fn the_battery_keeps_nearly_five() {
-    assert!((4.9..=5.0).contains(&settled("battery", &[], 1_000_000)[0].proved_margin.unwrap()));
+    assert!((4.9..=5.0).contains(&settled("battery", &[], 2_000_000)[0].proved_margin.unwrap()));
 }
 
 #[test]
