@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use plotters::prelude::{BitMapBackend, DrawingBackend};
-use png::{BitDepth, ColorType, Compression, Encoder};
+use png::{BitDepth, ColorType, Encoder};
 use rustc_hash::FxHashMap;
 
 use super::palette::Color;
@@ -35,7 +35,6 @@ pub(super) fn render(scene: &Scene) -> Vec<u8> {
     });
     encode([width / shrink, height / shrink], bands, |encoder| {
         encoder.set_color(ColorType::Rgb);
-        encoder.set_compression(Compression::Fast);
     })
 }
 
