@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Record: TypeAlias = dict[str, Any]
 State: TypeAlias = dict[str, float]
+Display: TypeAlias = tuple[dict[str, str], Record]
+"""What Jupyter shows and its metadata, each by MIME type."""
 T = TypeVar("T")
 
 
@@ -116,13 +118,16 @@ class Result:
     def __repr__(self) -> str:
         return self._output.text().rstrip()
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+    def _repr_mimebundle_(self, **_: object) -> Display:
         """One picture speaks for itself. Several are set under the text."""
-        pictures = [base64.b64encode(picture).decode() for picture in self._pictures(".png")]
+        pictures = self._pictures(".png")
         if len(pictures) == 1:
-            return {"image/png": pictures[0]}
-        images = "".join(f'<img alt="" src="data:image/png;base64,{picture}">' for picture in pictures)
-        return {"text/html": f"<pre>{html.escape(repr(self))}</pre>{images}"} if pictures else {}
+            return display(pictures[0])
+        images = "".join(
+            f'<img alt="" width="{_width(picture)}" src="data:image/png;base64,{_base64(picture)}">'
+            for picture in pictures
+        )
+        return {"text/html": f"<pre>{html.escape(repr(self))}</pre>{images}"} if pictures else {}, {}
 
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):
@@ -155,6 +160,20 @@ class Result:
     def _arrays(self) -> dict[str, NDArray[Any]]:
         with np.load(io.BytesIO(self._output.arrays())) as arrays:
             return dict(arrays)
+
+
+def display(png: bytes) -> Display:
+    """A picture for Jupyter."""
+    return {"image/png": _base64(png)}, {"image/png": {"width": _width(png)}}
+
+
+def _base64(png: bytes) -> str:
+    return base64.b64encode(png).decode()
+
+
+def _width(png: bytes) -> int:
+    """The width at which to show a picture: half of that in its header, since it has two pixels to a point."""
+    return int.from_bytes(png[16:20]) // 2
 
 
 def _is_same(left: Output, right: Output) -> bool:

@@ -21,3 +21,9 @@ class ModelWarning(UserWarning):
     """Something in a model that is legal, but probably a mistake."""
 
     __module__ = "btspace"
+
+
+def require(value: object, kind: type, expected: str) -> None:
+    """Refuses an argument of the wrong type, which would otherwise fail far from its cause."""
+    if not isinstance(value, kind):
+        raise TypeError(f"expected {expected}, not {value!r}")

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias, Unpack
 
 from . import _native, _toml
 from ._base import Record, State
-from ._errors import ModelWarning
+from ._errors import Error, ModelWarning, require
 from ._nodes import Assignments, Child, Leaf, Node, leaves_of
 from ._options import At, Budget, MapOptions, RunOptions, SamplingOptions, native
 from ._parts import Check, TreeFile, Variable, table
@@ -119,8 +119,13 @@ class Model:
         return BehaviorTree(self, self._outline["default_tree"] if name is None else name)
 
     def compose(self, root: Child | TreeFile, name: str = "composed") -> BehaviorTree:
-        """A new tree over this model's state, which may name the model's leaves and trees."""
-        return self.extend(trees={name: root}).tree(name)
+        """A new tree over this model's state, which may name the model's leaves and trees but not change a leaf."""
+        model = self.extend(trees={name: root})
+        leaves = model._document().get("leaf", {})
+        for leaf, definition in self._document().get("leaf", {}).items():
+            if leaves[leaf] != definition:
+                raise Error(f"the model has a different leaf named `{leaf}`; rename yours, or replace it with `extend`")
+        return model.tree(name)
 
     def show(self, tree: str | None = None) -> Outline:
         """The model as text, and its trees as diagrams."""
@@ -160,7 +165,10 @@ class Model:
     ) -> CertificateReport:
         """Verifies a proof with no search: `CheckResult.certificate`, or the path of a `.cert` file."""
         if isinstance(certificate, str | os.PathLike):
-            text = Path(certificate).read_text(encoding="utf-8", errors="replace")
+            try:
+                text = Path(certificate).read_text(encoding="utf-8", errors="replace")
+            except OSError as error:
+                raise Error(f"cannot read {certificate}: {error.strerror}") from error
         else:
             text = json.dumps(certificate)
         return CertificateReport(self._native.replay(text, tree, ignore_hash, native({"at": at}, RunOptions)))
@@ -263,6 +271,9 @@ def _behavior(
     def entry(root: Child | TreeFile) -> object:
         return table(root) if isinstance(root, TreeFile) else str(root) if isinstance(root, Node) else root
 
+    require(trees, Mapping, 'trees by name, such as {"main": root}')
+    for check in (checks or {}).values():
+        require(check, Check, "a Check")
     return {
         "leaf": leaves_of([*leaves, *trees.values()]),
         "tree": {name: entry(root) for name, root in trees.items()},

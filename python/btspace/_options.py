@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import index
 from typing import Any, TypeAlias, TypedDict
 
-from ._errors import Error
+from ._errors import Error, require
 from ._toml import Formula, formula
 
 At: TypeAlias = Mapping[str, Formula | Sequence[Formula]]
@@ -77,10 +77,11 @@ def native(
             raise Error("give `grid` or `samples`, not both")
         grid = [_whole("grid", cells) for cells in (grid if isinstance(grid, Iterable) else [grid])]
     budget = Budget() if budget is None else budget
-    if not isinstance(budget, Budget):
-        raise TypeError(f"expected a Budget, such as Budget(seconds=10), not {budget!r}")
+    require(budget, Budget, "a Budget, such as Budget(seconds=10)")
+    at = {} if options.get("at") is None else options["at"]
+    require(at, Mapping, 'starts by name, such as {"x": 0}')
     return {
-        "at": [_start(variable, value) for variable, value in (options.get("at") or {}).items()],
+        "at": [_start(variable, value) for variable, value in at.items()],
         "grid": grid,
         "samples": _whole("samples", options.get("samples")),
         "horizon": None if horizon is None else float(horizon),

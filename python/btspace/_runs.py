@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._base import Field, Record, Result, State, beside, flat
+from ._base import Display, Field, Record, Result, State, beside, flat
 from ._maps import outcome_names
 
 Verdict: TypeAlias = Literal["proved", "refuted", "unrefuted", "unknown"]
@@ -167,9 +167,9 @@ class Report(_Judged):
         """The page, which needs no other file."""
         return self.files()["report.html"].decode()
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+    def _repr_mimebundle_(self, **_: object) -> Display:
         frame = 'title="btspace report" sandbox="allow-scripts" style="width: 100%; height: 48em; border: 0"'
-        return {"text/html": f'<iframe {frame} srcdoc="{html.escape(self.html())}"></iframe>'}
+        return {"text/html": f'<iframe {frame} srcdoc="{html.escape(self.html())}"></iframe>'}, {}
 
     def _table(self) -> list[Record]:
         return [_row(check) for check in self.record["checks"]]

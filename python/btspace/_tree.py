@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._base import Display, display
 from ._errors import Error
 from ._maps import Map, ProvedMap, ProvedRegion, Summary
 from ._options import Budget, MapOptions, NativeOptions, RunOptions, SamplingOptions, Span, native, varied
@@ -40,8 +41,8 @@ class BehaviorTree:
     def __repr__(self) -> str:
         return f"<BehaviorTree {self.name} of {self.model!r}>"
 
-    def _repr_png_(self) -> bytes:
-        return self.show().png()
+    def _repr_mimebundle_(self, **_: object) -> Display:
+        return display(self.show().png())
 
     @property
     def has_memory(self) -> bool:
@@ -84,9 +85,15 @@ class BehaviorTree:
         """Proves as much of the region of attraction as the budget allows."""
         return ProvedRegion(self._native.prove_region(native(options, RunOptions, budget)))
 
-    def proved_map(self, *, budget: Budget | None = None, **options: Unpack[MapOptions]) -> ProvedMap:
+    def proved_map(
+        self,
+        *,
+        budget: Budget | None = None,
+        axes: str | Sequence[str] | None = None,
+        **options: Unpack[SamplingOptions],
+    ) -> ProvedMap:
         """`map` and `prove_region` on the same starts."""
-        return ProvedMap(self._native.proved_map(native(options, MapOptions, budget)))
+        return ProvedMap(self._native.proved_map(native(options, SamplingOptions, budget, axes=axes)))
 
     def chatter(self, **options: Unpack[SamplingOptions]) -> Chatter:
         """Finds the switching boundaries, and whether runs chatter there."""

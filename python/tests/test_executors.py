@@ -42,7 +42,7 @@ def test_a_process_pool(example, method):
     with ProcessPoolExecutor(2, mp_context=multiprocessing.get_context(method)) as executor:
         assert tree.map(grid=50, horizon=500, executor=executor) == local
         assert executor.submit(tree.map, grid=50, horizon=500).result() == local
-        with pytest.raises(bt.Error, match="reserve"):
+        with pytest.raises(bt.Error, match="expected a number"):
             tree.sweep({"reserve": [True]}, executor=executor, grid=2)
 
 
@@ -66,17 +66,19 @@ class Fatal(Executor):
         return self.executor.submit(task)
 
 
-def test_a_dask_cluster_that_loses_a_worker(example, tmp_path):
-    rover, battery = example("rover").tree("reckless"), example("battery").tree()
-    analyses = {
-        "map": lambda executor: rover.map(executor=executor, **WINDY),
-        "sweep": lambda executor: battery.sweep(RESERVES, executor=executor, **BATTERY),
-    }
+@pytest.mark.parametrize(
+    "analysis",
+    [
+        lambda example, executor: example("rover").tree("reckless").map(executor=executor, **WINDY),
+        lambda example, executor: example("battery").tree().sweep(RESERVES, executor=executor, **BATTERY),
+    ],
+    ids=["map", "sweep"],
+)
+def test_a_dask_cluster_that_loses_a_worker(example, analysis, tmp_path):
+    grave = tmp_path / "grave"
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     with cluster, Client(cluster) as client:
-        for name, analysis in analyses.items():
-            client.wait_for_workers(2, timeout=120)
-            workers = set(client.run(os.getpid).values())
-            assert len(workers - {os.getpid()}) == 2
-            assert analysis(Fatal(client.get_executor(), tmp_path / name)) == analysis(None)
-            assert int((tmp_path / name).read_text()) in workers
+        workers = set(client.run(os.getpid).values())
+        assert len(workers - {os.getpid()}) == 2
+        assert analysis(example, Fatal(client.get_executor(), grave)) == analysis(example, None)
+    assert int(grave.read_text()) in workers

@@ -86,6 +86,11 @@ def test_changes_leave_the_model_alone_and_add_up(walk):
     assert quick.extend(params={"step": 3}).params == {"step": 3}
 
 
+def test_a_leaf_is_reused_by_compose_and_replaced_by_extend(walk):
+    assert walk.compose(bt.Invert(bt.Condition("Home", "x <= 0"))).r([3]) == "success"
+    assert walk.extend(leaves=[bt.Condition("Home", "x <= 5")]).tree().r([3]) == "success"
+
+
 def test_every_example_survives_being_rewritten(root):
     paths = sorted((root / "examples" / "models").rglob("*.toml"))
     assert paths
@@ -142,6 +147,12 @@ def test_a_likely_mistake_is_a_warning_at_the_callers_line():
         (lambda _: bt.Model.load("absent.toml"), bt.Error, "cannot read absent.toml"),
         (lambda _: bt.Sequence(YES, bt.Condition("Yes", False)), bt.Error, "two different leaves"),
         (lambda _: bt.Sequence([YES, NO]), TypeError, "a child is a node"),
+        (lambda _: bt.Model(dt=1, state={}, trees=YES), TypeError, "trees by name"),
+        (lambda model: model.extend(checks={"ends": {"succeeds": True}}), TypeError, "a Check"),
+        (lambda model: model.compose(bt.Sequence(bt.Condition("Home", "x < 5"), "main")), bt.Error, "different leaf"),
+        (lambda model: model.replay("absent.cert"), bt.Error, "cannot read absent.cert"),
+        (lambda model: model.tree().simulate([3]), TypeError, "starts by name"),
+        (lambda model: model.tree().proved_map(check="stops"), TypeError, "check"),
         (lambda model: model.tree("mian"), bt.Error, "main"),
         (lambda model: model.with_params(stp=1), bt.Error, "step"),
         (lambda model: model.with_params(step=None), TypeError, "None"),

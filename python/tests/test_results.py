@@ -3,6 +3,7 @@
 import json
 import pickle
 import subprocess
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -126,7 +127,7 @@ def results(walk):
         walk.replay_witness(checks.checks["hurries"].witness),
         tree.map(samples=10, check="stops"),
         tree.summary(samples=10, check="stops"),
-        tree.proved_map(samples=10, check="stops", budget=WORK),
+        tree.proved_map(samples=10, axes="x", budget=WORK),
         tree.prove_region(budget=WORK),
         checks,
         checks.checks["arrives"],
@@ -155,7 +156,8 @@ def test_results_that_differ_only_in_their_arrays_are_unequal(walk):
 def test_every_attribute_names_a_field_of_the_record(results):
     for result in results:
         fields = {name for name in dir(result) if isinstance(getattr(type(result), name, None), Field)}
-        assert fields <= result.record.keys(), type(result)
+        needs_a_check = {"worst"} if isinstance(result, bt.ProvedMap) else set()
+        assert fields - result.record.keys() == needs_a_check, type(result)
 
 
 def test_results_draw_themselves_in_jupyter(walk, results):
@@ -164,6 +166,12 @@ def test_results_draw_themselves_in_jupyter(walk, results):
         is_text = isinstance(result, bt.Summary | bt.ProvedRegion | bt.CertificateReport)
         assert bool(shown.keys() & {"image/png", "text/html"}) != is_text, type(result)
         assert shown["text/plain"]
+
+
+def test_a_picture_is_shown_at_the_size_of_its_svg(walk):
+    result = walk.tree().map(grid=4)
+    _, metadata = DisplayFormatter().format(result)
+    assert metadata["image/png"]["width"] == int(ElementTree.fromstring(result.svg()).get("width"))
 
 
 def test_a_models_text_stays_text_in_jupyter(walk):
