@@ -12,6 +12,7 @@ mod manual;
 mod map;
 mod prove;
 mod report;
+mod schema;
 mod semantics;
 mod show;
 mod simulate;
