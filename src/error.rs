@@ -82,6 +82,11 @@ impl Error {
         self
     }
 
+    /// Sets the hint, if there is one to give.
+    pub(crate) fn hint_if(self, hint: Option<&str>) -> Self {
+        hint.into_iter().fold(self, Self::hint)
+    }
+
     /// Hints at the known name nearest to `name`, or lists the known names if none is near.
     pub(crate) fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         const MOST_LISTED: usize = 16;

@@ -10,8 +10,12 @@ pub const TREE_NODES: usize = 10_000;
 pub const MODEL_NODES: usize = 200_000;
 /// Distinct subexpressions in a model or in one tick.
 pub const EXPRESSIONS: usize = 2_000_000;
-/// State variables, inputs and disturbances, each.
+/// Bytes of a model's expressions, tree notation and scripts, with each counted at every use.
+pub const EXPANDED_BYTES: usize = 64 << 20;
+/// State variables, inputs and disturbances, each; and the arguments of a leaf.
 pub const VARIABLES: usize = 256;
+/// Checks in a model.
+pub const CHECKS: usize = 1000;
 /// Values of one discrete variable.
 pub const DISCRETE_VALUES: usize = 1024;
 /// Children of a node whose every order is compared.

@@ -20,19 +20,20 @@ const SYMBOLS: &[(&str, &str)] = &[
     ("**", "^"), ("&&", "and"), ("||", "or"), ("<=", "<="), (">=", ">="), ("==", "=="), ("!=", "!="),
     ("!", "not"), ("<", "<"), (">", ">"), ("+", "+"), ("-", "-"), ("*", "*"), ("/", "/"), ("^", "^"),
     ("(", "("), (")", ")"), (",", ","),
-    ("≤", "<="), ("≥", ">="), ("≠", "!="), ("−", "-"), ("×", "*"), ("·", "*"),
+    ("≤", "<="), ("≥", ">="), ("≠", "!="), ("−", "-"), ("×", "*"), ("·", "*"), ("⋅", "*"), ("÷", "/"),
 ];
 
-const KEYWORDS: [&str; 3] = ["and", "or", "not"];
+pub const KEYWORDS: [&str; 3] = ["and", "or", "not"];
+const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
 fn starts_name(c: char) -> bool {
     c == '_' || c.is_alphabetic()
 }
 
-fn continues_name(c: char) -> bool {
+pub fn continues_name(c: char) -> bool {
     let combining_accent = ('\u{300}'..='\u{36f}').contains(&c);
     // `x²` is a power, not a name.
-    starts_name(c) || combining_accent || (c.is_numeric() && !"¹²³".contains(c))
+    starts_name(c) || combining_accent || (c.is_numeric() && !SUPERSCRIPTS.contains(c))
 }
 
 /// Whether `text` can be written in a formula as one name.
@@ -59,13 +60,20 @@ fn number_length(text: &str) -> usize {
 fn advice(c: char) -> Option<&'static str> {
     Some(match c {
         '=' => "write `==` to compare, and `<=` or `>=` with the `=` last",
-        '&' => "write `and`",
-        '|' => "write `or`, or `abs(…)` for a magnitude",
+        '&' | '∧' => "write `and`",
+        '|' | '∨' => "write `or`, or `abs(…)` for a magnitude",
         '%' => "write `mod(a, b)`",
         '?' | ':' => "write `if(condition, a, b)`",
-        '²' | '³' => "write a power as `x^2`",
+        '~' | '¬' => "write `not`, or `!=` for unequal",
+        '√' => "write `sqrt(…)`",
+        '°' => "angles are in radians: write `30 * pi / 180`",
+        ';' => "a comma parts the arguments, and decimals take a point",
+        '.' => "a name has no dot: write `sin` for `math.sin`, and a tree file as { xml = \"tree.xml\" }",
+        '#' => "a comment goes after the closing quote",
+        '\u{200b}' | '\u{feff}' | '\u{ad}' => "this character is invisible: type the text again",
+        _ if SUPERSCRIPTS.contains(c) => "write a power as `x^2`",
         '[' | ']' | '{' | '}' => "only round brackets are used",
-        '–' | '—' => "this is a dash; write the minus sign `-`",
+        '–' | '—' | '‐' | '‑' => "this is a dash; write the minus sign `-`",
         '"' | '\'' | '“' | '”' | '‘' | '’' => "an expression holds no quotes",
         _ => return None,
     })
@@ -88,10 +96,7 @@ pub fn tokens(formula: &Formula) -> Result<Vec<(Token, Range<usize>)>> {
             (Token::Symbol(plain), spelling.len())
         } else {
             let error = formula.part(at..at + first.len_utf8()).error(format!("unexpected character {first:?}"));
-            return Err(match advice(first) {
-                Some(advice) => error.hint(advice),
-                None => error,
-            });
+            return Err(error.hint_if(advice(first)));
         };
         tokens.push((token, at..at + length));
         rest = rest[length..].trim_start();

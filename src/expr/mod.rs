@@ -1,5 +1,6 @@
 //! Expressions: their syntax, a shared graph of them, and what each operation means.
 
+pub(crate) mod comma;
 mod decimal;
 mod derivative;
 mod dispatch;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::lexer::{Token, tokens};
-use super::{Binary, Formula};
+use super::lexer::{KEYWORDS, Token, tokens};
+use super::{Binary, Formula, comma};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -50,6 +50,15 @@ impl Syntax {
             _ => self.parts.iter().flat_map(Self::names).collect(),
         }
     }
+}
+
+pub fn spans(parts: &[Syntax]) -> Vec<Range<usize>> {
+    parts.iter().map(|part| part.span.clone()).collect()
+}
+
+/// The hint for a call with too many `arguments`, if a decimal comma may be why.
+pub fn surplus_hint(formula: &Formula, arguments: &[Syntax]) -> Option<&'static str> {
+    comma::find(formula.text(), &spans(arguments)).map(|_| comma::DECIMAL_POINT)
 }
 
 const OR: u8 = 1;
@@ -125,17 +134,28 @@ impl Parser<'_> {
             _ => format!("`{}`", &self.formula.text()[self.span()]),
         };
         let error = self.formula.part(self.span()).error(format!("expected {wanted}, found {found}"));
-        let before = self.next.checked_sub(1).map(|at| self.tokens[at].0);
+        error.hint_if(self.advice())
+    }
+
+    /// The habit that is likely to have put the next token here.
+    fn advice(&self) -> Option<&'static str> {
+        let (before, before_span) = &self.tokens[self.next.checked_sub(1)?];
         let after = self.tokens.get(self.next + 1).map(|token| token.0);
-        match (before, self.peek(), after) {
-            (Some(Token::Number), Token::Symbol(","), Some(Token::Number)) => {
-                error.hint("write decimals with a point, as in 0.5")
+        let words = [before_span.clone(), self.span()].map(|span| &self.formula.text()[span]);
+        let is_misspelt = |word: &&str| !KEYWORDS.contains(word) && KEYWORDS.contains(&&*word.to_lowercase());
+        Some(match (*before, self.peek(), after) {
+            _ if words.iter().any(is_misspelt) => "write `and`, `or` and `not` in small letters",
+            _ if words[1] == "if" => "write `if(condition, a, b)`",
+            _ if words == ["<", ">"] => "write `!=`",
+            (Token::Number, Token::Symbol(","), Some(Token::Number)) => comma::DECIMAL_POINT,
+            (Token::Number, Token::Name, _) if ["s", "ms"].contains(&words[1]) => {
+                "a time is in seconds, with no unit; write `*` to multiply"
             }
-            (Some(Token::Number), Token::Name | Token::Symbol("("), _) => {
-                error.hint("write `*` to multiply, as in `2 * x`")
+            (Token::Number, Token::Name | Token::Symbol("("), _) | (Token::Symbol(")"), Token::Symbol("("), _) => {
+                "write `*` to multiply, as in `2 * x`"
             }
-            _ => error,
-        }
+            _ => return None,
+        })
     }
 
     /// Closes a piece of syntax that began at `start` and ends with the last token taken.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{TreeFile, model_file};
-use crate::error::{Error, Result, Source};
+use crate::error::{Error, Place, Result, Source};
 use crate::expr::Formula;
 use crate::limits;
 use crate::model::Model;
@@ -36,7 +36,9 @@ impl ModelFiles {
             let error = Error::new(format!("{} is a tree file, which does not say what its leaves do", path.display()));
             return Err(error.hint(format!("`btspace init {}` prints a model for it", path.display())));
         }
-        model_file::read(&self.read(path)?, path.parent().unwrap_or(Path::new("")), self)?.build()
+        let source = self.read(path)?;
+        let written = model_file::read(&source, path.parent().unwrap_or(Path::new("")), self)?;
+        written.build().map_err(|error| error.at(&Place::new(&source, 0..0)))
     }
 
     /// The text that is kept for a path.
@@ -53,17 +55,10 @@ impl ModelFiles {
     pub(super) fn read(&mut self, path: &Path) -> Result<Arc<Source>> {
         let file = path.display().to_string();
         if !self.texts.contains_key(path) {
-            let mut text = String::new();
-            std::fs::File::open(path)
-                .and_then(|opened| opened.take(limits::FILE_BYTES + 1).read_to_string(&mut text))
-                .map_err(|error| Error::new(format!("cannot read {file}: {error}")))?;
-            self.insert(path, text);
+            self.insert(path, read_text(path)?);
         }
         let text = &self.texts[path];
-        if text.len() as u64 > limits::FILE_BYTES {
-            let most = limits::FILE_BYTES >> 20;
-            return Err(Error::new(format!("{file} is larger than {most} MiB, which is the limit")));
-        }
+        refuse_large(path, text.len())?;
         Ok(Arc::new(Source { file: Some(file), text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n") }))
     }
 
@@ -82,4 +77,26 @@ impl ModelFiles {
         self.packages.insert(package.to_string(), folder.clone());
         Ok(folder)
     }
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let (file, mut bytes) = (path.display(), Vec::new());
+    std::fs::File::open(path)
+        .and_then(|opened| opened.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| Error::new(format!("cannot read {file}: {error}")))?;
+    // First, since the cut may have split a character.
+    refuse_large(path, bytes.len())?;
+    String::from_utf8(bytes).map_err(|error| {
+        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|byte| *byte == b'\n').count();
+        Error::new(format!("cannot read {file}: line {line} is not UTF-8 text"))
+            .hint("save the file as UTF-8, not as UTF-16 or in a code page")
+    })
+}
+
+fn refuse_large(path: &Path, bytes: usize) -> Result<()> {
+    if bytes as u64 > limits::FILE_BYTES {
+        let most = limits::FILE_BYTES >> 20;
+        return Err(Error::new(format!("{} is larger than {most} MiB, which is the limit", path.display())));
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Reads model files.
 
+mod advice;
 mod files;
 mod model_file;
 mod table;

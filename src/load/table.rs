@@ -5,8 +5,9 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::advice;
 use crate::error::{Error, Place, Result, Source};
-use crate::expr::Formula;
+use crate::expr::{Formula, comma};
 
 /// A value with its key.
 #[derive(Clone)]
@@ -23,25 +24,7 @@ pub fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {
     DeTable::parse(&source.text).map(Spanned::into_inner).map_err(|error| {
         let place = Place::new(source, error.span().unwrap_or(0..0));
         let line = source.text.lines().nth(place.line() - 1).unwrap_or("");
-        let error = place.error(error.message());
-        match line.as_bytes() {
-            _ if line.starts_with("```") => error.hint("remove the Markdown fences (```) around the model"),
-            _ if line.contains('\r') => error.hint("save the file with LF or CRLF line ends, not CR alone"),
-            _ if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) => {
-                error.hint("this line has a no-break or other special space: type a plain one")
-            }
-            _ if line.contains(['“', '”', '‘', '’']) => {
-                error.hint("use straight quotes (\") in place of curly ones")
-            }
-            bytes if bytes.windows(3).any(|w| w[0].is_ascii_digit() && w[1] == b',' && w[2].is_ascii_digit()) => {
-                error.hint("write decimals with a point, as in 0.5")
-            }
-            _ if line.contains('−') => error.hint("write the minus sign as `-`"),
-            _ if !line.split('=').next().unwrap_or("").is_ascii() => {
-                error.hint("a name outside A–Z goes in quotes, as in \"θ\" = [0, 1]")
-            }
-            _ => error,
-        }
+        place.error(error.message()).hint_if(advice::for_toml(error.message(), line))
     })
 }
 
@@ -150,13 +133,19 @@ impl<'a> Entry<'a> {
     }
 
     pub fn formulas(&self) -> Result<Vec<Formula>> {
-        self.list()?.iter().map(Self::formula).collect()
+        let (items, source) = (self.list()?, &self.key.place().source);
+        let spans: Vec<_> = items.iter().map(|item| item.value.span()).collect();
+        comma::refuse(&source.text, &spans, |span| Place::new(source, span))?;
+        items.iter().map(Self::formula).collect()
     }
 
     pub fn range(&self) -> Result<[Formula; 2]> {
-        self.formulas()?.try_into().map_err(|ends: Vec<Formula>| {
-            let error = self.place().error(format!("a range is [lo, hi], but this list has {} entries", ends.len()));
-            error.hint("decimals take a point, as in 0.5; a discrete variable is { values = […] }")
-        })
+        match self.list()?.as_slice() {
+            [lo, hi] => Ok([lo.formula()?, hi.formula()?]),
+            ends => Err(self
+                .place()
+                .error(format!("a range is [lo, hi], but this list has {} entries", ends.len()))
+                .hint("decimals take a point, as in 0.5; a discrete variable is { values = […] }")),
+        }
     }
 }

@@ -7,7 +7,7 @@ use super::lower::Lowering;
 use super::node::NodeForm;
 use super::{Clock, Kind, Leaf, Node, NodeId, Rule, Scope, Status, Tree, TreeNode};
 use crate::error::{Error, Place, Result};
-use crate::expr::syntax::{self, Form, Syntax, too_deep};
+use crate::expr::syntax::{self, Form, Syntax, surplus_hint, too_deep};
 use crate::expr::{ExprId, Formula};
 use crate::limits;
 
@@ -55,7 +55,10 @@ impl<'a> Expansion<'a> {
 
     fn written(&mut self, node: &Node, depth: usize) -> Result<NodeId> {
         match &node.0 {
-            NodeForm::Notation(formula) => self.notation(formula, &syntax::parse(formula)?, depth),
+            NodeForm::Notation(formula) => {
+                self.scope.count_use(formula)?;
+                self.notation(formula, &syntax::parse(formula)?, depth)
+            }
             NodeForm::Leaf(leaf) => self.leaf(leaf, &[], leaf.name.text(), leaf.name.place()),
             NodeForm::Xml(form) => Err(form
                 .place
@@ -92,6 +95,10 @@ impl<'a> Expansion<'a> {
             let number = number
                 .first()
                 .map(|part| Formula::located(&formula.text()[part.span.clone()], formula.part(part.span.clone())));
+            if numbered && matches!(children.first().map(|child| &child.form), Some(Form::Number(_))) {
+                let error = place.error(format!("`{name}` takes one number, and then its children"));
+                return Err(error.hint_if(surplus_hint(formula, &syntax.parts)));
+            }
             let children =
                 children.iter().map(|child| self.notation(formula, child, depth + 1)).collect::<Result<_>>()?;
             return self.inner(name, number.as_ref(), children, &place);
@@ -100,7 +107,8 @@ impl<'a> Expansion<'a> {
             let mut lowering = Lowering { scope: self.scope, formula, locals: &[] };
             let arguments = syntax.parts.iter().map(|part| lowering.any(part)).collect::<Result<Vec<_>>>()?;
             let label = formula.text()[syntax.span.clone()].split_whitespace().collect::<Vec<_>>().join(" ");
-            return self.leaf(leaf, &arguments, &label, &place);
+            let hint = surplus_hint(formula, &syntax.parts).filter(|_| arguments.len() > leaf.args.len());
+            return self.leaf(leaf, &arguments, &label, &place).map_err(|error| error.hint_if(hint));
         }
         match (self.trees.contains_key(name), syntax.parts.is_empty()) {
             (true, true) => self.named(name, &place, depth),

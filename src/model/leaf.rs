@@ -10,6 +10,7 @@ use super::scope::Locals;
 use super::{Reads, Scope};
 use crate::error::Result;
 use crate::expr::{ExprId, Formula, Graph, syntax};
+use crate::limits;
 
 /// What a node returns when it is ticked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -182,6 +183,13 @@ impl Leaf {
 
     /// Finds the mistakes that do not depend on the arguments, so that an unused leaf has none either.
     pub(super) fn validate(&self, scope: &mut Scope) -> Result<()> {
+        if let Some(arg) = self.args.get(limits::VARIABLES) {
+            return Err(arg.error(format!(
+                "`{}` has too many arguments; the limit is {}",
+                self.name,
+                limits::VARIABLES
+            )));
+        }
         for (at, arg) in self.args.iter().enumerate() {
             if !syntax::is_name(arg.text()) || self.args[..at].iter().any(|other| other.text() == arg.text()) {
                 return Err(arg.error(format!("`{arg}` cannot name an argument: each needs a plain name of its own")));

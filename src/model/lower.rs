@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::scope::{Locals, Scope};
 use crate::error::{Error, Result};
-use crate::expr::syntax::{Form, Relation, Syntax, too_deep};
-use crate::expr::{Binary, ExprId, Formula, Graph, Node, SlotKind, Unary};
+use crate::expr::syntax::{Form, Relation, Syntax, spans, surplus_hint, too_deep};
+use crate::expr::{Binary, ExprId, Formula, Graph, Node, SlotKind, Unary, comma};
 use crate::limits;
 
 #[derive(Clone, Copy)]
@@ -45,6 +45,17 @@ const FUNCTIONS: [(&str, Function); 23] = [
     ("wrap", Function::Wrap),
     ("acting", Function::Acting),
 ];
+
+/// How to write what other languages have a name for.
+fn spelling(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "π" => "write `pi`",
+        "pow" => "write a power as `x^2`",
+        "ceil" => "write `-floor(-x)`",
+        "round" => "write `floor(x + 0.5)`",
+        _ => return None,
+    })
+}
 
 pub struct Lowering<'a> {
     pub scope: &'a mut Scope,
@@ -119,10 +130,8 @@ impl<'a> Lowering<'a> {
             if FUNCTIONS.iter().any(|function| function.0 == name) {
                 return error.hint(format!("`{name}` is a function: write `{name}(…)`"));
             }
-            error.suggest(
-                name,
-                self.locals.iter().map(|local| local.0).chain(self.scope.names.keys().map(String::as_str)),
-            )
+            let known = self.locals.iter().map(|local| local.0).chain(self.scope.names.keys().map(String::as_str));
+            error.suggest(name, known).hint_if(spelling(name))
         })
     }
 
@@ -146,7 +155,7 @@ impl<'a> Lowering<'a> {
             let error = self.error(span, format!("unknown function `{name}`"));
             return Err(match self.name(span) {
                 Ok(_) => error.hint(format!("write `{name} * (…)` to multiply")),
-                Err(_) => error.suggest(name, FUNCTIONS.map(|function| function.0)),
+                Err(_) => error.suggest(name, FUNCTIONS.map(|function| function.0)).hint_if(spelling(name)),
             });
         };
         let (fits, wanted) = match (function, arguments.len()) {
@@ -156,7 +165,11 @@ impl<'a> Lowering<'a> {
             (Function::If | Function::Clamp, count) => (count == 3, "three arguments"),
         };
         if !fits {
-            return Err(self.error(span, format!("`{name}` takes {wanted}, not {}", arguments.len())));
+            let error = self.error(span, format!("`{name}` takes {wanted}, not {}", arguments.len()));
+            return Err(error.hint_if(surplus_hint(self.formula, arguments)));
+        }
+        if matches!(function, Function::Many(_)) {
+            comma::refuse(self.formula.text(), &spans(arguments), |span| self.formula.part(span))?;
         }
         let parts = match function {
             Function::Acting => return self.acting(&arguments[0]),

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Input, ModelBuilder, Scope, Variable};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::expr::{Binary, Formula, Graph, Slot, SlotKind, syntax};
 use crate::limits;
 
@@ -72,13 +72,13 @@ pub fn scope(written: &ModelBuilder, leaf_names: IndexSet<String>) -> Result<Sco
 }
 
 fn declarations<'a>(written: &'a ModelBuilder, graph: &mut Graph) -> Result<Declarations<'a>> {
-    let counts = [
-        (written.state.len(), "state variables"),
-        (written.inputs.len(), "inputs"),
-        (written.disturbances.len(), "disturbances"),
+    let surplus = [
+        (written.state.get(limits::VARIABLES).map(|each| &each.0), "state variables"),
+        (written.inputs.get(limits::VARIABLES).map(|each| &each.0), "inputs"),
+        (written.disturbances.get(limits::VARIABLES).map(|each| &each.0), "disturbances"),
     ];
-    if let Some((count, what)) = counts.into_iter().find(|(count, _)| *count > limits::VARIABLES) {
-        return Err(Error::new(format!("the model has {count} {what}; the limit is {}", limits::VARIABLES)));
+    if let Some((name, what)) = surplus.into_iter().find_map(|(name, what)| Some((name?, what))) {
+        return Err(name.error(format!("the model has too many {what}; the limit is {}", limits::VARIABLES)));
     }
     let mut listed: Vec<(&Formula, Meaning)> = Vec::new();
     listed.extend(

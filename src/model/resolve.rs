@@ -25,6 +25,9 @@ pub fn model(written: ModelBuilder) -> Result<Model> {
     let substeps = written.substeps.as_ref().map_or(Ok(1), |count| substeps(count, &mut scope))?;
     let plant = written.plant.resolve(&mut scope, &[], Reads::PLANT)?;
     let trees = trees(&written, &plant, clock, &mut scope)?;
+    if let Some((name, _)) = written.checks.get(limits::CHECKS) {
+        return Err(name.error(format!("the model has too many checks; the limit is {}", limits::CHECKS)));
+    }
     by_name(written.checks.iter().map(|(name, check)| (name, check)), "check")?;
     let mut checks = Vec::new();
     for (name, check) in &written.checks {

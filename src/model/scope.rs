@@ -6,6 +6,7 @@ use super::lower::Lowering;
 use super::{Input, ResolvedVariable};
 use crate::error::Result;
 use crate::expr::{Constant, ExprId, Formula, Graph, Slot, SlotKind, syntax};
+use crate::limits;
 
 /// Names that stand for expressions in one formula only, such as a leaf's arguments.
 pub type Locals<'a> = &'a [(&'a str, ExprId)];
@@ -46,6 +47,7 @@ pub struct Scope {
     pub elapsed_ticks: Slot,
     /// For each leaf named in `acting(…)`, a slot that stands for whether it acts.
     pub acting: IndexMap<String, Slot>,
+    expanded_bytes: usize,
 }
 
 impl Scope {
@@ -63,16 +65,30 @@ impl Scope {
             leaf_names,
             elapsed_ticks,
             acting: IndexMap::new(),
+            expanded_bytes: 0,
         }
+    }
+
+    /// Counts one more use of a text. Each use is parsed anew, so a small file could otherwise take hours.
+    pub(super) fn count_use(&mut self, formula: &Formula) -> Result<()> {
+        self.expanded_bytes += formula.text().len();
+        if self.expanded_bytes > limits::EXPANDED_BYTES {
+            let most = limits::EXPANDED_BYTES >> 20;
+            let error = formula.error(format!("the model expands to more than {most} MiB of text, which is the limit"));
+            return Err(error.hint("move a long expression that is used often to `[define]`"));
+        }
+        Ok(())
     }
 
     /// A formula of either type, which may read anything.
     pub fn lower(&mut self, formula: &Formula, locals: Locals) -> Result<ExprId> {
+        self.count_use(formula)?;
         Lowering { scope: self, formula, locals }.any(&syntax::parse(formula)?)
     }
 
     /// A predicate if `boolean`, else a number.
     pub fn typed(&mut self, formula: &Formula, boolean: bool, locals: Locals, reads: Reads) -> Result<ExprId> {
+        self.count_use(formula)?;
         let id = Lowering { scope: self, formula, locals }.typed(&syntax::parse(formula)?, boolean)?;
         match self.forbidden(id, reads) {
             Some(read) => Err(formula.error(format!("{} may not read {read}", reads.role))),

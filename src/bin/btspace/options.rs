@@ -17,6 +17,10 @@ pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
+fn seconds(text: &str) -> std::result::Result<f64, &'static str> {
+    text.parse().map_err(|_| "expected seconds as a plain number, with a point in decimals, as in 0.5")
+}
+
 #[derive(Args)]
 pub struct ModelOptions {
     /// The model file
@@ -94,7 +98,7 @@ pub struct RunOptions {
     #[arg(long, value_name = "VAR=V|VAR=LO:HI", value_parser = assignment)]
     pub at: Vec<(String, String)>,
     /// Seconds that a run may last [default: the model's]
-    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub horizon: Option<f64>,
     /// Draw the disturbances at random from this seed
     #[arg(long, value_name = "N")]
@@ -139,7 +143,7 @@ pub struct AxesOption {
 #[derive(Args)]
 pub struct BudgetOptions {
     /// Wall time for each proof [default: 30]
-    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub budget: Option<f64>,
     /// Work for each proof, in ticks of a set of states; unlike time, it gives the same result everywhere
     #[arg(long, value_name = "N")]

@@ -88,7 +88,15 @@ fn malformed(error: &roxmltree::Error, blanked: &str, source: &Arc<Source>) -> E
     let is_cut_short = matches!(error, UnclosedRootNode | UnexpectedEndOfStream);
     let at = if is_cut_short { blanked.trim_end().len().saturating_sub(1) } else { line + column };
     let reason = error.to_string().replace(&format!(" at {position}"), "");
-    Place::new(source, at..at + 1).error(format!("malformed XML: {reason}"))
+    let text = blanked[line..].lines().next().unwrap_or("");
+    let hint = match () {
+        () if text.contains('\0') => Some("save the file as UTF-8, not UTF-16"),
+        () if text.contains(['“', '”', '„', '‘', '’']) => {
+            Some("use straight quotes (\") in place of curly ones")
+        }
+        () => text.contains('\u{a0}').then_some("this line has a no-break space: type a plain one"),
+    };
+    Place::new(source, at..at + 1).error(format!("malformed XML: {reason}")).hint_if(hint)
 }
 
 /// An attribute's value, with its references to characters replaced. Any other `&` stands for itself.

@@ -21,6 +21,7 @@ impl Entries<'_, '_> {
         if in_braces(code.text()).is_some() {
             return Err(code.error("a script that is read from the blackboard cannot be modelled"));
         }
+        self.scope.count_use(code)?;
         let mut evaluation = Evaluation { entries: self, code, board };
         let (mut script, statements) = (Script::test(Graph::TRUE), script::parse(code)?);
         for Statement { target, value } in &statements {

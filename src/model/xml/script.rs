@@ -88,7 +88,11 @@ fn tokens(code: &Formula) -> Result<Vec<Term>> {
             let word = &rest[..rest.char_indices().find(ends).map_or(rest.len(), |end| end.0)];
             (word.parse().map_or_else(|_| Form::Name(word.to_owned()), Form::Bool), word.len())
         } else {
-            return Err(error(first.len_utf8(), format!("`{first}` has no meaning in a script")));
+            let error = error(first.len_utf8(), format!("{first:?} has no meaning in a script"));
+            return Err(error.hint_if(match first {
+                ',' => Some("decimals take a point, and `;` parts the statements"),
+                _ => (!first.is_ascii()).then_some("BehaviorTree.CPP reads only plain signs, such as <=, - and '"),
+            }));
         };
         found.push(Term { form, parts: Vec::new(), span: start..start + length, height: 0 });
         rest = rest[length..].trim_start();

@@ -1,8 +1,9 @@
-//! Bad input: what the message says, where it points, and the limits.
+//! Bad input: what the message says, and where it points.
 
-use btspace::{Error, Model, Sampling};
+mod habits;
+mod limits;
 
-use crate::support::{example_path, model};
+use btspace::{Error, Model};
 
 /// Five lines, so that what a case adds begins on line 6.
 const GOOD: &str = r#"dt = 0.1
@@ -109,6 +110,7 @@ fn bad_ranges_and_times() {
         assert_refused(&GOOD.replace("0.1", dt), 1, "`dt` must be positive", "");
     }
     assert_refused(&GOOD.replace("dt = 0.1", ""), 1, "no `dt`", "dt = 0.1");
+    assert_refused("dt = 1", 1, "no tree", "[tree]");
 }
 
 #[test]
@@ -128,77 +130,11 @@ fn bad_counts() {
     ]);
 }
 
-#[test]
-fn typing_habits_get_a_hint() {
-    assert_each_refused(&[
-        ("name = “cart”", "", "straight quotes"),
-        ("```", "", "Markdown fences"),
-        ("horizon\u{a0}= 1", "", "special space"),
-        ("horizon = 1\rsubsteps = 1", "", "line ends"),
-        ("horizon = 0,5", "", "with a point"),
-        ("horizon = −1", "", "minus sign"),
-        ("state.θ = [0, 1]", "", "goes in quotes"),
-    ]);
-}
-
-#[test]
-fn a_bom_and_crlf_change_nothing() {
-    let plain = std::fs::read_to_string(example_path("rover")).unwrap();
-    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    assert_eq!(model(&windows(&plain)).outline().to_string(), model(&plain).outline().to_string());
-    assert_refused(&windows(&format!("{GOOD}define.d = 'sped'")), 6, "unknown name `sped`", "speed");
-}
-
-#[track_caller]
-fn assert_limit(most: usize, message: &str, text: impl Fn(usize) -> String) {
-    load(&text(most)).unwrap();
-    let Err(error) = load(&text(most + 1)) else { panic!("{} is accepted", most + 1) };
-    assert!(error.message().contains(message), "{}", error.message());
-}
-
-fn each(count: usize, item: impl Fn(usize) -> String) -> String {
-    (0..count).map(item).collect()
-}
-
-#[test]
-fn limits_of_a_file() {
-    assert_limit(16 << 20, "larger than 16 MiB", |bytes| format!("#{}", " ".repeat(bytes - GOOD.len() - 1)));
-    assert_limit(256, "the limit is 256", |count| each(count - 1, |at| format!("state.v{at} = [0, 1]\n")));
-    assert_limit(256, "the limit is 256", |count| each(count, |at| format!("input.u{at} = 0\n")));
-    assert_limit(1024, "1024 values", |count| format!("state.y.values = [{}]", each(count, |at| format!("{at},"))));
-    assert_limit(1000, "from 1 to 1000", |count| format!("substeps = {count}"));
-    assert_limit(400_000_000, "4000000000 ticks", |seconds| format!("horizon = {seconds}"));
-    assert_limit(10_000, "10000 nodes", |nodes| format!("tree.t = 'Sequence({}Drive)'", "Drive, ".repeat(nodes - 2)));
-    assert_limit(256, "256", |depth| {
-        format!("tree.t = '{}Drive{}'", "Invert(".repeat(depth - 1), ")".repeat(depth - 1))
-    });
-}
-
-#[test]
-fn deep_and_exploding_input_is_refused() {
-    let brackets = format!("define.d = '{}x{}'", "(".repeat(100_000), ")".repeat(100_000));
-    let defines = each(1000, |at| format!("define.d{} = 'sin(d{at})'\n", at + 1)) + "define.d0 = 'x'";
-    let doubling = each(60, |at| format!("tree.t{} = 'Sequence(t{at}, t{at})'\n", at + 1)) + "tree.t0 = 'Drive'";
-    for (text, message) in [(brackets, "256"), (defines, "256"), (doubling, "10000 nodes")] {
-        assert!(load(&text).unwrap_err().message().contains(message));
-    }
-}
-
-#[test]
-fn limits_of_a_sampling() {
-    let tree = model(GOOD).default_tree();
-    let refusal = |sampling: Sampling| tree.map(&sampling).unwrap_err().message().to_owned();
-    assert!(refusal(Sampling::new().samples(10_000_000_001)).contains("more than 10000000000 starts"));
-    assert!(refusal(Sampling::new().grid([(1 << 28) + 1])).contains("at most 268435456 starts"));
-    assert!(refusal(Sampling::new().grid([0])).contains("at least one point"));
-    assert!(refusal(Sampling::new().grid([2, 2])).contains("2 sizes"));
-}
-
 #[cfg(feature = "cli")]
 #[test]
 fn the_command_exits_with_2_and_prints_only_the_error() {
     let battery = "examples/models/battery.toml";
-    let cases: [(&[&str], &str); 7] = [
+    let cases: [(&[&str], &str); 9] = [
         (&["no_such_model.toml"], "cannot read no_such_model.toml"),
         (&["Cargo.toml"], "unknown key `package`"),
         (&[battery, "--set", "resrve=1"], "did you mean `reserve`?"),
@@ -206,6 +142,8 @@ fn the_command_exits_with_2_and_prints_only_the_error() {
         (&[battery, "--check", "never_emty"], "did you mean `never_empty`?"),
         (&[battery, "--at", "batery=1"], "did you mean `battery`?"),
         (&[battery, "--horizon", "-1"], "0 seconds or more"),
+        (&[battery, "--horizon", "0,5"], "with a point"),
+        (&[battery, "--set", "reserve=0,5"], "with a point"),
     ];
     for (arguments, message) in cases {
         let ran = crate::support::btspace(&[&["map", "--json"], arguments].concat());
