@@ -4,6 +4,7 @@ mod chatter;
 mod check;
 mod compare;
 mod compatibility;
+mod fuzz;
 mod known_answers;
 mod lemmas;
 mod loading;
