@@ -21,4 +21,5 @@ mod support;
 mod sweep;
 #[cfg(feature = "cli")]
 mod terminal;
+mod witnesses;
 mod xml;

@@ -49,8 +49,12 @@ impl Judge<'_> {
     /// What happens in a counterexample, of which `trace` is the record.
     pub(super) fn account(&self, found: &Counterexample, trace: &Trace) -> String {
         let (recording, start, time) = (&trace.recording, &trace.start, self.seconds(found.ticks));
-        let state = self.model.named_state(recording.states.row(trace.ticks));
-        let place = if found.ticks == 0 { String::new() } else { format!(", at {state}") };
+        // The root returns, and `ensures` is read, after the tick's instant effects.
+        let state = match found.violation {
+            Violation::Stopped(Stop::Failure(_) | Stop::Broken(Breach::NotEnsured)) => trace.final_state.clone(),
+            _ => self.model.named_state(recording.states.row(trace.ticks)),
+        };
+        let place = if found.ticks == 0 && state == *start { String::new() } else { format!(", at {state}") };
         let acting = match recording.acting.at(trace.ticks) {
             leaves if leaves.is_empty() => "no leaf".to_owned(),
             leaves => recording.leaf_names(leaves),

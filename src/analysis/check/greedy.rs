@@ -22,7 +22,13 @@ impl Judge<'_> {
     /// Trials from as many of `starts` as fit the lanes, where each has a lane for each choice of disturbances.
     ///
     /// The choice that breaks the claim wins, else the one that comes nearest the obstacle or, to delay, that moves least.
-    pub(super) fn greedy(&self, starts: &[Vec<f64>], aim: Aim, lookahead: usize, progress: &Progress) -> Result<Vec<Trial>> {
+    pub(super) fn greedy(
+        &self,
+        starts: &[Vec<f64>],
+        aim: Aim,
+        lookahead: usize,
+        progress: &Progress,
+    ) -> Result<Vec<Trial>> {
         let (machine, choices) = (&self.figures.machine, plain_winds(self.model, MOST_CHOICES));
         let starts = &starts[..starts.len().min(LANES / choices.len())];
         let group = |run: usize| run * choices.len()..(run + 1) * choices.len();

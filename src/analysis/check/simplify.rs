@@ -1,6 +1,9 @@
 //! Makes a counterexample easy to read: plain disturbances and round numbers, wherever those still break the claim.
 
+use fastrand::Rng;
+
 use super::judge::{Counterexample, Judge};
+use super::proof::is_confirmed;
 use super::space::{Space, nominal_wind, plain_winds};
 use crate::error::Result;
 use crate::limits;
@@ -8,27 +11,39 @@ use crate::progress::Progress;
 
 /// About how many ticks all attempts together may take.
 const MOST_TICKS: u64 = 2_000_000;
+/// A tick in exact arithmetic counts as this many.
+const EXACT_TICK: u64 = 20;
 
 struct Simplifier<'a> {
     judge: &'a Judge<'a>,
     best: Counterexample,
+    /// Whether a run must break the claim in exact arithmetic too.
+    keeps_confirmed: bool,
     ticks_left: u64,
     progress: &'a Progress,
 }
 
 impl Judge<'_> {
     pub(super) fn simplified(&self, found: Counterexample, progress: &Progress) -> Result<Counterexample> {
-        let mut simplifier = Simplifier { judge: self, best: found, ticks_left: MOST_TICKS, progress };
-        simplifier.steady_wind();
-        simplifier.round_start();
-        if !simplifier.steady_wind() {
-            simplifier.calm_stretches();
-        }
-        progress.fail_if_cancelled().map(|()| simplifier.best)
+        let simplifier =
+            |best, keeps_confirmed| Simplifier { judge: self, best, keeps_confirmed, ticks_left: MOST_TICKS, progress };
+        let plainest = simplifier(found.clone(), false).run()?;
+        // Round numbers often lead to a tie, which would make a clear violation look like one of rounding.
+        let mut strict = simplifier(found, true);
+        if !is_confirmed(self, &plainest) && strict.nudge_start() { strict.run() } else { Ok(plainest) }
     }
 }
 
 impl Simplifier<'_> {
+    fn run(mut self) -> Result<Counterexample> {
+        self.steady_wind();
+        self.round_start();
+        if !self.steady_wind() {
+            self.calm_stretches();
+        }
+        self.progress.fail_if_cancelled().map(|()| self.best)
+    }
+
     /// Takes this run if it breaks the claim too, and not much later.
     fn attempt(&mut self, start: &[f64], wind: impl Fn(&Counterexample, u64) -> Vec<f64>) -> bool {
         if self.ticks_left == 0 || self.progress.is_cancelled() {
@@ -36,9 +51,21 @@ impl Simplifier<'_> {
         }
         let longest = self.judge.length.max(self.best.ticks).min(limits::TRACE_TICKS);
         let last = (2 * self.best.ticks + 50).min(longest);
-        self.ticks_left = self.ticks_left.saturating_sub(last + 1);
+        let cost = if self.keeps_confirmed { EXACT_TICK } else { 1 };
+        self.ticks_left = self.ticks_left.saturating_sub(cost * (last + 1));
         let found = self.judge.convict(start, |tick| wind(&self.best, tick), last);
+        let found = found.filter(|found| !self.keeps_confirmed || is_confirmed(self.judge, found));
         found.map(|found| self.best = found).is_some()
+    }
+
+    /// Tries the start, then some ever further from it. Returns whether one will do.
+    fn nudge_start(&mut self) -> bool {
+        let mut space = Space::new(self.judge.model, self.judge.check.region.clone());
+        let (start, mut rng) = (self.best.start.clone(), Rng::with_seed(0));
+        [0.0, 1e-6, 1e-6, 1e-4, 1e-4, 1e-2, 1e-2].into_iter().any(|radius| {
+            let nudged = space.near(&start, radius, &mut rng);
+            space.contains(&nudged) && self.attempt(&nudged, Counterexample::wind_at)
+        })
     }
 
     /// Tries disturbances that never change. Returns whether one will do.
