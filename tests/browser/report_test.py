@@ -167,9 +167,11 @@ def the_keyboard_is_enough(reports):
                 return
         raise AssertionError(f"Tab never reaches {selector}")
 
+    # Every start succeeds, so the page opens on the times.
+    expect(page.locator("#legend")).to_contain_text("time to success")
     tab_to("[name=layer]")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#legend")).to_contain_text("time to success")
+    expect(page.locator("#legend")).to_contain_text("SitUp")
     tab_to("#map")
     for key in ["ArrowUp"] * 15 + ["ArrowLeft"] * 8 + ["Enter"]:
         page.keyboard.press(key)
@@ -197,11 +199,28 @@ def a_verdict_leads_to_its_witness(reports):
     page = reports.open("battery.toml", "--sample", "--grid", "24", "--set", "reserve=5")
     page.locator(".card.refuted", has_text="never_empty").get_by_role("button", name="Show the witness").click()
     expect(page.locator("#story")).to_contain_text("The witness from")
+    expect(page.get_by_role("radio", name="Violations")).to_be_checked()
     page.keyboard.press("End")
     assert float(page.locator(".state .value").last.inner_text().split()[0]) <= 0
     page.get_by_role("radio", name="Margin").check()
     expect(page.locator("#legend")).to_contain_text("least margin")
     expect(page.locator("#model")).to_contain_text("reserve = 5")
+
+
+@test
+def a_verdict_names_its_starts_and_a_refutation_is_not_marked_proved(reports):
+    model = """
+        dt = 1
+        state = { x = [0, 4], y = [0, 1] }
+        leaf.Go = { success = "x <= 0", next.x = "x - 1" }
+        tree.main = "Go"
+        check.near = { succeeds = true, within = 3, at.x = [0, 2], from = "y < 0.5" }
+        check.far = { succeeds = true, within = 3 }
+    """
+    page = reports.open(reports.write("starts.toml", model), "--grid", "8")
+    expect(page.locator(".card.proved code")).to_have_text(["x = [0, 2]", "y < 0.5"])
+    expect(page.locator(".card.refuted")).to_contain_text("in exact arithmetic too")
+    expect(page.locator(".card.refuted .proved")).to_have_count(0)
 
 
 @test

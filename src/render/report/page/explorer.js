@@ -61,7 +61,9 @@ class Explorer {
   showView(at) {
     const view = this.data.views[at];
     const find = (id) => view.layers.find((layer) => layer.id === id);
-    const layer = find("violated") ?? find("difference") ?? view.layers[0];
+    // A layer of one colour would make a poor first sight.
+    const varies = (layer) => new Set(layer?.grid.cells.filter((cell) => cell != null)).size > 1;
+    const layer = find("violated") ?? find("difference") ?? ["outcome", "time", "acting"].map(find).find(varies) ?? find("outcome");
     const radio = (each) => el("input", { type: "radio", name: "layer", checked: each === layer, change: () => this.showLayer(each) });
     fill(this.layers, view.layers.map((each) => el("label", radio(each), each.title)));
     this.views.selectedIndex = at;

@@ -19,17 +19,25 @@ function evidence(proved, sampled) {
 
 function remarks(entries) {
   const given = entries.filter(([, text]) => text);
-  return given.length > 0 && el("dl", given.map(([label, text]) => [el("dt", label), el("dd", text)]));
+  return given.length > 0 && el("dl", given.map(([label, text]) => [el("dt", label), el("dd", prose(text))]));
 }
 
-function checkCard(check, showRun) {
+/** The starts that a check is about, since its verdict says nothing of any other. */
+function startsOf(check, { model, moved }) {
+  const keys = model.checks[check.name];
+  const ranges = Object.entries(keys).filter(([key]) => key.startsWith("at."));
+  const limits = [...ranges.map(([key, value]) => `${key.slice("at.".length)} = ${value}`), keys.from].filter(Boolean);
+  const written = limits.length ? `those with ${limits.map((limit) => `\`${limit}\``).join(" and ")}` : "all of the model's";
+  return moved.length ? `${written}, but moved to ${moved.join(", ")}` : written;
+}
+
+function checkCard(check, starts, showRun) {
   // Rounding could make a bound false, so proved bounds are written in full.
   const proved = [
-    check.verdict === "proved" && "holds for every start and disturbance",
+    check.verdict === "proved" && "holds for every such start and disturbance",
     check.proved_tau != null && `τ ≤ ${check.proved_tau} s`,
     check.proved_margin != null && `margin ≥ ${check.proved_margin}`,
     check.proved_fraction != null && `only for about ${percent(Math.min(check.proved_fraction, 0.99999))} of the starts`,
-    check.confirmed && "the witness breaks the claim in exact arithmetic too",
   ];
   const sampled = [
     (check.verdict === "unrefuted" ? "no violation in " : "") + some(check.samples, "run"),
@@ -42,10 +50,11 @@ function checkCard(check, showRun) {
   return el(
     `article.card.${check.verdict}`,
     el("h3", badge(check.verdict), " ", check.name),
-    el("p", "Claim: tree ", el("b", check.tree), ` ${check.claim}.`),
+    el("p", "Claim: tree ", el("b", check.tree), prose(` ${check.claim}.`), el("br"), prose(`Starts: ${starts}.`)),
     evidence(proved, sampled),
     remarks([
       ["Witness", check.witness?.account],
+      ["Confirmed", check.confirmed && "The witness breaks the claim in exact arithmetic too."],
       ["Caution", check.confirmed === false && "This is a run in floats, not shown to break the claim in exact arithmetic."],
       ["Why", doubt?.why],
       ["Where", doubt?.where && `from ${stateText(doubt.where)}`],
@@ -60,9 +69,9 @@ function checkCard(check, showRun) {
 function provedRegionLines({ report: { proved }, stopped }) {
   if (!proved) return [];
   if (proved.blocked_by) return [`nothing: ${proved.blocked_by}`];
-  const share = Math.floor(proved.fraction * 1e4 + 1e-6) / 100;
+  const share = proved.fraction >= 1 ? 100 : `at least ${Math.min(Math.floor(proved.fraction * 1e4 + 1e-6), 9999) / 100}`;
   return [
-    proved.tau == null ? "no start is proved to succeed" : `at least ${share} % of the starts succeed`,
+    proved.tau == null ? "no start is proved to succeed" : `${share} % of the starts succeed`,
     proved.tau != null && `τ ≤ ${proved.tau} s from those`,
     stopped && `the proof stopped because ${stopped}; more may be provable`,
   ];
@@ -96,7 +105,7 @@ function verdictsSection(data, explorer) {
   const tally = (group) => el("li", badge(group[0].verdict, `${group.length} ${group[0].verdict}`), ` ${VERDICTS[group[0].verdict][1]}`);
   const card = (check) => {
     const at = data.views.findIndex((view) => view.summary.check === check.name);
-    return checkCard(check, at >= 0 && (() => explorer.jumpTo(at)));
+    return checkCard(check, startsOf(check, data), at >= 0 && (() => explorer.jumpTo(at)));
   };
   return section(
     "verdicts",
@@ -123,7 +132,7 @@ function treesSection({ trees, report }) {
     "trees",
     "Trees",
     mainFirst.map(diagram),
-    el("p.note", "→ is a Sequence, ? a Fallback and ⇉ a Parallel; * marks memory. Boxes are actions, and ovals conditions."),
+    el("p.note", "→ is a Sequence, ? a Fallback and ⇉ a Parallel; * marks memory. Diamonds are decorators. Of the leaves, boxes are actions and ovals conditions."),
   );
 }
 
@@ -142,10 +151,10 @@ function chatterSection({ tree, not_applicable, boundaries, runs, max_switches, 
     "chattering",
     "Chattering",
     el("p", tag("sampled"), ` In ${some(runs, "run")} of tree ${tree}, the acting leaves change at most `,
-      `${some(max_switches, "time")}, and ${number(mean_switches, 3)} on average. ${rest}`),
+      `${some(max_switches, "time")}, and ${mean_switches.toFixed(1)} on average. ${rest}`),
     boundaries.length
       ? table("Switching boundaries", titles, worstFirst.map(row))
-      : el("p", not_applicable ? `The λ test does not apply: ${not_applicable}.` : "No switching boundary was found."),
+      : el("p", not_applicable ? prose(`The λ test does not apply: ${not_applicable}.`) : "No switching boundary was found."),
   );
 }
 
@@ -155,10 +164,11 @@ function premiseList(premises) {
       "li",
       el(holds ? "b" : "b.fails", holds ? "holds" : "fails"),
       ` ${name}${textbook ? " (textbook; not needed)" : ""}`,
-      detail && el("div.note", witness ? `at ${stateText(witness)}: ${detail}` : detail),
+      detail && el("div.note", prose(witness ? `at ${stateText(witness)}: ${detail}` : detail)),
     );
-  const held = premises.filter((premise) => premise.holds).length;
-  return premises.length > 0 && el("details", el("summary", `${held} of ${premises.length} premises hold`), el("ul", premises.map(item)));
+  const needed = premises.filter((premise) => !premise.textbook);
+  const summary = `${needed.filter((premise) => premise.holds).length} of ${needed.length} needed premises hold`;
+  return premises.length > 0 && el("details", el("summary", summary), el("ul", premises.map(item)));
 }
 
 function lemmasSection({ tree, points, nominal_disturbances, nodes }) {
@@ -169,7 +179,7 @@ function lemmasSection({ tree, points, nominal_disturbances, nodes }) {
     [
       lemma.applies ? "applies" : "does not apply",
       el("div.note", `Step ${number(lemma.step)} is allowed; the longest seen is ${number(lemma.largest_step)}.`),
-      lemma.assumptions.map((assumption) => el("div.note", `Assumes: ${assumption}`)),
+      lemma.assumptions.map((assumption) => el("div.note", prose(`Assumes: ${assumption}`))),
       premiseList(lemma.premises),
     ],
     ...Array(4).fill(""),
@@ -177,7 +187,7 @@ function lemmasSection({ tree, points, nominal_disturbances, nodes }) {
   const rows = nodes.flatMap((lemma) => [
     [
       notation(lemma.node),
-      [lemma.applies ? "applies" : "does not apply", lemma.reason && el("div.note", lemma.reason), premiseList(lemma.premises)],
+      [lemma.applies ? "applies" : "does not apply", lemma.reason && el("div.note", prose(lemma.reason)), premiseList(lemma.premises)],
       share(lemma.predicted),
       share(lemma.attracted),
       seconds(lemma.tau_bound),

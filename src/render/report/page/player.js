@@ -16,7 +16,7 @@ function runStory(run, dt) {
     run.finished != null && run.finished < last && "It is ticked on, since the claim outlasts it.",
     run.violated != null && (run.violated ? "The run violates the check." : "No violation is seen."),
     run.cut && `Only the first ${seconds(last * dt)} are shown.`,
-    run.ticks.length <= last && `The slider stops at ${run.ticks.length} of the ${count(last + 1)} ticks.`,
+    run.ticks.length <= last && `Of its ${count(last + 1)} ticks, ${run.ticks.length} are shown, joined by straight lines.`,
   ].filter(Boolean).join(" ");
 }
 
@@ -65,7 +65,7 @@ class Player {
     Object.assign(this, { view, run });
     this.pause();
     const start = view.variables.map((variable, at) => `${variable.name} = ${quantity(variable, run.start[at])}`).join(", ");
-    fill(this.story, el("b", run.role ?? "The run", start && ` from ${start}`, ". "), runStory(run, this.dt));
+    fill(this.story, el("b", run.role ?? "The run", start && ` from ${start}`, ". "), prose(runStory(run, this.dt)));
     this.values = view.variables.map(() => el("span.value"));
     const row = (variable, at) => [el("span", variable.name), sparkline(variable, run.ticks, run.states[at]), this.values[at]];
     fill(this.state, view.variables.map(row));

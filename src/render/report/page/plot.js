@@ -105,6 +105,7 @@ class Plot {
     pen.clip();
     this.drawLayer(view, layer);
     this.drawRun(scene, path);
+    this.drawMarks(view, layer);
     if (cursor) this.drawCursor(cursor);
     pen.restore();
   }
@@ -184,6 +185,10 @@ class Plot {
     if (under) this.drawGrid(under.grid, (value) => colorOf(under, value), 0.22);
     if (layer.grid) this.drawGrid(layer.grid, (value) => colorOf(layer, value));
     if (layer.obstacle) this.drawGrid(layer.obstacle, () => OBSTACLE.color);
+  }
+
+  /** Drawn over the run, which would hide a boundary that it slides along. */
+  drawMarks(view, layer) {
     const tall = view.axes.length === 2 ? 4 : 200;
     layer.marks?.forEach((points, at) => {
       this.pen.fillStyle = cssColor(layer.keys[at].color);

@@ -18,6 +18,11 @@ function fill(element, ...children) {
   return element;
 }
 
+/** A sentence of the engine's, with what it sets in backticks as code. */
+function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? el("code", part) : part));
+}
+
 function section(id, title, ...children) {
   return el("section", { id }, el("h2", title), children);
 }
