@@ -31,10 +31,11 @@ pub fn summary_columns(rows: &[&Summary]) -> Vec<Column> {
         rows.iter().any(|row| value(row).is_some()).then(|| Column::new(title, cells))
     };
     let violated = Column::new("violated", rows.iter().map(|row| count(row.violated.unwrap_or(0))));
+    let has_outcomes = !rows.iter().all(|row| row.only_runs());
     let columns = [
-        Some(share("success", |row| row.outcomes.success)),
+        has_outcomes.then(|| share("success", |row| row.outcomes.success)),
         share_if_any("failure", |row| row.outcomes.failure),
-        share_if_any("running", |row| row.outcomes.running),
+        share_if_any("running", |row| row.outcomes.running).filter(|_| has_outcomes),
         share_if_any("diverged", |row| row.outcomes.diverged),
         measure("τ (s)", |row| row.tau),
         measure("mean (s)", |row| row.mean_time),

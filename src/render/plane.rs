@@ -1,7 +1,7 @@
 //! The axes and the caption of a picture of the starts.
 
 use super::plot::{Axis, Panel};
-use super::text::{count, number};
+use super::text::{count, reading};
 use crate::analysis::Plane;
 use crate::model::Extent;
 
@@ -58,7 +58,7 @@ impl Plane {
     }
 
     fn reading(&self, variable: usize, value: f64) -> String {
-        if self.variables[variable].boolean { (value != 0.0).to_string() } else { number(value) }
+        reading(value, self.variables[variable].boolean)
     }
 }
 

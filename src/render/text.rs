@@ -4,6 +4,10 @@ use std::fmt;
 
 use crate::model::{State, Value};
 
+/// Why runs that all keep a claim can belong to a check that is refuted.
+pub const CHECK_TRIES_MORE: &str =
+    "A verdict also tries the edges of the starts, and searches for the worst disturbances.";
+
 /// A number to five significant digits, with no trailing zeros.
 pub fn number(value: f64) -> String {
     let rounded: f64 = format!("{value:.4e}").parse().unwrap_or(value);
@@ -14,6 +18,11 @@ pub fn number(value: f64) -> String {
     } else {
         format!("{rounded:e}")
     }
+}
+
+/// The value of a variable, which may be a boolean.
+pub fn reading(value: f64, boolean: bool) -> String {
+    if boolean { (value != 0.0).to_string() } else { number(value) }
 }
 
 /// A share as a percentage that reads 0 or 100 only when it is exactly that.
@@ -30,6 +39,20 @@ pub fn percent(share: f64) -> String {
 /// A count with its thousands set apart.
 pub fn count(count: u64) -> String {
     if count < 1000 { count.to_string() } else { format!("{},{:03}", self::count(count / 1000), count % 1000) }
+}
+
+/// A label, and its text wrapped beside it. No line ends within `name = value`.
+pub fn entry(f: &mut fmt::Formatter<'_>, mut label: &str, text: &str) -> fmt::Result {
+    const WIDTH: usize = 88;
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let mut line = String::new();
+    for phrase in words.chunk_by(|a, b| *a == "=" || *b == "=").map(|words| words.join(" ")) {
+        if !line.is_empty() && line.chars().count() + phrase.chars().count() > WIDTH {
+            writeln!(f, "  {:<8}{}", std::mem::take(&mut label), std::mem::take(&mut line))?;
+        }
+        line.extend([" ", &phrase]);
+    }
+    writeln!(f, "  {label:<8}{line}")
 }
 
 /// Rows in columns. The first column is flush left, and the others are flush right.

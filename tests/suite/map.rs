@@ -288,3 +288,15 @@ mod command {
         assert_eq!(names(folder.path()), ["map.npz"]);
     }
 }
+
+#[test]
+fn a_tree_that_cannot_finish_has_no_share_of_successes() {
+    let endless = model(
+        "dt = 1\nhorizon = 5\nstate = { x = [0, 1], y = [0, 1] }\ndisturbance.push = [1, 3]\n\
+         leaf.Drift.next.x = 'x + push'\ntree.main = 'Drift'",
+    );
+    let text = summary(&endless, Sampling::new().grid([2])).to_string();
+    assert!(text.starts_with("Tree `main` was run for 5 s from 4 starts."), "{text}");
+    let svg = svg(&endless, Sampling::new().grid([2]));
+    assert!(svg.contains("Operating regions") && svg.contains("push = 2") && !svg.contains("Region of attraction"));
+}

@@ -74,3 +74,12 @@ fn the_command_writes_a_row_for_each_tick() {
     assert_eq!(table.lines().count() as u64, json["ticks"].as_u64().unwrap() + 2);
     assert!(std::fs::read(folder.path().join("trace.png")).unwrap().starts_with(b"\x89PNG"));
 }
+
+#[test]
+fn the_summary_names_disturbances_only_if_they_are_steady() {
+    let text =
+        "dt = 1\nhorizon = 5\nstate.x = [0, 1]\ndisturbance.push = [1, 3]\nleaf.A.next.x = 'x + push'\ntree.main = 'A'";
+    let summary = |sampling: Sampling| model(text).default_tree().simulate(&sampling.at("x", 0)).unwrap().to_string();
+    assert!(summary(Sampling::new()).contains("under    push = 2\n"));
+    assert!(!summary(Sampling::new().seed(1)).contains("push"));
+}

@@ -100,7 +100,7 @@ pub struct RunOptions {
     /// Seconds that a run may last [default: the model's]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub horizon: Option<f64>,
-    /// Draw the disturbances at random from this seed
+    /// Draw the disturbances at random from this seed, in place of their nominal values
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
 }
@@ -117,7 +117,7 @@ impl RunOptions {
 pub struct SamplingOptions {
     #[command(flatten)]
     pub run: RunOptions,
-    /// Cells along every continuous axis, or along each
+    /// Size of the grid of starts: one number for all continuous axes, or one for each
     #[arg(long, value_name = "N[,N…]", value_delimiter = ',', conflicts_with = "samples")]
     pub grid: Vec<usize>,
     /// Take this many low-discrepancy starts in place of a grid
@@ -145,7 +145,7 @@ pub struct BudgetOptions {
     /// Wall time for each proof [default: 30]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub budget: Option<f64>,
-    /// Work for each proof, in ticks of a set of states; unlike time, it gives the same result everywhere
+    /// Work for each proof, in ticks of a set of states, such as 1000000; unlike time, it stops alike on any machine
     #[arg(long, value_name = "N")]
     pub work: Option<u64>,
     /// Memory for the cells of a proof [default: 2048]

@@ -54,14 +54,16 @@ impl OutputOptions {
         files: impl FnOnce() -> btspace::Result<Vec<OutputFile>>,
         streams: &[Stream],
     ) -> Result<()> {
-        if let Some(folder) = &self.out {
-            let files = files()?;
-            write_files(folder, &files, streams)?;
-            let names: Vec<&str> =
-                files.iter().map(|file| file.name.as_str()).chain(streams.iter().map(|stream| stream.0)).collect();
-            note(format_args!("wrote to {}: {}", folder.display(), names.join(", ")));
-        }
-        if self.json { print(serde_json::to_string_pretty(result).map_err(Problem::new)?) } else { print(result) }
+        let text =
+            if self.json { serde_json::to_string_pretty(result).map_err(Problem::new)? } else { result.to_string() };
+        let Some(folder) = &self.out else { return print(text) };
+        let files = files()?;
+        write_files(folder, &files, streams)?;
+        print(text)?;
+        let names: Vec<&str> =
+            files.iter().map(|file| file.name.as_str()).chain(streams.iter().map(|stream| stream.0)).collect();
+        note(format_args!("wrote to {}: {}", folder.display(), names.join(", ")));
+        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use std::fmt;
 
 use rayon::prelude::*;
 
-use super::text::{count, number, percent};
+use super::text::{count, entry, number, percent};
 use super::{Figure, OutputFile};
 use crate::analysis::check::{CheckReport, CheckResult, Verdict};
 
@@ -22,17 +22,23 @@ impl fmt::Display for Verdict {
 }
 
 impl CheckResult {
-    /// The witness, or else the worst sampled run, against the obstacle or the goal. After an unfinished
-    /// proof, the starts that it has left.
+    /// The witness, or else the worst sampled run, against the obstacle or the goal. After a proof of
+    /// only some starts, those that it has left.
     pub fn figure(&self) -> Figure {
-        if let Some((unproved, doubt)) = self.unproved.as_ref().zip(self.unknown.as_ref()) {
-            return unproved.figure(self.headline(), &doubt.why);
+        if let (Some(unproved), Some(doubt), Some(_)) = (&self.unproved, &self.unknown, self.partly_proved()) {
+            return unproved.figure(self.headline(), doubt);
         }
-        let caption = match &self.witness {
+        let mut caption = match &self.witness {
             Some(witness) => witness.account.clone(),
             None => format!("The worst of {} sampled runs, from {}.", count(self.samples), self.trace.start),
         };
+        caption.extend(self.unknown.iter().map(|doubt| format!(" Unknown: {}.", doubt.why)));
         self.trace.titled_figure(self.headline(), caption)
+    }
+
+    /// The share of the starts that an unfinished proof covers, if it covers any.
+    fn partly_proved(&self) -> Option<f64> {
+        self.proved_fraction.filter(|share| *share > 0.0)
     }
 
     /// `NAME.png`, `NAME.svg`, and `NAME.witness.json` or `NAME.cert` if there is one.
@@ -61,19 +67,6 @@ impl CheckResult {
     }
 }
 
-/// A label, and its text wrapped beside it.
-fn entry(f: &mut fmt::Formatter<'_>, mut label: &str, text: &str) -> fmt::Result {
-    const WIDTH: usize = 88;
-    let mut line = String::new();
-    for word in text.split_whitespace() {
-        if !line.is_empty() && line.chars().count() + word.chars().count() > WIDTH {
-            writeln!(f, "  {:<8}{}", std::mem::take(&mut label), std::mem::take(&mut line))?;
-        }
-        line.extend([" ", word]);
-    }
-    writeln!(f, "  {label:<8}{line}")
-}
-
 impl fmt::Display for CheckResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.headline())?;
@@ -94,8 +87,8 @@ impl fmt::Display for CheckResult {
                     .join(", "),
             )?;
         }
-        self.proved_fraction.iter().try_for_each(|share| {
-            entry(f, "proved", &format!("for about {} of the starts", percent(share.min(0.99999))))
+        self.partly_proved().iter().try_for_each(|share| {
+            entry(f, "so far", &format!("about {} of the starts are proved", percent(share.min(0.99999))))
         })?;
         if let Some(doubt) = &self.unknown {
             entry(f, "why", &doubt.why)?;

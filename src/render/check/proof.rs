@@ -2,23 +2,23 @@
 
 use std::fmt;
 
-use crate::analysis::check::{CertificateReport, Unproved};
+use crate::analysis::check::{CertificateReport, Doubt, Unproved};
 use crate::model::Extent;
 use crate::render::Figure;
-use crate::render::plot::{Boxes, palette};
+use crate::render::plot::{Boxes, Marker, Markers, palette};
 use crate::render::text::count;
 
-/// The proved figures that exist, as in `tau ≤ 21 s`.
+/// The proved figures that exist, as in `tau ≤ 21 s`. A margin of 0 adds nothing to the claim.
 pub fn proved_figures(tau: Option<f64>, margin: Option<f64>) -> Vec<String> {
     // Rounding for reading could make a bound false, so bounds are printed in full.
     tau.map(|tau| format!("tau ≤ {tau} s"))
         .into_iter()
-        .chain(margin.map(|margin| format!("margin ≥ {margin}")))
+        .chain(margin.filter(|margin| *margin > 0.0).map(|margin| format!("margin ≥ {margin}")))
         .collect()
 }
 
 impl Unproved {
-    pub(super) fn figure(&self, title: String, why: &str) -> Figure {
+    pub(super) fn figure(&self, title: String, doubt: &Doubt) -> Figure {
         let plane = &self.plane;
         let drawn = |corners: &[Vec<f64>; 2]| {
             let [lo, hi] = corners.each_ref().map(|corner| plane.point(corner));
@@ -29,10 +29,15 @@ impl Unproved {
             (x, y, palette::RUNNING)
         };
         let everything = (plane.edges(0), plane.edges(1), palette::SUCCESS.opacity(0.35));
-        let panel = (plane.panel().title("Starts that the proof has left"))
+        let example = doubt.place.iter().map(|place| {
+            let state: Vec<f64> = place.iter().map(|(_, value)| value.as_f64()).collect();
+            Markers::new(Marker::Star, [plane.point(&state)], palette::INK).label("an open start")
+        });
+        let panel = (plane.panel().title("Starts that are not yet proved"))
             .layer(Boxes::new([everything].into_iter().chain(self.boxes.iter().map(drawn))))
-            .keys([("not proved", palette::RUNNING), ("proved, or no start", everything.2)]);
-        Figure::single(title, panel).caption(format!("Unknown: {why}. {}", plane.caption("the worst")))
+            .layers(example)
+            .keys([("not proved", palette::RUNNING), ("proved, or not a start", everything.2)]);
+        Figure::single(title, panel).caption(format!("Unknown: {}. {}", doubt.why, plane.caption("the worst")))
     }
 }
 

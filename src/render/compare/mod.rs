@@ -6,7 +6,7 @@ use std::fmt;
 
 use super::OutputFile;
 use super::columns::{Column, summary_columns, switching_columns, write_columns};
-use super::text::{count, number};
+use super::text::{CHECK_TRIES_MORE, count, number};
 use crate::analysis::compare::{ComparedTree, Comparison};
 
 impl Comparison {
@@ -51,7 +51,8 @@ impl fmt::Display for Comparison {
         columns.extend(first.rank.map(|_| column("rank", &|tree| tree.rank.unwrap_or_default().to_string())));
         columns.extend(summary_columns(&trees.iter().map(|tree| &tree.summary).collect::<Vec<_>>()));
         columns.extend(switching_columns(&trees.iter().map(|tree| tree.switching).collect::<Vec<_>>()));
-        if trees.len() > 1 {
+        let can_gain = trees.len() > 1 && trees.iter().any(|tree| tree.summary.can_finish);
+        if can_gain {
             columns.push(column("gained", &|tree| against_first(tree, tree.gained)));
             columns.push(column("lost", &|tree| against_first(tree, tree.lost)));
         }
@@ -63,8 +64,11 @@ impl fmt::Display for Comparison {
         }
         let baseline = if self.orderings.is_some() { "the written order (*)" } else { &first.name };
         writeln!(f, "\nSwitches are the mean for a run.")?;
-        if trees.len() > 1 {
+        if can_gain {
             writeln!(f, "Starts are gained and lost against {baseline}.")?;
+        }
+        if trees.iter().any(|tree| tree.summary.violated == Some(0)) {
+            writeln!(f, "Runs without a violation are no proof.\n{CHECK_TRIES_MORE}")?;
         }
         let at_once =
             |tree: &ComparedTree| tree.success_curve.first().filter(|first| first[0] == 0.0).map(|first| first[1]);

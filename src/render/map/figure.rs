@@ -2,8 +2,10 @@
 
 use super::{line, panels};
 use crate::analysis::map::{Layers, Map};
+use crate::model::ResolvedVariable;
+use crate::render::plane::listed;
 use crate::render::plot::{Axis, Line, Panel, palette};
-use crate::render::text::{number, percent};
+use crate::render::text::{number, percent, reading};
 use crate::render::{Figure, OutputFile};
 
 impl Map {
@@ -16,7 +18,10 @@ impl Map {
         let layers = self.layers();
         let figure = match self.plane.axes.len() {
             1 => Figure::stack(self.title(), line::panels(&layers)),
-            _ => Figure::grid(self.title(), 3, panels::panels(&layers)),
+            _ => {
+                let panels = panels::panels(&layers, self.summary.only_runs());
+                Figure::grid(self.title(), panels.len().min(3), panels)
+            }
         };
         figure.caption(self.caption(&layers))
     }
@@ -31,9 +36,13 @@ impl Map {
         let model = self.survey.tree.model.name().map_or(String::new(), |name| format!("{name}, "));
         let tau = summary.tau.map_or(String::new(), |tau| format!(", within {} s", number(tau)));
         let check = summary.check.as_ref().zip(summary.violated).map_or(String::new(), |(check, violated)| {
-            format!("; {} violate check {check}", percent(violated as f64 / summary.points as f64))
+            format!("; {} of the runs violate check {check}", percent(violated as f64 / summary.points as f64))
         });
-        format!("{model}tree {}: {} of the starts succeed{tau}{check}", summary.tree, percent(summary.success_fraction))
+        let ending = match summary.can_finish {
+            true => format!("{} of the starts succeed{tau}", percent(summary.success_fraction)),
+            false => "always Running".to_owned(),
+        };
+        format!("{model}tree {}: {ending}{check}", summary.tree)
     }
 
     fn caption(&self, layers: &Layers) -> String {
@@ -48,10 +57,14 @@ impl Map {
             sentences
                 .push("The tree has memory: all regions assume that it is empty, as on a run's first tick.".into());
         }
-        if !self.survey.tree.model.disturbances().is_empty() {
+        let disturbances = self.survey.tree.model.disturbances();
+        if !disturbances.is_empty() {
+            let nominal =
+                |each: &ResolvedVariable| format!("{} = {}", each.name, reading(each.nominal(), each.boolean));
+            let nominal = listed(&disturbances.iter().map(nominal).collect::<Vec<_>>());
             sentences.push(match self.summary.seed {
-                Some(seed) => format!("Runs draw their disturbances from seed {seed}; the rest is for nominal ones."),
-                None => "Disturbances are nominal.".into(),
+                Some(seed) => format!("Runs draw their disturbances from seed {seed}; the rest is for {nominal}."),
+                None => format!("Disturbances are nominal: {nominal}."),
             });
         }
         sentences.retain(|sentence| !sentence.is_empty());

@@ -13,7 +13,8 @@ const UNFINISHED: Color = Color::hex(0xBBBBBB);
 /// The values that a layer can hold, with their names and colours.
 pub type Legend<T> = Vec<(T, String, Color)>;
 
-pub fn panels(layers: &Layers) -> Vec<Panel> {
+/// Where a tree `only_runs`, its status and its region of attraction would be blank, so they are left out.
+pub fn panels(layers: &Layers, only_runs: bool) -> Vec<Panel> {
     let Layers { plane, first_tick, .. } = layers;
     let view = &first_tick.plane;
     let status = statuses(view.panel(), first_tick).title("Status of the root");
@@ -24,7 +25,10 @@ pub fn panels(layers: &Layers) -> Vec<Panel> {
         let corners = [[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom]];
         Line::new(corners, palette::INK).dashed().width(1.0).label("range of the starts")
     });
-    let mut panels = vec![status.layers(starts.clone()), operating.layers(starts), attraction(layers)];
+    let mut panels = match only_runs {
+        true => vec![operating.layers(starts)],
+        false => vec![status.layers(starts.clone()), operating.layers(starts), attraction(layers)],
+    };
     if let Some(check) = &layers.check {
         panels.push(violations(plane, check));
         panels.extend(margins(plane, check));

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use crate::analysis::map::{LongerRuns, Map, Summary};
 use crate::render::plane::listed;
-use crate::render::text::{count, number, percent};
+use crate::render::text::{CHECK_TRIES_MORE, count, number, percent};
 
 impl fmt::Display for Map {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -16,14 +16,13 @@ impl fmt::Display for Map {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "Tree `{}` succeeds from {} of {}",
-            self.tree,
-            percent(self.success_fraction),
-            some(self.points, "start")
-        )?;
-        if let Some([lo, hi]) = self.success_interval {
+        let (tree, starts) = (&self.tree, some(self.points, "start"));
+        if self.can_finish {
+            write!(f, "Tree `{tree}` succeeds from {} of {starts}", percent(self.success_fraction))?;
+        } else {
+            write!(f, "Tree `{tree}` was run for {} s from {starts}", number(self.horizon))?;
+        }
+        if let Some([lo, hi]) = self.success_interval.filter(|_| self.can_finish) {
             write!(f, " (95 % confidence: {} to {})", percent(lo), percent(hi))?;
         }
         self.seed.iter().try_for_each(|seed| write!(f, ", with disturbances from seed {seed}"))?;
@@ -43,6 +42,11 @@ impl fmt::Display for Summary {
 }
 
 impl Summary {
+    /// Whether the outcomes say nothing, because the tree is built to run for ever and does.
+    pub(in crate::render) fn only_runs(&self) -> bool {
+        !self.can_finish && self.outcomes.diverged == 0
+    }
+
     fn write_outcomes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let times = self
             .tau
@@ -84,10 +88,11 @@ impl Summary {
             writeln!(f, "  undecided at the horizon: {}", some(undecided, "run"))?;
         }
         match (self.margin.filter(|margin| margin.is_finite()), &self.worst) {
-            (Some(margin), Some(start)) => writeln!(f, "  least margin {}, from {start}", number(margin)),
-            (None, Some(start)) if violated > 0 => writeln!(f, "  such as from {start}"),
-            _ => Ok(()),
+            (Some(margin), Some(start)) => writeln!(f, "  least margin {}, from {start}", number(margin))?,
+            (None, Some(start)) if violated > 0 => writeln!(f, "  such as from {start}")?,
+            _ => {}
         }
+        if violated == 0 { writeln!(f, "{CHECK_TRIES_MORE}") } else { Ok(()) }
     }
 
     fn share(&self, runs: u64) -> String {

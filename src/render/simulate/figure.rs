@@ -28,7 +28,8 @@ impl Trace {
     pub(in crate::render) fn titled_figure(&self, title: String, mut caption: String) -> Figure {
         let recording = &self.recording;
         let leaves = recording.acting.0.iter().map(|stretch| stretch.1.as_slice()).filter(|leaves| !leaves.is_empty());
-        let painter = Painter { recording, last: self.ticks, leaves: leaves.collect() };
+        let mut painter = Painter { recording, last: self.ticks, leaves: leaves.collect() };
+        painter.leaves.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         let variables = recording.states.columns.len();
         let mut panels: Vec<Panel> = (0..variables.min(MOST_STATES)).map(|index| painter.variable(index)).collect();
         panels.extend(painter.margin());
@@ -62,7 +63,7 @@ impl Trace {
 struct Painter<'a> {
     recording: &'a Recording,
     last: u64,
-    /// The sets of acting leaves, in order of appearance.
+    /// The sets of acting leaves, in the tree's order, by which a map colours them too.
     leaves: IndexSet<&'a [usize]>,
 }
 
@@ -148,8 +149,13 @@ impl Painter<'_> {
         }))
     }
 
+    /// Left out where the margin is just a variable that has its own panel.
     fn margin(&self) -> Option<Panel> {
         let margins = &self.recording.overlay.as_ref()?.margins;
+        let states = self.recording.states.view();
+        if states.columns().into_iter().take(MOST_STATES).any(|values| values.iter().eq(margins)) {
+            return None;
+        }
         let points = || (0..).zip(margins).map(|(tick, margin)| [self.time(tick), *margin]);
         let least = points().filter(|point| point[1].is_finite()).min_by(|a, b| a[1].total_cmp(&b[1]))?;
         let panel = self.banded(Axis::new("margin")).layer(Rule::horizontal(0.0, palette::FAILURE));

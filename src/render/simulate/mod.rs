@@ -5,7 +5,7 @@ mod figure;
 use std::fmt;
 
 use super::OutputFile;
-use super::text::{count, number};
+use super::text::{count, entry, number, reading};
 use crate::analysis::Outcome;
 use crate::analysis::simulate::{Column, Trace};
 use crate::error::{Error, Result};
@@ -59,6 +59,14 @@ impl Trace {
         }
     }
 
+    /// The disturbances, if there are any and they keep their values throughout.
+    fn steady_disturbances(&self) -> Option<String> {
+        let table = &self.recording.disturbances;
+        let each = |(column, value): (&Column, &f64)| format!("{} = {}", column.name, reading(*value, column.boolean));
+        let is_steady = !table.columns.is_empty() && (0..=self.ticks).all(|tick| table.row(tick) == table.row(0));
+        is_steady.then(|| table.columns.iter().zip(table.row(0)).map(each).collect::<Vec<_>>().join(", "))
+    }
+
     fn write_stretches(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN_AT_EACH_END: usize = 6;
         let recording = &self.recording;
@@ -93,12 +101,15 @@ impl fmt::Display for Trace {
         writeln!(f, "Tree {} {}.", self.tree, self.ending())?;
         if let Some(replay) = &self.replay {
             let verb = if replay.reproduced { "breaks" } else { "does not break" };
-            writeln!(f, "The witness {verb} the check {}. {}", replay.check, replay.account)?;
+            writeln!(f, "The witness {verb} the check {}.", replay.check)?;
+            entry(f, "witness", &replay.account)?;
         }
-        writeln!(f, "  start     {}", self.start)?;
-        writeln!(f, "  final     {}", self.final_state)?;
-        writeln!(f, "  ticks     {} ({} s)", count(self.ticks), number(self.time))?;
-        writeln!(f, "  switches  {}\n", count(self.switches))?;
+        entry(f, "start", &self.start.to_string())?;
+        self.steady_disturbances().iter().try_for_each(|values| entry(f, "under", values))?;
+        entry(f, "final", &self.final_state.to_string())?;
+        entry(f, "ticks", &format!("0 to {} ({} s)", count(self.ticks), number(self.time)))?;
+        entry(f, "switches", &count(self.switches))?;
+        writeln!(f)?;
         self.write_stretches(f)
     }
 }

@@ -133,15 +133,21 @@ impl Sweep {
             }
             all.iter().any(|series| self.shows(series)).then_some(panel)
         };
-        let panels = [
-            panel(Axis::new("starts").unit("%").range(-4.0, 104.0), &[SUCCESS, FAILURE, RUNNING, DIVERGED]),
+        let mut panels: Vec<Panel> = [
             panel(Axis::new("time to success").unit("s"), &[TAU, MEAN_TIME]),
             panel(Axis::new("mean switches"), &[SWITCHES]),
             panel(Axis::new("violated").unit("%"), &[VIOLATED]),
             panel(Axis::new("margin"), &[MARGIN]).map(|panel| panel.layer(Rule::horizontal(0.0, palette::MUTED))),
-        ];
+        ]
+        .into_iter()
+        .flatten()
+        .collect();
+        if panels.is_empty() || !self.rows.iter().all(|row| row.summary.only_runs()) {
+            let shares = Axis::new("starts").unit("%").range(-4.0, 104.0);
+            panels.splice(..0, panel(shares, &[SUCCESS, FAILURE, RUNNING, DIVERGED]));
+        }
         let key = |verdict: Verdict| (verdict.to_string(), verdict_color(verdict).opacity(BAND_OPACITY));
-        Figure::stack(self.heading(), panels.into_iter().flatten()).keys(self.verdicts().map(key))
+        Figure::stack(self.heading(), panels).keys(self.verdicts().map(key))
     }
 
     fn heat_maps(&self, across: &SweepAxis, up: &SweepAxis) -> Vec<Panel> {

@@ -6,7 +6,7 @@ use std::fmt;
 
 use super::OutputFile;
 use super::columns::{Column, summary_columns, switching_columns, write_columns};
-use super::text::count;
+use super::text::{CHECK_TRIES_MORE, count};
 use crate::analysis::check::Verdict;
 use crate::analysis::sweep::{Sweep, SweepRow, VerdictFlip};
 use crate::model::Value;
@@ -102,7 +102,10 @@ impl fmt::Display for Sweep {
         writeln!(f, "{}, each row from {}:\n", self.heading(), self.starts())?;
         write_columns(f, &columns)?;
         if rows().any(|row| row.verdict == Some(Verdict::Refuted) && row.summary.violated == Some(0)) {
-            writeln!(f, "\nA row with no violation of its own is refuted by a search of the edges and disturbances.")?;
+            writeln!(
+                f,
+                "\nA row can be refuted although none of its own runs violates the check.\n{CHECK_TRIES_MORE}"
+            )?;
         }
         match (self.flips.as_deref(), self.rows[0].verdict) {
             (Some([]), Some(verdict)) => writeln!(f, "\nThe check is {verdict} in every row."),

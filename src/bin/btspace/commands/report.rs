@@ -10,7 +10,8 @@ use crate::{Finding, Result};
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  btspace report examples/models/humanoid.toml --out out",
-    mut_arg("out", |out| out.default_value(".").help("Write report.html into this folder"))
+    mut_arg("out", |out| out.default_value(".").help("Write report.html into this folder")),
+    mut_arg("tree", |tree| tree.help("The tree to map; each check keeps its own [default: main, else the first]"))
 )]
 pub struct Arguments {
     #[command(flatten)]

@@ -36,7 +36,7 @@ function checkCard(check, starts, showRun) {
   const proved = [
     check.verdict === "proved" && "holds for every such start and disturbance",
     check.proved_tau != null && `τ ≤ ${check.proved_tau} s`,
-    check.proved_margin != null && `margin ≥ ${check.proved_margin}`,
+    check.proved_margin > 0 && `margin ≥ ${check.proved_margin}`,
     check.proved_fraction != null && `only for about ${percent(Math.min(check.proved_fraction, 0.99999))} of the starts`,
   ];
   const sampled = [
