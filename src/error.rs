@@ -127,8 +127,15 @@ impl Error {
     fn write(&self, level: Level<'static>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut group = Group::with_title(level.primary_title(self.message()));
         if let Some(Place { source, range }) = &self.0.place {
-            let snippet = Snippet::source(&source.text).path(source.file.as_deref());
-            group = group.element(snippet.annotation(AnnotationKind::Primary.span(range.clone())));
+            // The renderer takes a hundred bytes for each line that it is given, so it gets only those nearby.
+            let (before, after) = (&source.text[..range.start], &source.text[range.end..]);
+            let start = before.rmatch_indices('\n').nth(1).map_or(0, |(at, _)| at + 1);
+            let end = range.end + after.find('\n').map_or(after.len(), |at| at + 1);
+            let snippet = Snippet::source(&source.text[start..end])
+                .line_start(Place::new(source, start..start).line())
+                .path(source.file.as_deref());
+            group =
+                group.element(snippet.annotation(AnnotationKind::Primary.span(range.start - start..range.end - start)));
         }
         if let Some(hint) = &self.0.hint {
             group = group.element(Level::HELP.message(hint));

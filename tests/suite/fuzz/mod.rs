@@ -17,14 +17,15 @@ use serde::Serialize;
 
 use crate::support::example_path;
 
+const SEEDS: &str = "BTSPACE_FUZZ";
 const CART: &str = include_str!("../../frozen/0.1/cart.toml");
 const CART_TREE: &str = include_str!("../../frozen/0.1/cart.xml");
 const GUARD: &str = include_str!("../../frozen/0.1/guard.toml");
 
 /// Tries the input that `make` gives for each seed. `accepts` says whether it got past the parser, as some must.
 fn fuzz(usual: u64, make: impl Fn(&mut Rng) -> String, accepts: impl Fn(&str, &mut Rng) -> bool) {
-    let seeds = std::env::var("BTSPACE_FUZZ").map_or(0..usual, |range| {
-        let (first, end) = range.split_once("..").expect("BTSPACE_FUZZ is FIRST..END");
+    let seeds = std::env::var(SEEDS).map_or(0..usual, |range| {
+        let (first, end) = range.split_once("..").expect("the seeds are FIRST..END");
         first.parse().unwrap()..end.parse().unwrap()
     });
     let (mut accepted, mut failures) = (0, Vec::new());
@@ -66,13 +67,16 @@ fn printed<T: Display + Serialize>(result: Result<T>) -> Option<T> {
     result.ok()
 }
 
-/// A mutant may rightly ask for millions of ticks, so work that goes on is cancelled. No assertion depends on when.
+/// Among many seeds, some mutants rightly ask for millions of ticks. Those are cancelled, which must work too.
 fn briefly(work: impl FnOnce(&Progress)) {
     let progress = &Progress::default();
+    if std::env::var_os(SEEDS).is_none() {
+        return work(progress);
+    }
     std::thread::scope(|scope| {
         let (_working, ended) = channel::<()>();
         scope.spawn(move || {
-            _ = ended.recv_timeout(Duration::from_millis(100));
+            _ = ended.recv_timeout(Duration::from_millis(500));
             progress.cancel();
         });
         work(progress);

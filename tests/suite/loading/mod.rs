@@ -56,6 +56,7 @@ fn the_underline_is_on_the_name() {
     let text = load("define.d = 'x * sped + 1'").unwrap_err().to_string();
     let column = |mark: &str| text.lines().skip(1).find_map(|line| line.find(mark));
     assert_eq!(column("^^^^"), column("sped"), "{text}");
+    assert!(text.contains("--> model:6:17") && !text.contains("tree.main"), "{text}");
 }
 
 #[test]
