@@ -50,5 +50,5 @@ pub const SCRIPT_BYTES: usize = 8192;
 pub const HALTS: usize = 200_000;
 /// Rounds of a tree file's loops in one tick, beyond those that its counts call for.
 pub const ROUNDS: u64 = 10_000;
-/// Rounds in one tick, whatever the counts.
+/// Rounds in one tick, whatever the counts. A loop that has a count gets twice as many.
 pub const BOUNDED_ROUNDS: u64 = 1_000_000;
