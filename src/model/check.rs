@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{At, Clock, Extent, Reads, Region, Scope, Tree};
 use crate::error::{Place, Result};
-use crate::expr::{Constant, ExprId, Formula};
+use crate::expr::{Constant, ExprId, Formula, Graph};
 
 /// A claim that must hold for every start and every disturbance sequence.
 #[derive(Clone, Debug)]
@@ -141,8 +141,10 @@ impl Check {
         let mut optional = |formula: &Option<Formula>, reads| {
             formula.as_ref().map(|formula| scope.predicate(formula, reads)).transpose()
         };
-        region.from = optional(&self.from, Reads::REGION)?;
+        let from = optional(&self.from, Reads::REGION)?;
         let (ensures, inside) = (optional(&self.ensures, Reads::ENSURES)?, optional(&self.inside, Reads::REGION)?);
+        let [from, inside] = [from, inside].map(|set| set.map(|set| where_defined(set, &mut scope.graph)));
+        region.from = from;
         let duration = |formula: &Formula, scope: &mut Scope| match scope.number(formula)? {
             seconds if seconds < 0.0 => Err(formula.error(format!("a duration cannot be negative, as {seconds} is"))),
             seconds => Ok(clock.ticks_down(seconds)),
@@ -193,6 +195,13 @@ impl Check {
             claim,
         })
     }
+}
+
+/// A set without the states at which its predicate compares a NaN, which `a >= b` would let in.
+fn where_defined(set: ExprId, graph: &mut Graph) -> ExprId {
+    let undefined = graph.compares_nan(&[set]);
+    let defined = graph.not(undefined);
+    graph.and(set, defined)
 }
 
 /// The safety lemma needs the guard's success region to be a set of states.

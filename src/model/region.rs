@@ -2,7 +2,7 @@
 
 use super::{Domain, Model, ResolvedVariable, Scope};
 use crate::error::Result;
-use crate::expr::{Constant, ExprId, Formula};
+use crate::expr::{Constant, ExprId, Formula, Interval};
 
 /// A variable held at a value, or moved to a range.
 #[derive(Clone, Debug)]
@@ -66,8 +66,11 @@ impl At {
         let empty = || self.lo.error(format!("`{name}` has no value from {} to {}", lo.value, hi.value));
         match &variable.domain {
             Domain::Values { values, .. } => {
+                // An end such as 0.3 / 0.1 is 3, although its float falls short of that.
+                let bounds = |constant: Constant| constant.bounds.unwrap_or(Interval::point(constant.value));
+                let span = Interval::new(bounds(lo).lo, bounds(hi).hi);
                 let inside: Vec<Constant> =
-                    values.iter().copied().filter(|each| (lo.value..=hi.value).contains(&each.value)).collect();
+                    values.iter().copied().filter(|each| bounds(*each).meet(span).is_some()).collect();
                 if inside.is_empty() { Err(empty()) } else { Ok(Extent::Values(inside)) }
             }
             _ if lo.value > hi.value => Err(empty().hint("write the lower end first")),

@@ -17,6 +17,7 @@ mod schema;
 mod semantics;
 mod show;
 mod simulate;
+mod starts;
 mod support;
 mod sweep;
 #[cfg(feature = "cli")]
