@@ -39,6 +39,9 @@ pub fn prove(
     horizon: u64,
     meter: &mut Meter,
 ) -> Result<(Vec<ProvedBox>, Option<ProofLimit>), String> {
+    if region.from.is_some() {
+        return Err("boxes cannot be cut to fit the check's `from`".to_owned());
+    }
     let system = System::new(machine, region)?;
     let mut search = Search::new(&system, Goal::Within(horizon), Guide { horizon, unfinished: Unfinished::Bad }, true);
     let corners = |search: &Search, id: CellId| {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Map;
 use crate::analysis::Sampling;
 use crate::behavior_tree::BehaviorTree;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::{Extent, Region};
 use crate::prove::basin::{self, ProvedBox};
 use crate::prove::{Budget, ProofLimit};
@@ -56,12 +56,8 @@ pub struct ProvedMap {
 
 impl BehaviorTree {
     /// Proves as much of the region of attraction as the budget allows. Of `sampling`, it uses the
-    /// ranges of the starts, the horizon and the progress.
+    /// ranges of the starts, the horizon and the progress. A check gives only its starts, not its claim.
     pub fn prove_region(&self, sampling: &Sampling, budget: &Budget) -> Result<ProvedRegion> {
-        if sampling.check.is_some() {
-            let error = Error::new("a proved region is about Success alone, so it takes no check");
-            return Err(error.hint("`check` proves a check; to move the starts of a map, use --at"));
-        }
         let (region, horizon) = (sampling.region(&self.model)?, self.model.horizon(sampling.horizon)?);
         let ((boxes, stopped_by), blocked_by) =
             match basin::prove(self.runs(), &region, horizon, &mut budget.start(&sampling.progress)?) {

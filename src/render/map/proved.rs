@@ -100,6 +100,10 @@ impl ProvedMap {
         if !map.survey.tree.model.disturbances().is_empty() {
             caption += " The proof holds under any disturbances; the samples try one sequence each.";
         }
+        if let Some((check, violated)) = map.summary.check.as_ref().zip(map.summary.violated) {
+            caption +=
+                &format!(" The proof is about Success alone; {} samples violate check {check}.", count(violated));
+        }
         Figure::grid(title, 3, [regions, times, growth]).caption(caption.trim())
     }
 

@@ -72,3 +72,17 @@ fn a_work_limit_gives_the_same_result_on_any_threads() {
     let ran = check("1");
     assert_eq!((ran.status, &ran.stdout), (3, &check("3").stdout));
 }
+
+#[test]
+fn a_region_is_proved_on_the_box_of_a_check() {
+    let model = model(
+        "dt = 1\nstate.x = [0, 8]\nleaf.Walk = { success = 'x <= 0', next.x = 'x - 1' }\ntree.main = 'Walk'\n\
+        check.near = { at.x = [1, 3], avoids = 'x < 0' }\ncheck.cut = { from = 'x < 3', succeeds = true }",
+    );
+    let map = |check| model.default_tree().proved_map(&Sampling::new().grid([8]).check(check), &work(10_000)).unwrap();
+    // Every start of the grid succeeds by stepping below 0.
+    let near = map("near");
+    assert_eq!((near.proved.volume, near.map.summary.violated), (2.0, Some(8)));
+    let cut = map("cut").proved;
+    assert!(cut.volume == 0.0 && cut.blocked_by.unwrap().contains("`from`"));
+}

@@ -20,7 +20,7 @@ pub struct Arguments {
     #[command(flatten)]
     axes: AxesOption,
     /// Also prove the region from which the tree is certain to succeed
-    #[arg(long, conflicts_with = "check")]
+    #[arg(long)]
     prove: bool,
     #[command(flatten)]
     budget: BudgetOptions,
