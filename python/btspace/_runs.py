@@ -90,6 +90,8 @@ class CheckResult(_Judged):
     name = Field[str]()
     tree = Field[str]()
     claim = Field[str]()
+    starts = Field[str | None]()
+    """Which starts it is about, in words, unless they are all of the model's."""
     verdict = Field[Verdict]()
     samples = Field[int]()
     tau = Field[float | None]()

@@ -22,7 +22,7 @@ pub struct Remainder {
     pub limit: ProofLimit,
     /// The share of the starts that is proved, estimated from samples of them.
     pub proved_share: f64,
-    /// The starts that are not, as the least and greatest corner of each box.
+    /// Boxes that hold the starts that are not, each as its least and greatest corner.
     pub boxes: Vec<[Vec<f64>; 2]>,
     /// What stopped most of the last flows.
     pub hindrance: String,
@@ -77,7 +77,15 @@ impl Remainder {
         if let Some(leaf) = guard.filter(|_| undefined.is_none()) {
             hindrance += &format!(", and they straddle a guard of `{leaf}`");
         }
-        let boxes = search.unproved_starts().into_iter().take(MOST_BOXES).map(|id| search.corners(id)).collect();
+        let mut unproved = search.unproved_starts().into_iter().map(|id| search.corners(id));
+        let mut boxes: Vec<_> = unproved.by_ref().take(MOST_BOXES).collect();
+        // One box round the rest, lest they be drawn as proved.
+        boxes.extend(unproved.reduce(|[lo, hi], [other_lo, other_hi]| {
+            let each = |a: Vec<f64>, b: Vec<f64>, pick: fn(f64, f64) -> f64| {
+                a.into_iter().zip(b).map(|(a, b)| pick(a, b)).collect()
+            };
+            [each(lo, other_lo, f64::min), each(hi, other_hi, f64::max)]
+        }));
         Self { limit, proved_share: proved_share(search, check), boxes, hindrance, is_undefined: undefined.is_some() }
     }
 }

@@ -26,3 +26,14 @@ fn a_state_where_from_compares_a_nan_is_no_start() {
     }
     assert_eq!(sampled("state.x = [-1, 1]", "from = 'x < 0 or sqrt(x) >= 0.5', avoids = 'x < 0'"), Verdict::Refuted);
 }
+
+#[test]
+fn a_verdict_names_its_starts() {
+    let model = model(
+        "dt = 1\nhorizon = 3\nstate = { x = [0, 4], y = [0, 1], on.values = [false, true] }\nleaf.A = {}\ntree.main = 'A'\n\
+        check.all.avoids = 'x > 9'\ncheck.few = { avoids = 'x > 9', at = { x = [1, 2], on = true }, from = 'y < x' }",
+    );
+    let starts = |name| model.check(name, &CheckOptions::new().sample_only()).unwrap().starts;
+    assert_eq!(starts("all"), None);
+    assert_eq!(starts("few").unwrap(), "x from 1 to 2, on = true, where `y < x`");
+}

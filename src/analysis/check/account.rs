@@ -2,7 +2,7 @@
 
 use super::judge::{Counterexample, Judge, Violation};
 use crate::analysis::simulate::Trace;
-use crate::model::{Claim, ClaimForm, During};
+use crate::model::{Claim, ClaimForm, During, Extent, Region};
 use crate::tick::{Breach, Stop};
 
 impl Judge<'_> {
@@ -36,6 +36,30 @@ impl Judge<'_> {
             Claim::Dwells { ticks } => format!("rests each action for {} or more", self.seconds(ticks)),
             Claim::Safeguards { step, .. } => format!("safeguards `{predicate}` against steps of {}", step.value),
         }
+    }
+
+    /// How the starts differ from the model's own, as in "x from 0 to 1, where `y > x`".
+    pub(super) fn starts_text(&self) -> Option<String> {
+        let (region, whole) = (&self.check.region, Region::whole(self.model.state()));
+        let corner = |side: usize| {
+            let end = |extent: &Extent| match extent {
+                Extent::Pinned(value) => value.value,
+                Extent::Range(ends) => ends[side].value,
+                Extent::Values(values) => {
+                    values.iter().map(|each| each.value).fold(f64::NAN, [f64::min, f64::max][side])
+                }
+            };
+            self.model.named_state(&region.extents.iter().map(end).collect::<Vec<_>>())
+        };
+        let [least, greatest] = [0, 1].map(corner);
+        let ranges = least.iter().zip(greatest.iter()).enumerate();
+        let moved =
+            ranges.filter(|(at, _)| region.extents[*at] != whole.extents[*at]).map(|(_, ((name, lo), (_, hi)))| {
+                if lo == hi { format!("{name} = {lo}") } else { format!("{name} from {lo} to {hi}") }
+            });
+        let parts: Vec<String> =
+            moved.chain(self.check.written.from.iter().map(|from| format!("where `{from}`"))).collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
     }
 
     /// What a run that must end has yet to do, as in "the tree has not succeeded".

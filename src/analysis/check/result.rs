@@ -59,6 +59,8 @@ pub struct CheckResult {
     pub tree: String,
     /// What it claims of the tree, in words.
     pub claim: String,
+    /// Which starts it is about, in words, unless they are all of the model's.
+    pub starts: Option<String>,
     /// The answer.
     pub verdict: Verdict,
     /// The number of runs that were sampled.
@@ -131,6 +133,7 @@ impl CheckResult {
             name: judge.check.name.clone(),
             tree: judge.check.tree.name.clone(),
             claim: judge.claim_text(),
+            starts: judge.starts_text(),
             verdict: match (found, &unknown) {
                 (Some(_), _) => Verdict::Refuted,
                 (None, Some(_)) => Verdict::Unknown,

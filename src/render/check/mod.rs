@@ -70,6 +70,7 @@ impl CheckResult {
 impl fmt::Display for CheckResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.headline())?;
+        self.starts.iter().try_for_each(|starts| entry(f, "starts", starts))?;
         entry(f, "sampled", &self.sampled())?;
         self.witness.iter().try_for_each(|witness| entry(f, "witness", &witness.account))?;
         if self.confirmed == Some(false) {

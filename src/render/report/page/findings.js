@@ -22,16 +22,7 @@ function remarks(entries) {
   return given.length > 0 && el("dl", given.map(([label, text]) => [el("dt", label), el("dd", prose(text))]));
 }
 
-/** The starts that a check is about, since its verdict says nothing of any other. */
-function startsOf(check, { model, moved }) {
-  const keys = model.checks[check.name];
-  const ranges = Object.entries(keys).filter(([key]) => key.startsWith("at."));
-  const limits = [...ranges.map(([key, value]) => `${key.slice("at.".length)} = ${value}`), keys.from].filter(Boolean);
-  const written = limits.length ? `those with ${limits.map((limit) => `\`${limit}\``).join(" and ")}` : "all of the model's";
-  return moved.length ? `${written}, but moved to ${moved.join(", ")}` : written;
-}
-
-function checkCard(check, starts, showRun) {
+function checkCard(check, showRun) {
   // Rounding could make a bound false, so proved bounds are written in full.
   const proved = [
     check.verdict === "proved" && "holds for every such start and disturbance",
@@ -50,7 +41,7 @@ function checkCard(check, starts, showRun) {
   return el(
     `article.card.${check.verdict}`,
     el("h3", badge(check.verdict), " ", check.name),
-    el("p", "Claim: tree ", el("b", check.tree), prose(` ${check.claim}.`), el("br"), prose(`Starts: ${starts}.`)),
+    el("p", "Claim: tree ", el("b", check.tree), prose(` ${check.claim}.`), el("br"), prose(`Starts: ${check.starts ?? "all of the model's"}.`)),
     evidence(proved, sampled),
     remarks([
       ["Witness", check.witness?.account],
@@ -105,7 +96,7 @@ function verdictsSection(data, explorer) {
   const tally = (group) => el("li", badge(group[0].verdict, `${group.length} ${group[0].verdict}`), ` ${VERDICTS[group[0].verdict][1]}`);
   const card = (check) => {
     const at = data.views.findIndex((view) => view.summary.check === check.name);
-    return checkCard(check, startsOf(check, data), at >= 0 && (() => explorer.jumpTo(at)));
+    return checkCard(check, at >= 0 && (() => explorer.jumpTo(at)));
   };
   return section(
     "verdicts",
