@@ -163,10 +163,10 @@ impl<'a> Hunt<'a> {
         // The old runs have had their local search, and would crowd out the new ones.
         let fresh = vec![Vec::new(); self.aims.len()];
         let old = std::mem::replace(&mut self.findings.worst, fresh);
-        self.sample(&Starts::list(region, &starts))?;
-        self.close_in(&starts)?;
+        let hunted = self.sample(&Starts::list(region, &starts)).and_then(|()| self.close_in(&starts));
+        // Also after a cancellation, since a result needs a worst run.
         old.into_iter().flatten().for_each(|(score, trial)| self.keep(score, &trial));
-        Ok(())
+        hunted
     }
 
     /// Starts at the corners and faces of a region, inside it and on the edge of its `from`, in random order.

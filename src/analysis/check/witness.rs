@@ -1,5 +1,6 @@
 //! A counterexample as a file, and its replay.
 
+use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -106,15 +107,23 @@ impl Witness {
         }
         let path = path.as_ref();
         let unreadable = |error: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {error}", path.display()));
-        let file = std::fs::File::open(path).map_err(|error| unreadable(&error))?;
-        let reader = std::io::BufReader::new(std::io::Read::take(file, limits::WITNESS_BYTES));
+        let mut text = String::new();
+        std::fs::File::open(path)
+            .and_then(|file| file.take(limits::WITNESS_BYTES + 1).read_to_string(&mut text))
+            .map_err(|error| unreadable(&error))?;
+        if text.len() as u64 > limits::WITNESS_BYTES {
+            return Err(unreadable(&format_args!(
+                "it is larger than {} GiB, which is the limit",
+                limits::WITNESS_BYTES >> 30
+            )));
+        }
+        let text = text.trim_start_matches('\u{feff}');
         let damaged = |error: serde_json::Error| {
             Error::new(format!("{} is not a witness: {error}", path.display()))
                 .hint("`btspace check --out DIR` writes NAME.witness.json for each check that it refutes")
         };
-        let json: serde_json::Value = serde_json::from_reader(reader).map_err(damaged)?;
-        match Header::deserialize(&json).map_err(damaged)?.format {
-            FORMAT => Self::deserialize(json).map_err(damaged),
+        match serde_json::from_str::<Header>(text).map_err(damaged)?.format {
+            FORMAT => serde_json::from_str(text).map_err(damaged),
             other => Err(unreadable(&format_args!("it is a witness of format {other}, and only {FORMAT} is known"))),
         }
     }

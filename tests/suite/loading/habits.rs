@@ -120,3 +120,11 @@ fn a_tree_file_from_windows_loads_in_a_folder_with_spaces_and_accents() {
         assert!(error.to_string().contains(hint) && error.line() == Some(3), "{error}");
     }
 }
+
+#[test]
+fn a_witness_from_windows_loads() {
+    let plain = include_str!("../../frozen/0.1/hurries.witness.json");
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::write(&path, format!("\u{feff}{}", plain.replace('\n', "\r\n"))).unwrap();
+    assert_eq!(btspace::Witness::load(&path).unwrap(), serde_json::from_str(plain).unwrap());
+}
