@@ -218,7 +218,7 @@ def a_verdict_names_its_starts_and_a_refutation_is_not_marked_proved(reports):
         check.far = { succeeds = true, within = 3 }
     """
     page = reports.open(reports.write("starts.toml", model), "--grid", "8")
-    expect(page.locator(".card.proved code")).to_have_text(["x = [0, 2]", "y < 0.5"])
+    expect(page.locator(".card.proved")).to_contain_text("Starts: x from 0 to 2, where y < 0.5")
     expect(page.locator(".card.refuted")).to_contain_text("in exact arithmetic too")
     expect(page.locator(".card.refuted .proved")).to_have_count(0)
 
