@@ -142,6 +142,9 @@ impl Scope {
     pub fn variable(&self, name: &Formula) -> Result<usize> {
         self.state.iter().position(|variable| variable.name == name.text()).ok_or_else(|| {
             let error = name.error(format!("`{name}` is not a state variable"));
+            if self.disturbances.iter().any(|disturbance| disturbance.name == name.text()) {
+                return error.hint("it is a disturbance; to change its range from outside, make its ends parameters");
+            }
             error.suggest(name.text(), self.state.iter().map(|variable| variable.name.as_str()))
         })
     }

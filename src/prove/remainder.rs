@@ -8,7 +8,7 @@ use super::guide::Prospect;
 use super::search::Search;
 use crate::eval::Point;
 use crate::eval::enclose::Doubt;
-use crate::expr::{Binary, ExprId, Node, Unary};
+use crate::expr::{Binary, ExprId, Node, Slot, Unary};
 use crate::model::{ResolvedCheck, Tree};
 use crate::sample::{Density, Starts};
 use crate::tick::{Breach, Machine, Stop};
@@ -16,6 +16,8 @@ use crate::tick::{Breach, Machine, Stop};
 /// The most boxes of starts that are kept for a picture, and that are offered to a hunt.
 const MOST_BOXES: usize = 100_000;
 const MOST_SUSPECTS: usize = 64;
+/// A variable has run away once it is this many of its ranges from the starts.
+const RUNAWAY_RANGES: f64 = 16.0;
 const SHARE_SAMPLES: u64 = 10_000;
 
 pub struct Remainder {
@@ -28,11 +30,23 @@ pub struct Remainder {
     pub hindrance: String,
     /// Whether that was an operation that may be undefined.
     pub is_undefined: bool,
+    /// A variable along which the last flows were far beyond the starts.
+    pub runaway: Option<Slot>,
 }
 
 impl Search<'_> {
     fn corners(&self, id: CellId) -> [Vec<f64>; 2] {
         self.system.corners(&self.cells.space(id).mode, &self.cells.bounds(id).0)
+    }
+
+    /// The first variable in which a cell lies far from the starts.
+    fn runaway(&self, id: CellId) -> Option<Slot> {
+        let (system, bounds) = (self.system, self.cells.bounds(id).0);
+        let is_far = |axis: &usize| {
+            let (range, starts) = (bounds[*axis], system.start_bounds[*axis]);
+            f64::max(range.lo - starts.hi, starts.lo - range.hi) > RUNAWAY_RANGES * system.scales[*axis]
+        };
+        (0..bounds.len()).find(is_far).map(|axis| system.axes[axis])
     }
 
     /// The unproved boxes of starts that most likely hold a counterexample.
@@ -86,7 +100,9 @@ impl Remainder {
             };
             [each(lo, other_lo, f64::min), each(hi, other_hi, f64::max)]
         }));
-        Self { limit, proved_share: proved_share(search, check), boxes, hindrance, is_undefined: undefined.is_some() }
+        let runaway = commonest(recent().filter_map(|id| search.runaway(id)));
+        let (proved_share, is_undefined) = (proved_share(search, check), undefined.is_some());
+        Self { limit, proved_share, boxes, hindrance, is_undefined, runaway }
     }
 }
 

@@ -98,6 +98,10 @@ fn explain(judge: &Judge, remainder: &Remainder, of_samples: Option<&Doubt>) -> 
         _ if remainder.is_undefined => {
             "guarding that operation, as in `x / max(r, 0.001)` or `sqrt(max(x, 0))`".to_owned()
         }
+        _ if let Some(slot) = remainder.runaway => {
+            let name = &judge.model.state()[slot.index()].name;
+            format!("`clamp = true` on `{name}`, or a wider range for it: the proof followed it far beyond its range")
+        }
         (_, ProofLimit::Resolution) => format!("{slack}: a claim that holds with nothing to spare cannot be proved"),
         (_, ProofLimit::Memory) => format!("more --memory, {slack}"),
         (_, ProofLimit::Work) => format!("more --work, {slack}"),

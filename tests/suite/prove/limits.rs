@@ -86,3 +86,12 @@ fn a_region_is_proved_on_the_box_of_a_check() {
     let cut = map("cut").proved;
     assert!(cut.volume == 0.0 && cut.blocked_by.unwrap().contains("`from`"));
 }
+
+#[test]
+fn a_variable_that_runs_away_is_named() {
+    let model = model(
+        "dt = 1\nhorizon = 5\nstate = { x = [0, 1], far = [0, 1] }\nleaf.Go.next = { x = 'x / 2', far = 'far + 1' }\n\
+        tree.main = 'Go'\ncheck.it.avoids = 'far < -1 or x > 2'",
+    );
+    assert_unknown(&model.check("it", &options(20_000)).unwrap(), "work limit", "`clamp = true` on `far`");
+}
