@@ -6,7 +6,9 @@ use btspace::Sampling;
 use crate::support::example;
 
 /// Model, tree, cells along an axis, [success, failure, running], tau, mean time.
-const TABLE: [(&str, &str, usize, [u64; 3], f64, f64); 17] = [
+type Row = (&'static str, &'static str, usize, [u64; 3], f64, f64);
+
+const TABLE: [Row; 17] = [
     ("humanoid", "main", 64, [4096, 0, 0], 19.0, 8.9062),
     ("humanoid", "no_sit_up", 64, [1856, 2240, 0], 9.0, 4.6552),
     ("humanoid", "walk_only", 64, [512, 3584, 0], 5.0, 3.0),
