@@ -85,15 +85,9 @@ class BehaviorTree:
         """Proves as much of the region of attraction as the budget allows."""
         return ProvedRegion(self._native.prove_region(native(options, RunOptions, budget)))
 
-    def proved_map(
-        self,
-        *,
-        budget: Budget | None = None,
-        axes: str | Sequence[str] | None = None,
-        **options: Unpack[SamplingOptions],
-    ) -> ProvedMap:
+    def proved_map(self, *, budget: Budget | None = None, **options: Unpack[MapOptions]) -> ProvedMap:
         """`map` and `prove_region` on the same starts."""
-        return ProvedMap(self._native.proved_map(native(options, SamplingOptions, budget, axes=axes)))
+        return ProvedMap(self._native.proved_map(native(options, MapOptions, budget)))
 
     def chatter(self, **options: Unpack[SamplingOptions]) -> Chatter:
         """Finds the switching boundaries, and whether runs chatter there."""
