@@ -152,7 +152,7 @@ def test_a_likely_mistake_is_a_warning_at_the_callers_line():
         (lambda model: model.compose(bt.Sequence(bt.Condition("Home", "x < 5"), "main")), bt.Error, "different leaf"),
         (lambda model: model.replay("absent.cert"), bt.Error, "cannot read absent.cert"),
         (lambda model: model.tree().simulate([3]), TypeError, "starts by name"),
-        (lambda model: model.tree().proved_map(check="stops"), TypeError, "check"),
+        (lambda model: model.tree().prove_region(grid=8), TypeError, "grid"),
         (lambda model: model.tree("mian"), bt.Error, "main"),
         (lambda model: model.with_params(stp=1), bt.Error, "step"),
         (lambda model: model.with_params(step=None), TypeError, "None"),
