@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use crate::caller::{CallOption, Caller};
+
 /// The result of any call that can meet bad input.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -57,12 +59,16 @@ struct Details {
     message: String,
     place: Option<Place>,
     hint: Option<String>,
+    /// The option that the hint ends with.
+    option: Option<CallOption>,
+    caller: Caller,
     cancelled: bool,
 }
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), place: None, hint: None, cancelled: false }))
+        let (message, caller) = (message.into(), Caller::default());
+        Self(Box::new(Details { message, place: None, hint: None, option: None, caller, cancelled: false }))
     }
 
     pub(crate) fn cancelled() -> Self {
@@ -78,7 +84,20 @@ impl Error {
     }
 
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.0.hint = Some(hint.into());
+        (self.0.hint, self.0.option) = (Some(hint.into()), None);
+        self
+    }
+
+    /// Sets a hint that ends with an option, which is spelt when the error is shown.
+    pub(crate) fn advise(mut self, hint: impl Into<String>, option: CallOption) -> Self {
+        (self.0.hint, self.0.option) = (Some(hint.into()), Some(option));
+        self
+    }
+
+    /// Has the hint name options as this caller writes them. The default is [`Caller::Rust`].
+    #[must_use]
+    pub fn for_caller(mut self, caller: Caller) -> Self {
+        self.0.caller = caller;
         self
     }
 
@@ -138,7 +157,8 @@ impl Error {
                 group.element(snippet.annotation(AnnotationKind::Primary.span(range.start - start..range.end - start)));
         }
         if let Some(hint) = &self.0.hint {
-            group = group.element(Level::HELP.message(hint));
+            let option = self.0.option.iter().map(|option| format!(" {}", self.0.caller.spell(option)));
+            group = group.element(Level::HELP.message(hint.clone() + &option.collect::<String>()));
         }
         f.write_str(&Renderer::plain().render(&[group]))
     }

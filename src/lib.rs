@@ -29,6 +29,7 @@
 
 mod analysis;
 mod behavior_tree;
+mod caller;
 mod error;
 mod eval;
 mod expr;
@@ -61,6 +62,7 @@ pub use analysis::simulate::Trace;
 pub use analysis::sweep::{Sweep, SweepPlan, SweepRow, Vary, VerdictFlip};
 pub use analysis::{Outcome, Outcomes, Sampling};
 pub use behavior_tree::BehaviorTree;
+pub use caller::Caller;
 pub use error::{Error, Result, Warning};
 pub use expr::Formula;
 pub use load::{ModelFiles, TreeFile};

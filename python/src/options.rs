@@ -1,6 +1,6 @@
 //! The options of an analysis, read from the dictionaries of `btspace/_options.py`.
 
-use btspace::{Budget, CheckOptions, Progress, Sampling, Vary};
+use btspace::{Budget, Caller, CheckOptions, Progress, Sampling, Vary};
 use pyo3::prelude::*;
 
 #[derive(FromPyObject)]
@@ -20,7 +20,7 @@ pub struct Options {
 
 impl Options {
     pub fn sampling(&self, progress: &Progress) -> Sampling {
-        let mut sampling = Sampling::new().progress(progress).axes(&self.axes);
+        let mut sampling = Sampling::new().caller(Caller::Python).progress(progress).axes(&self.axes);
         sampling = self.at.iter().fold(sampling, |sampling, (variable, lo, hi)| match hi {
             Some(hi) => sampling.between(variable, lo, hi),
             None => sampling.at(variable, lo),

@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use btspace::Progress;
+use btspace::{Caller, Progress};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde::Serialize;
@@ -17,6 +17,7 @@ const POLL: Duration = Duration::from_millis(50);
 const STACK_BYTES: usize = 16 << 20;
 
 pub fn exception(error: btspace::Error) -> PyErr {
+    let error = error.for_caller(Caller::Python);
     Error::new_err((error.to_string(), error.message().to_owned(), error.line()))
 }
 

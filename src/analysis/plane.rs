@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::expr::Constant;
 use crate::model::{Extent, Model, Region, ResolvedVariable};
@@ -144,7 +145,7 @@ fn axes(model: &Model, extents: &[Extent], chosen: &[String]) -> Result<Vec<usiz
     let axis = |name: &String| match model.0.scope.variable(&name.into())? {
         index if matches!(extents[index], Extent::Pinned(_)) => {
             let error = Error::new(format!("`{name}` has one starting value, so it cannot be an axis of a plot"));
-            Err(error.hint(format!("give it a range, as in `--at {name}=LO:HI`")))
+            Err(error.advise("give it a range, as in", CallOption::StartBetween(name.clone())))
         }
         index => Ok(index),
     };

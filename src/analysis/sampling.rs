@@ -1,5 +1,6 @@
 //! Where and how densely an analysis samples.
 
+use crate::caller::Caller;
 use crate::error::Result;
 use crate::expr::Formula;
 use crate::model::{At, Model, Region};
@@ -20,6 +21,7 @@ pub struct Sampling {
     pub(crate) check: Option<String>,
     pub(crate) axes: Vec<String>,
     pub(crate) progress: Progress,
+    pub(crate) caller: Caller,
 }
 
 impl Sampling {
@@ -73,6 +75,11 @@ impl Sampling {
     /// Reports to `progress`, which can also cancel the work.
     pub fn progress(self, progress: &Progress) -> Self {
         Self { progress: progress.clone(), ..self }
+    }
+
+    /// Has the advice in results name options as this caller writes them. The default is [`Caller::Rust`].
+    pub fn caller(self, caller: Caller) -> Self {
+        Self { caller, ..self }
     }
 
     pub(crate) fn region(&self, model: &Model) -> Result<Region> {

@@ -91,7 +91,7 @@ fn bad_requests_say_what_is_wrong() {
         (routes.compare(&["main", "travl"], &sampling), "`travel`"),
         (routes.compare(&["main", "main"], &sampling), "named twice"),
         (order("main", "Fallback"), "`Fallback #2`"),
-        (order("main", "wide"), "--tree wide"),
+        (order("main", "wide"), "`Model::tree(\"wide\")`"),
         (order("main", "Go(0, 1)"), "fewer than two children"),
         (order("wide", "wide"), "at most 6"),
     ] {

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::{Baseline, ComparedTree, Comparison};
+use crate::caller::CallOption;
 use crate::analysis::Sampling;
 use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
@@ -43,7 +44,7 @@ impl BehaviorTree {
     /// The written order first. Orders that only exchange identical children count once.
     fn orderings(&self, node: &str) -> Result<Vec<Self>> {
         let uses = find(&self.tree, node).map_err(|error| match self.model.tree_names().contains(&node) {
-            true => error.hint(format!("to reorder the tree `{node}` itself, choose it with `--tree {node}`")),
+            true => error.advise(format!("to reorder the tree `{node}` itself, choose it with"), CallOption::Tree(node.into())),
             false => error,
         })?;
         let children = &self.tree.nodes[uses[0]].children;

@@ -8,6 +8,7 @@ pub use trace::Trace;
 pub(crate) use trace::{Column, Recording};
 
 use super::Sampling;
+use crate::caller::CallOption;
 use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
 use crate::model::{Extent, Model};
@@ -42,7 +43,6 @@ fn only_start(model: &Model, sampling: &Sampling) -> Result<Vec<f64>> {
         return Ok(start);
     }
     let names: Vec<String> = missing.iter().map(|variable| format!("`{}`", variable.name)).collect();
-    let flags: Vec<String> = missing.iter().map(|variable| format!("--at {}=VALUE", variable.name)).collect();
-    Err(Error::new(format!("the run needs one starting value for {}", names.join(", ")))
-        .hint(format!("give {}", flags.join(" "))))
+    let option = CallOption::StartAt(missing.iter().map(|variable| variable.name.clone()).collect());
+    Err(Error::new(format!("the run needs one starting value for {}", names.join(", "))).advise("give", option))
 }

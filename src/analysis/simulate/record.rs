@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::trace::{Column, NodeRecord, Recording, Stretches, Table, Trace};
+use crate::caller::CallOption;
 use crate::analysis::Outcome;
 use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
@@ -74,7 +75,7 @@ impl BehaviorTree {
             progress.fail_if_cancelled()?;
             if tick > limits::TRACE_TICKS {
                 let error = format!("the run lasts more than {} ticks, which is the limit", limits::TRACE_TICKS);
-                return Err(Error::new(error).hint("give a shorter --horizon"));
+                return Err(Error::new(error).advise("give a shorter", CallOption::Horizon));
             }
             let disturbances = wind(tick);
             recording.states.push(&point.get_all(&state_slots));

@@ -1,5 +1,6 @@
 //! The values that a sweep gives a parameter.
 
+use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::expr::Formula;
 use crate::limits;
@@ -60,7 +61,7 @@ impl Vary {
         let values = match &self.form {
             Form::Range(..) if is_boolean => {
                 let error = Error::new(format!("`{param}` is a boolean, so it has no range"));
-                return Err(error.hint(format!("list its values, as in `--vary {param}=false,true`")));
+                return Err(error.advise("list its values, as in", CallOption::VaryBoolean(param.clone())));
             }
             Form::Range([lo, hi], count) => {
                 let (lo, hi) = (scope.number(lo)?, scope.number(hi)?);

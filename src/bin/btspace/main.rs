@@ -8,7 +8,7 @@ mod sampled;
 use std::io::Write;
 use std::process::ExitCode;
 
-use btspace::Verdict;
+use btspace::{Caller, Verdict};
 use clap::Parser;
 
 use commands::Command;
@@ -60,7 +60,8 @@ impl Problem {
 
 impl From<btspace::Error> for Problem {
     fn from(error: btspace::Error) -> Self {
-        Self { message: error.to_string(), status: if error.is_cancelled() { INTERRUPTED } else { BAD_INPUT } }
+        let status = if error.is_cancelled() { INTERRUPTED } else { BAD_INPUT };
+        Self { message: error.for_caller(Caller::CommandLine).to_string(), status }
     }
 }
 

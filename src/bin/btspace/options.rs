@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use btspace::{BehaviorTree, Budget, Model, Progress, Sampling};
+use btspace::{BehaviorTree, Budget, Caller, Model, Progress, Sampling};
 use clap::Args;
 
 use crate::Result;
@@ -35,12 +35,21 @@ impl ModelOptions {
     pub fn load(&self) -> Result<Model> {
         let model = Model::load(&self.path)?;
         let model = if self.params.is_empty() { model } else { model.with_params(self.params.iter().cloned())? };
+        for (name, _) in self.repeated_params() {
+            note(format_args!("warning: --set gives `{name}` more than once, and only the last value counts"));
+        }
         let warnings = model.warnings();
         warnings.iter().take(MOST_WARNINGS).for_each(note);
         if warnings.len() > MOST_WARNINGS {
             note(format_args!("warning: and {} more", warnings.len() - MOST_WARNINGS));
         }
         Ok(model)
+    }
+
+    /// The second `--set` of each parameter that has several.
+    fn repeated_params(&self) -> impl Iterator<Item = &(String, String)> {
+        let earlier = |at: usize| self.params[..at].iter().filter(|param| param.0 == self.params[at].0).count();
+        (0..self.params.len()).filter(move |at| earlier(*at) == 1).map(|at| &self.params[at])
     }
 }
 
@@ -81,7 +90,7 @@ impl CheckOption {
 
 /// The starts as the `--at` options move them.
 pub fn moved_starts(at: &[(String, String)], progress: &Progress) -> Sampling {
-    let mut sampling = Sampling::new().progress(progress);
+    let mut sampling = Sampling::new().caller(Caller::CommandLine).progress(progress);
     for (variable, value) in at {
         sampling = match value.split_once(':') {
             Some((lo, hi)) => sampling.between(variable, lo, hi),

@@ -57,7 +57,7 @@ impl Lemmas {
         let header = ["child, run alone", "R′", "S", "F", "τ"].map(String::from).to_vec();
         indented(f, [header].into_iter().chain(children.iter().take(MOST_CHILDREN).map(row)).collect())?;
         if children.len() > MOST_CHILDREN {
-            writeln!(f, "  … and {} more; --json lists all", children.len() - MOST_CHILDREN)?;
+            writeln!(f, "  … and {} more, which the JSON lists", children.len() - MOST_CHILDREN)?;
         }
         writeln!(f)
     }

@@ -6,6 +6,7 @@ use std::fmt;
 
 use super::OutputFile;
 use super::text::{count, entry, number, reading};
+use crate::caller::CallOption;
 use crate::analysis::Outcome;
 use crate::analysis::simulate::{Column, Trace};
 use crate::error::{Error, Result};
@@ -31,7 +32,7 @@ impl Trace {
         header.extend(recording.nodes.iter().map(|node| format!("status:{}", node.name)));
         if header.len() as u64 * self.ticks > limits::TRACE_CELLS {
             let error = format!("trace.csv would have more than {} cells, which is the limit", limits::TRACE_CELLS);
-            return Err(Error::new(error).hint("give a shorter --horizon"));
+            return Err(Error::new(error).advise("give a shorter", CallOption::Horizon));
         }
         let cell = |(column, value): (&Column, &f64)| match Value::new(*value, column.boolean && !value.is_nan()) {
             Value::Number(value) => format!("{value:?}"),
