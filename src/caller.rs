@@ -70,7 +70,9 @@ impl Caller {
                 &format!("Vary::values({name:?}, [false, true])"),
                 &format!("{{{name:?}: [False, True]}}"),
             ),
-            CallOption::SaveChecks => pick("`btspace check --out DIR`", "CheckReport::files", "model.check_all().save(…)"),
+            CallOption::SaveChecks => {
+                pick("`btspace check --out DIR`", "CheckReport::files", "model.check_all().save(…)")
+            }
         }
     }
 }

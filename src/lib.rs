@@ -69,4 +69,4 @@ pub use load::{ModelFiles, TreeFile};
 pub use model::{Check, Integrator, Leaf, Model, ModelBuilder, Node, State, Status, Value, Variable};
 pub use progress::Progress;
 pub use prove::{Budget, Certificate, ProofLimit};
-pub use render::{Figure, OutputFile};
+pub use render::{Figure, OutdatedFile, OutputFile};

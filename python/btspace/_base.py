@@ -7,6 +7,7 @@ import html
 import io
 import json
 import os
+import tempfile
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeAlias, TypeV
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native
 from ._errors import Error
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ class Output(Protocol):
     def details(self) -> str: ...
     def arrays(self) -> bytes: ...
     def files(self) -> list[tuple[str, bytes]]: ...
+    def outdated(self) -> bytes: ...
     def parts(self) -> Sequence[Output]: ...
 
 
@@ -46,6 +49,7 @@ class _Stored:
         self.json = output.json
         self._text, self._details, self._arrays = output.text(), output.details(), output.arrays()
         self._files, self._parts = output.files(), [_Stored(part) for part in output.parts()]
+        self._outdated = output.outdated()
 
     def text(self) -> str:
         return self._text
@@ -58,6 +62,9 @@ class _Stored:
 
     def files(self) -> list[tuple[str, bytes]]:
         return self._files
+
+    def outdated(self) -> bytes:
+        return self._outdated
 
     def parts(self) -> Sequence[Output]:
         return self._parts
@@ -100,12 +107,18 @@ class Result:
         return dict(self._files)
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Writes its files into a folder, which is made if need be, and returns their paths."""
-        files = {Path(folder, name): contents for name, contents in self.files().items()}
+        """Writes its files into a folder, which is made if need be, and returns their paths.
+
+        A certificate, a witness or proved cells of an earlier run are removed if this result contradicts them.
+        """
+        files = self.files()
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for path, contents in files.items():
-            path.write_bytes(contents)
-        return list(files)
+        # No file takes its name before all are whole.
+        with tempfile.TemporaryDirectory(dir=folder) as partial:
+            for name, contents in files.items():
+                Path(partial, name).write_bytes(contents)
+            _native.remove_outdated(folder, self._output.outdated())
+            return [Path(partial, name).replace(Path(folder, name)) for name in files]
 
     def png(self) -> bytes:
         """Its picture, or the first of several."""

@@ -96,7 +96,7 @@ class Map(_Figures):
 
     def _table(self) -> Record:
         starts: Any = self.axes.values()
-        if self.success_interval is None:
+        if self.outcome.ndim > 1:
             starts = np.meshgrid(*starts, indexing="ij")
         runs = {"outcome": outcome_names(self.outcome), "ticks": self.ticks, "time": self.time}
         runs |= {name: self._arrays[name] for name in ("violated", "margin") if name in self._arrays}

@@ -13,7 +13,7 @@ mod _native {
     #[pymodule_export]
     use crate::model::{Model, show_tree_file, starter_model};
     #[pymodule_export]
-    use crate::output::Output;
+    use crate::output::{Output, remove_outdated};
     #[pymodule_export]
     use crate::tree::Tree;
 

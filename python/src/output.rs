@@ -2,17 +2,18 @@
 
 use std::fmt::Display;
 use std::io::Cursor;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use btspace::{
-    CertificateReport, Chatter, CheckReport, CheckResult, Comparison, Lemmas, Map, Outcome, Outline, OutputFile,
-    ProvedMap, ProvedRegion, Report, Result, Status, Summary, Sweep, Trace,
+    CertificateReport, Chatter, CheckReport, CheckResult, Comparison, Lemmas, Map, Outcome, OutdatedFile, Outline,
+    OutputFile, ProvedMap, ProvedRegion, Report, Result, Status, Summary, Sweep, Trace,
 };
 use ndarray_npy::NpzWriter;
 use pyo3::prelude::*;
 use serde::Serialize;
 
-use crate::work::run;
+use crate::work::{decode, encode, run};
 
 const IN_MEMORY: &str = "arrays can be written to memory";
 
@@ -24,6 +25,10 @@ fn json(value: &impl Serialize) -> String {
 pub trait Contents: Display + Send + Sync + 'static {
     fn output_files(&self) -> Result<Vec<OutputFile>> {
         Ok(Vec::new())
+    }
+
+    fn outdated(&self) -> Vec<OutdatedFile> {
+        Vec::new()
     }
 
     /// Its arrays as an NPZ file, or nothing.
@@ -74,9 +79,22 @@ impl Output {
         Ok(files.into_iter().map(|file| (file.name, file.bytes)).collect())
     }
 
+    fn outdated(&self) -> PyResult<Vec<u8>> {
+        encode(&self.contents.outdated())
+    }
+
     fn parts(&self) -> Vec<Self> {
         self.contents.parts()
     }
+}
+
+/// Removes from a folder the files that [`Output::outdated`] gave.
+#[pyfunction]
+pub fn remove_outdated(folder: PathBuf, outdated: &[u8]) -> PyResult<()> {
+    for file in decode::<Vec<OutdatedFile>>(outdated)? {
+        file.remove_from(&folder)?;
+    }
+    Ok(())
 }
 
 impl Contents for Summary {}
@@ -100,6 +118,10 @@ drawn! {
     Lemmas {}
     Sweep {}
     Map {
+        fn outdated(&self) -> Vec<OutdatedFile> {
+            self.outdated_files()
+        }
+
         fn arrays(&self) -> Vec<u8> {
             let mut file = Cursor::new(Vec::new());
             self.write_npz(&mut file).expect(IN_MEMORY);
@@ -131,6 +153,10 @@ drawn! {
         }
     }
     CheckResult {
+        fn outdated(&self) -> Vec<OutdatedFile> {
+            self.outdated_files()
+        }
+
         fn details(&self) -> String {
             json(&self.certificate)
         }
@@ -145,6 +171,10 @@ drawn! {
         }
     }
     CheckReport {
+        fn outdated(&self) -> Vec<OutdatedFile> {
+            self.outdated_files()
+        }
+
         fn details(&self) -> String {
             json(&self.verdict())
         }

@@ -13,12 +13,16 @@ pub struct OutputFile {
 }
 
 impl OutputFile {
-    /// Characters of a user's name that a file name cannot hold are written as `%XX`, so names stay distinct.
     pub(crate) fn new(stem: &str, extension: &str, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: Self::name_of(stem, extension), bytes: bytes.into() }
+    }
+
+    /// Characters of a user's name that a file name cannot hold are written as `%XX`, so names stay distinct.
+    pub(super) fn name_of(stem: &str, extension: &str) -> String {
         let escape = |c: char| {
             if c.is_control() || r#"/\:*?"<>|%"#.contains(c) { format!("%{:02X}", u32::from(c)) } else { c.to_string() }
         };
-        Self { name: format!("{}.{extension}", stem.chars().map(escape).collect::<String>()), bytes: bytes.into() }
+        format!("{}.{extension}", stem.chars().map(escape).collect::<String>())
     }
 
     /// The figure as PNG and as SVG.

@@ -1,7 +1,7 @@
 //! Results as text, files and pictures. Nothing here computes a result.
 //!
 //! A result's `Display` form is its text, its `Serialize` form is its JSON, its `figure` method is
-//! its picture, and its `files` method is what `--out` writes.
+//! its picture, and its `files` method is what saving it writes.
 
 mod chatter;
 mod check;
@@ -10,6 +10,7 @@ mod compare;
 mod file;
 mod lemmas;
 mod map;
+mod outdated;
 mod plane;
 pub(crate) mod plot;
 mod report;
@@ -19,4 +20,5 @@ mod sweep;
 mod text;
 
 pub use file::OutputFile;
+pub use outdated::OutdatedFile;
 pub use plot::Figure;

@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::{Baseline, ComparedTree, Comparison};
-use crate::caller::CallOption;
 use crate::analysis::Sampling;
 use crate::behavior_tree::BehaviorTree;
+use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::{NodeId, Tree};
@@ -44,7 +44,8 @@ impl BehaviorTree {
     /// The written order first. Orders that only exchange identical children count once.
     fn orderings(&self, node: &str) -> Result<Vec<Self>> {
         let uses = find(&self.tree, node).map_err(|error| match self.model.tree_names().contains(&node) {
-            true => error.advise(format!("to reorder the tree `{node}` itself, choose it with"), CallOption::Tree(node.into())),
+            true => error
+                .advise(format!("to reorder the tree `{node}` itself, choose it with"), CallOption::Tree(node.into())),
             false => error,
         })?;
         let children = &self.tree.nodes[uses[0]].children;

@@ -79,15 +79,22 @@ impl Map {
     }
 
     /// The [`MapAxis::values`] of a state variable, one at a time.
-    pub(crate) fn values(&self, variable: usize) -> impl ExactSizeIterator<Item = f64> {
+    pub(crate) fn values(&self, variable: usize) -> Box<dyn ExactSizeIterator<Item = f64> + '_> {
         let starts = &self.survey.starts;
-        let mut state = starts.state(0);
-        (0..starts.grid().map_or(self.ticks.len(), |grid| grid[variable])).map(move |at| match starts.grid() {
-            Some(grid) => Starts::cell_centre(&starts.extents[variable], at, grid[variable]),
-            None => {
-                starts.write_state(at as u64, &mut state);
-                state[variable]
+        match starts.grid().map(|grid| grid[variable]) {
+            Some(cells) => {
+                Box::new((0..cells).map(move |at| Starts::cell_centre(&starts.extents[variable], at, cells)))
             }
+            None => Box::new(self.values_by_start(variable)),
+        }
+    }
+
+    /// The value of a state variable in each start.
+    pub(crate) fn values_by_start(&self, variable: usize) -> impl ExactSizeIterator<Item = f64> {
+        let mut state = self.survey.starts.state(0);
+        (0..self.ticks.len()).map(move |index| {
+            self.survey.starts.write_state(index as u64, &mut state);
+            state[variable]
         })
     }
 }

@@ -8,8 +8,8 @@ pub use trace::Trace;
 pub(crate) use trace::{Column, Recording};
 
 use super::Sampling;
-use crate::caller::CallOption;
 use crate::behavior_tree::BehaviorTree;
+use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::model::{Extent, Model};
 use crate::sample::Density;

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::trace::{Column, NodeRecord, Recording, Stretches, Table, Trace};
-use crate::caller::CallOption;
 use crate::analysis::Outcome;
 use crate::behavior_tree::BehaviorTree;
+use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::expr::{Graph, Slot, SlotKind};
 use crate::limits;

@@ -1,6 +1,7 @@
 //! The `btspace` command: arguments, progress and exit status around the library.
 
 mod commands;
+mod interrupt;
 mod options;
 mod output;
 mod sampled;

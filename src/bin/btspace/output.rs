@@ -7,12 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use btspace::{OutputFile, Progress};
+use btspace::{OutdatedFile, OutputFile, Progress};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+use tempfile::NamedTempFile;
 
-use crate::{INTERRUPTED, Problem, Result};
+use crate::interrupt::hold_interrupts;
+use crate::{Problem, Result};
 
 /// The name of a file, and what fills it.
 pub type Stream<'a> = (&'a str, &'a Fill<'a>);
@@ -44,25 +46,29 @@ impl OutputOptions {
         result: &(impl Display + Serialize),
         files: impl FnOnce() -> btspace::Result<Vec<OutputFile>>,
     ) -> Result<()> {
-        self.deliver_streaming(result, files, &[])
+        self.deliver_all(result, files, &[], &[])
     }
 
-    /// Also writes files that are too large to hold in memory.
-    pub fn deliver_streaming(
+    /// Also writes files that are too large to hold in memory, and removes those that the result contradicts.
+    pub fn deliver_all(
         &self,
         result: &(impl Display + Serialize),
         files: impl FnOnce() -> btspace::Result<Vec<OutputFile>>,
         streams: &[Stream],
+        outdated: &[OutdatedFile],
     ) -> Result<()> {
         let text =
             if self.json { serde_json::to_string_pretty(result).map_err(Problem::new)? } else { result.to_string() };
         let Some(folder) = &self.out else { return print(text) };
         let files = files()?;
-        write_files(folder, &files, streams)?;
+        let removed = write_files(folder, &files, streams, outdated)?;
         print(text)?;
         let names: Vec<&str> =
             files.iter().map(|file| file.name.as_str()).chain(streams.iter().map(|stream| stream.0)).collect();
         note(format_args!("wrote to {}: {}", folder.display(), names.join(", ")));
+        if !removed.is_empty() {
+            note(format_args!("removed, since they were of an earlier run: {}", removed.join(", ")));
+        }
         Ok(())
     }
 }
@@ -72,22 +78,48 @@ fn unwritable(path: &Path, error: &std::io::Error) -> Problem {
 }
 
 /// Writes every file under a temporary name before any takes its own, so that none is left half written.
-fn write_files(folder: &Path, files: &[OutputFile], streams: &[Stream]) -> Result<()> {
+/// Returns the names of the outdated files that it removed.
+fn write_files<'a>(
+    folder: &Path,
+    files: &[OutputFile],
+    streams: &[Stream],
+    outdated: &'a [OutdatedFile],
+) -> Result<Vec<&'a str>> {
     let mut written = Vec::new();
     let mut write = |name: &str, fill: &Fill| {
         let path = folder.join(name);
-        let temporary = match path.is_dir() {
-            true => Err(ErrorKind::IsADirectory.into()),
-            false => tempfile::Builder::new().make_in(folder, |path| File::create_new(path)),
-        };
-        let filled = temporary.and_then(|mut temporary| fill(temporary.as_file_mut()).map(|()| temporary));
-        filled.map_err(|error| unwritable(&path, &error)).map(|temporary| written.push((temporary, path)))
+        let mut temporary = temporary_for(folder, &path)?;
+        fill(temporary.as_file_mut()).map_err(|error| unwritable(&path, &error))?;
+        written.push((temporary, path));
+        Ok::<(), Problem>(())
     };
     files.iter().try_for_each(|file| write(&file.name, &|target| target.write_all(&file.bytes)))?;
     streams.iter().try_for_each(|(name, fill)| write(name, fill))?;
-    written.into_iter().try_for_each(|(temporary, path)| {
-        temporary.persist(&path).map(drop).map_err(|error| unwritable(&path, &error.error))
-    })
+
+    // The folder holds the files of one run or the other, never some of each.
+    let _held = hold_interrupts()?;
+    let mut removed = Vec::new();
+    for file in outdated {
+        if file.remove_from(folder).map_err(|error| unwritable(&folder.join(&file.name), &error))? {
+            removed.push(file.name.as_str());
+        }
+    }
+    for (temporary, path) in written {
+        temporary.persist(&path).map_err(|error| unwritable(&path, &error.error))?;
+    }
+    Ok(removed)
+}
+
+/// A new file that is to become `path`, and that Ctrl-C removes.
+fn temporary_for(folder: &Path, path: &Path) -> Result<NamedTempFile> {
+    if path.is_dir() {
+        return Err(unwritable(path, &ErrorKind::IsADirectory.into()));
+    }
+    let mut interrupts = hold_interrupts()?;
+    let temporary = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
+    let temporary = temporary.map_err(|error| unwritable(path, &error))?;
+    interrupts.partial_files.push(temporary.path().to_owned());
+    Ok(temporary)
 }
 
 /// Prints to standard output. A reader that has closed the pipe has all it wants.
@@ -123,12 +155,4 @@ pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
         });
         work(progress)
     })
-}
-
-/// Makes Ctrl-C cancel the work, so that a proof returns what it has. A second one ends the program.
-pub fn cancel_on_interrupt(progress: &Progress) -> Result<()> {
-    let progress = progress.clone();
-    let on_interrupt =
-        move || if progress.is_cancelled() { std::process::exit(INTERRUPTED.into()) } else { progress.cancel() };
-    ctrlc::set_handler(on_interrupt).map_err(Problem::new)
 }

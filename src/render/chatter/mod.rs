@@ -28,7 +28,11 @@ impl Chatter {
         table(f, &std::iter::once(header.to_vec()).chain(shown.iter().map(row)).collect::<Vec<_>>())?;
         if !hidden.is_empty() {
             let chattering = hidden.iter().filter(|boundary| boundary.chattering > 0).count();
-            writeln!(f, "… and {} more, {chattering} of them with chattering points; the JSON lists all", hidden.len())?;
+            writeln!(
+                f,
+                "… and {} more, {chattering} of them with chattering points; the JSON lists all",
+                hidden.len()
+            )?;
         }
         writeln!(f)?;
         for boundary in shown {

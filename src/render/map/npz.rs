@@ -11,26 +11,40 @@ use crate::analysis::map::{Map, free_variables};
 
 /// The `outcome` of a point outside a check's `from`.
 const NO_RUN: u8 = u8::MAX;
+/// NumPy loads no array with more.
+const MOST_AXES: usize = 64;
 
 impl Map {
     /// Writes the arrays as an `.npz` file, without copying them.
     ///
     /// It holds `outcome` (0 to 3, or 255 where there is no run), `ticks`, `dt`, `axis_NAME` for each of
-    /// the [`axes`](Self::axes), and `violated` and `margin` if the map has them.
+    /// the [`axes`](Self::axes), and `violated` and `margin` if the map has them. A grid of more than 64
+    /// axes is flattened to one, like samples.
     pub fn write_npz(&self, writer: impl Write + Seek) -> io::Result<()> {
         self.add_arrays(NpzWriter::new(writer)).map_err(io::Error::other)
     }
 
     fn add_arrays(&self, mut npz: NpzWriter<impl Write + Seek>) -> Result<(), WriteNpzError> {
+        let (starts, is_flattened) = (&self.survey.starts, self.ticks.ndim() > MOST_AXES);
+        let shape = if is_flattened { &[self.ticks.len()] } else { self.ticks.shape() };
         let codes = self.outcome.iter().map(|outcome| outcome.map_or(NO_RUN, |outcome| outcome as u8));
-        npz.add_array("outcome", &Streamed::new(self.outcome.shape(), codes))?;
-        npz.add_array("ticks", &self.ticks)?;
-        self.violated.iter().try_for_each(|violated| npz.add_array("violated", violated))?;
-        self.margin.iter().try_for_each(|margin| npz.add_array("margin", margin))?;
+        npz.add_array("outcome", &Streamed::new(shape, codes))?;
+        npz.add_array("ticks", &Streamed::new(shape, self.ticks.iter().copied()))?;
+        if let Some(violated) = &self.violated {
+            npz.add_array("violated", &Streamed::new(shape, violated.iter().copied()))?;
+        }
+        if let Some(margin) = &self.margin {
+            npz.add_array("margin", &Streamed::new(shape, margin.iter().copied()))?;
+        }
         npz.add_array("dt", &arr0(self.survey.tree.dt()))?;
-        for variable in free_variables(&self.survey.starts) {
-            let (name, values) = (&self.plane.variables[variable].name, self.values(variable));
-            npz.add_array(format!("axis_{name}"), &Streamed::new(&[values.len()], values))?;
+        for variable in free_variables(starts) {
+            let name = format!("axis_{}", self.plane.variables[variable].name);
+            if is_flattened {
+                npz.add_array(name, &Streamed::new(shape, self.values_by_start(variable)))?;
+            } else {
+                let values = self.values(variable);
+                npz.add_array(name, &Streamed::new(&[values.len()], values))?;
+            }
         }
         npz.finish().map(drop)
     }
@@ -53,6 +67,8 @@ impl<T: WritableElement, I: Iterator<Item = T>> WriteNpyExt for Streamed<I> {
         let header =
             Header { type_descriptor: T::type_descriptor(), layout: Layout::Standard, shape: self.shape.clone() };
         header.write(&mut writer)?;
+        // The archive updates its checksum at every write, which is slow for single values.
+        let mut writer = io::BufWriter::new(writer);
         self.values.borrow_mut().try_for_each(|value| value.write(&mut writer))?;
         Ok(writer.flush()?)
     }

@@ -6,9 +6,9 @@ use std::fmt;
 
 use super::OutputFile;
 use super::text::{count, entry, number, reading};
-use crate::caller::CallOption;
 use crate::analysis::Outcome;
 use crate::analysis::simulate::{Column, Trace};
+use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::{Status, Value};

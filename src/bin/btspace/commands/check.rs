@@ -3,8 +3,9 @@
 use btspace::CheckOptions;
 
 use crate::Result;
+use crate::interrupt::cancel_on_interrupt;
 use crate::options::{BudgetOptions, ModelOptions, SamplingOptions};
-use crate::output::{OutputOptions, cancel_on_interrupt, note, with_progress};
+use crate::output::{OutputOptions, note, with_progress};
 
 /// Prove or refute the checks of a model
 #[derive(clap::Args)]
@@ -44,7 +45,7 @@ impl Arguments {
         for check in report.checks.iter().filter(|_| self.output.json) {
             check.warnings.iter().for_each(|warning| note(format_args!("warning: {}: {warning}", check.name)));
         }
-        self.output.deliver(&report, || Ok(report.files()))?;
+        self.output.deliver_all(&report, || Ok(report.files()), &[], &report.outdated_files())?;
         Ok(report.verdict().into())
     }
 }

@@ -1,7 +1,8 @@
 //! `btspace map`.
 
+use crate::interrupt::cancel_on_interrupt;
 use crate::options::{AxesOption, BudgetOptions, CheckOption, ModelOptions, SamplingOptions, TreeOption};
-use crate::output::{OutputOptions, cancel_on_interrupt, with_progress};
+use crate::output::{OutputOptions, Stream, with_progress};
 use crate::{Finding, Result};
 
 /// Find the starts from which a tree succeeds, and how fast
@@ -38,14 +39,16 @@ impl Arguments {
                 cancel_on_interrupt(progress)?;
                 Ok(tree.proved_map(&sampling(progress), &self.budget.budget())?)
             })?;
-            self.output.deliver_streaming(
+            self.output.deliver_all(
                 &proved,
                 || Ok(proved.files()),
                 &[("map.npz", &|file| proved.map.write_npz(file))],
+                &[],
             )?;
         } else if self.output.out.is_some() {
             let map = with_progress(|progress| tree.map(&sampling(progress)))?;
-            self.output.deliver_streaming(&map, || Ok(map.files()), &[("map.npz", &|file| map.write_npz(file))])?;
+            let arrays: Stream = ("map.npz", &|file| map.write_npz(file));
+            self.output.deliver_all(&map, || Ok(map.files()), &[arrays], &map.outdated_files())?;
         } else {
             // A summary keeps nothing for each start, so any number of them fits in memory.
             let summary = with_progress(|progress| tree.summary(&sampling(progress)))?;

@@ -2,8 +2,9 @@
 
 use btspace::ReportOptions;
 
+use crate::interrupt::cancel_on_interrupt;
 use crate::options::{AxesOption, BudgetOptions, ModelOptions, SamplingOptions, TreeOption};
-use crate::output::{OutputOptions, cancel_on_interrupt, note, with_progress};
+use crate::output::{OutputOptions, note, with_progress};
 use crate::{Finding, Result};
 
 /// Write one HTML page with the verdicts, maps and runs of a model

@@ -1,0 +1,85 @@
+//! Files of an earlier run that a result contradicts, although it writes none of their name.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use ndarray_npy::NpzReader;
+use serde::{Deserialize, Serialize};
+
+use super::OutputFile;
+use crate::analysis::check::{CheckReport, CheckResult, Witness};
+use crate::analysis::map::Map;
+
+/// A file that must not stay in the folder in which a result is saved, such as the certificate of a refuted check.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OutdatedFile {
+    /// The file's name, with no folder.
+    pub name: String,
+    kind: Evidence,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Evidence {
+    Certificate,
+    Witness,
+    ProvedCells,
+}
+
+impl OutdatedFile {
+    fn new(stem: &str, extension: &str, kind: Evidence) -> Self {
+        Self { name: OutputFile::name_of(stem, extension), kind }
+    }
+
+    /// Removes the file from `folder` if its contents show that btspace wrote it. Returns whether it did.
+    pub fn remove_from(&self, folder: &Path) -> io::Result<bool> {
+        let path = folder.join(&self.name);
+        let is_ours = path.is_file() && self.kind.is_in(&path)?;
+        if is_ours {
+            std::fs::remove_file(path)?;
+        }
+        Ok(is_ours)
+    }
+}
+
+impl Evidence {
+    fn is_in(&self, path: &Path) -> io::Result<bool> {
+        Ok(match self {
+            Self::Certificate => {
+                let mut head = Vec::new();
+                File::open(path)?.take(64).read_to_end(&mut head)?;
+                String::from_utf8_lossy(&head).contains("\"btspace_certificate\":")
+            }
+            Self::Witness => Witness::load(path).is_ok(),
+            Self::ProvedCells => {
+                let names = NpzReader::new(File::open(path)?).and_then(|mut npz| npz.names());
+                names.is_ok_and(|names| names == ["lo", "hi", "ticks"])
+            }
+        })
+    }
+}
+
+impl CheckResult {
+    /// The check's certificate unless it is proved, and its witness unless it has one.
+    pub fn outdated_files(&self) -> Vec<OutdatedFile> {
+        let certificate = self.certificate.is_none().then_some(("cert", Evidence::Certificate));
+        let witness = self.witness.is_none().then_some(("witness.json", Evidence::Witness));
+        let file = |(extension, kind)| OutdatedFile::new(&self.name, extension, kind);
+        certificate.into_iter().chain(witness).map(file).collect()
+    }
+}
+
+impl CheckReport {
+    /// The outdated files of every check.
+    pub fn outdated_files(&self) -> Vec<OutdatedFile> {
+        self.checks.iter().flat_map(CheckResult::outdated_files).collect()
+    }
+}
+
+impl Map {
+    /// `cells.npz`, which belongs to the proved map that this one replaces.
+    pub fn outdated_files(&self) -> Vec<OutdatedFile> {
+        vec![OutdatedFile::new("cells", "npz", Evidence::ProvedCells)]
+    }
+}
