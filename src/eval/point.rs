@@ -14,6 +14,8 @@ pub struct Point<'a> {
     /// For each expression, its value and the `version` at which that was computed.
     known: Vec<(u64, f64)>,
     version: u64,
+    /// The list that was evaluated last, with its `version` and its values. The rows of a layer share it.
+    list: (ExprId, u64, Vec<f64>),
 }
 
 impl<'a> Point<'a> {
@@ -25,6 +27,7 @@ impl<'a> Point<'a> {
             choices: vec![None; graph.choice_count()],
             known: vec![(0, 0.0); graph.len()],
             version: 1,
+            list: (Graph::ZERO, 0, Vec::new()),
         }
     }
 
@@ -73,6 +76,9 @@ impl<'a> Point<'a> {
                 let taken = if self.holds(condition) { yes } else { no };
                 self.value(taken)
             }
+            Node::Dense { matrix, row, vector } => self.graph.matrix(matrix).apply(row, self.items(vector)),
+            Node::Lookup { table, arguments } => self.graph.table(table).apply(self.items(arguments).iter().copied()),
+            Node::List(..) => unreachable!("a list is read through its items"),
             Node::Less(a, b) => (self.value(a) < self.value(b)).into(),
             Node::Equal(a, b) => (self.value(a) == self.value(b)).into(),
             Node::IsNan(a) => self.value(a).is_nan().into(),
@@ -84,6 +90,14 @@ impl<'a> Point<'a> {
         };
         self.known[id.index()] = (self.version, value);
         value
+    }
+
+    fn items(&mut self, list: ExprId) -> &[f64] {
+        if (self.list.0, self.list.1) != (list, self.version) {
+            let values = self.graph.items(list).into_iter().map(|item| self.value(item)).collect();
+            self.list = (list, self.version, values);
+        }
+        &self.list.2
     }
 
     /// Runs one tick of a program over this point's graph. Returns how the run stopped, if it did.

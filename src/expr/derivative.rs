@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Binary, ExprId, Graph, Node, Slot, Unary};
+use super::{Activation, Binary, ExprId, Graph, Node, Slot, Unary};
 
 impl Graph {
     /// The partial derivative of a number with respect to a slot.
@@ -21,6 +21,17 @@ impl Graph {
                 Node::Binary(op, a, b) => self.binary_slope(op, [a, b], [of(a), of(b)], id),
                 Node::Wrap { value, .. } => of(value),
                 Node::Select { condition, yes, no } => self.either(condition, of(yes), of(no)),
+                Node::List(a, b) => self.add(Node::List(of(a), of(b))),
+                // A list is never a constant, so the walk has given it a list of slopes.
+                Node::Dense { matrix, row, vector } => self.add(Node::Dense { matrix, row, vector: of(vector) }),
+                Node::Lookup { table, arguments } => {
+                    let arguments = self.items(arguments);
+                    (0..arguments.len()).fold(Self::ZERO, |sum, along| {
+                        let outer = self.table_slope(table, &arguments, along);
+                        let part = self.product(outer, of(arguments[along]));
+                        self.sum(sum, part)
+                    })
+                }
                 _ => Self::ZERO,
             };
             slopes.insert(id, slope);
@@ -36,7 +47,22 @@ impl Graph {
         };
         let (numerator, denominator) = match op {
             Unary::Tan => return one_and_square(Binary::Add, result),
-            Unary::Tanh => return one_and_square(Binary::Sub, result),
+            Unary::Tanh | Unary::Activation(Activation::Tanh) => return one_and_square(Binary::Sub, result),
+            Unary::Activation(Activation::Relu) => return self.unary(Unary::Sign, result),
+            Unary::Activation(Activation::Sigmoid) => {
+                let rest = self.binary(Binary::Sub, Self::ONE, result);
+                return self.product(result, rest);
+            }
+            Unary::Activation(Activation::Softplus) => return self.unary(Unary::Activation(Activation::Sigmoid), a),
+            Unary::Activation(Activation::Elu) => {
+                let below = self.binary(Binary::Min, a, Self::ZERO);
+                return self.unary(Unary::Exp, below);
+            }
+            Unary::Activation(Activation::Erf) => {
+                let (square, pi) = (self.unary(Unary::Power(2), a), self.add(Node::Pi));
+                let (growth, root) = (self.unary(Unary::Exp, square), self.unary(Unary::Sqrt, pi));
+                (2.0, self.product(root, growth))
+            }
             Unary::Atan => (1.0, one_and_square(Binary::Add, a)),
             Unary::Asin | Unary::Acos => {
                 let rest = one_and_square(Binary::Sub, a);
@@ -94,9 +120,14 @@ impl Graph {
                 (self.binary(Binary::Div, b, square), self.binary(Binary::Div, minus_a, square))
             }
         };
-        match (self.product(by_a, da), self.product(by_b, db)) {
+        let (left, right) = (self.product(by_a, da), self.product(by_b, db));
+        self.sum(left, right)
+    }
+
+    fn sum(&mut self, a: ExprId, b: ExprId) -> ExprId {
+        match (a, b) {
             (Self::ZERO, only) | (only, Self::ZERO) => only,
-            (left, right) => self.binary(Binary::Add, left, right),
+            _ => self.binary(Binary::Add, a, b),
         }
     }
 

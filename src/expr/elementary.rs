@@ -45,6 +45,7 @@ pub fn unary(level: Level, op: Unary, values: &mut [f64]) {
         Unary::Acos => kernel!(u10::acos),
         Unary::Atan => kernel!(u10::atan),
         Unary::Tanh => kernel!(u10::tanh),
+        Unary::Activation(activation) => activation.apply(level, values),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::{Binary, Choice, ExprId, Graph, Interval, Node, Period, SlotKind, Unary};
+use super::{Activation, Binary, Choice, ExprId, Graph, Interval, Lookup, Node, Period, SlotKind, Unary};
 
 /// The value of a constant expression.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +52,7 @@ impl Facts {
             let facts = graph.facts(operand);
             reads |= facts.reads;
             discrete &= facts.discrete;
-            depth = depth.max(facts.depth + 1);
+            depth = depth.max(facts.depth + u32::from(!matches!(node, Node::List(..))));
         }
         let constant = if reads == 0 { constant(node, graph) } else { None };
         let magnitude = constant.map_or_else(|| magnitude(node, graph), |constant| constant.value.abs());
@@ -72,8 +72,20 @@ fn constant(node: Node, graph: &Graph) -> Option<Constant> {
     let binary = |op: Binary, a, b| {
         Some(Constant { value: op.apply(value(a)?, value(b)?), bounds: both(a, b).and_then(|(a, b)| a.binary(op, b)) })
     };
+    let items = |list| -> Option<(Vec<f64>, Option<Vec<Interval>>)> {
+        let items = graph.items(list);
+        Some((items.iter().map(|id| value(*id)).collect::<Option<_>>()?, items.into_iter().map(bounds).collect()))
+    };
     Some(match node {
-        Node::Read(_) | Node::Chosen(..) => return None,
+        Node::Read(_) | Node::Chosen(..) | Node::List(..) => return None,
+        Node::Dense { matrix, row, vector } => {
+            let (matrix, (values, bounds)) = (graph.matrix(matrix), items(vector)?);
+            Constant { value: matrix.apply(row, &values), bounds: bounds.and_then(|bounds| matrix.range(row, bounds)) }
+        }
+        Node::Lookup { table, arguments } => {
+            let (table, (values, bounds)) = (graph.table(table), items(arguments)?);
+            Constant { value: table.apply(values), bounds: bounds.map(|bounds| table.range(&bounds)) }
+        }
         Node::Literal(index) => {
             let (value, bounds) = graph.literals[index as usize].rounded();
             Constant { value, bounds: bounds.is_finite().then_some(bounds) }
@@ -116,6 +128,8 @@ fn magnitude(node: Node, graph: &Graph) -> f64 {
             Unary::Power(_) => op.apply(size(a)),
             Unary::Exp => if_number(a, f64::INFINITY),
             Unary::Sign | Unary::Atan | Unary::Tanh => if_number(a, 2.0),
+            Unary::Activation(Activation::Relu | Activation::Softplus | Activation::Elu) => size(a) + 1.0,
+            Unary::Activation(_) => if_number(a, 2.0),
             Unary::Sin | Unary::Cos => if_finite(a, 2.0),
             Unary::Sqrt | Unary::Ln | Unary::Tan | Unary::Asin | Unary::Acos => f64::NAN,
         },
@@ -131,6 +145,13 @@ fn magnitude(node: Node, graph: &Graph) -> f64 {
         },
         Node::Wrap { value, lo, hi } => if_finite(value, larger(lo, hi)),
         Node::Select { yes, no, .. } => larger(yes, no),
+        // A fused sum of finite products may overflow, but is never NaN.
+        Node::Dense { matrix, row, vector } => if_finite(
+            vector,
+            graph.matrix(matrix).row(row).iter().map(|weight| 2.0 * (weight.abs() * size(vector))).sum(),
+        ),
+        Node::Lookup { arguments, .. } => if_number(arguments, 2.0 * Lookup::LARGEST),
+        Node::List(a, b) => larger(a, b),
         _ => 1.0,
     }
 }

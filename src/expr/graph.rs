@@ -3,6 +3,8 @@
 //! Nothing is rewritten by a rule that holds only in floats or only where an operation is defined.
 //! Constants keep their structure, and carry their float value and exact bounds beside it.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
@@ -10,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use super::decimal::Decimal;
 use super::facts::{Constant, Facts};
 use super::syntax::Relation;
-use super::{Binary, Unary};
+use super::{Binary, Lookup, LookupId, Matrix, MatrixId, Unary};
 
 /// A node of a [`Graph`]. Operands have lower ids than their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -81,6 +83,19 @@ pub enum Node {
         yes: ExprId,
         no: ExprId,
     },
+    /// One row of a constant matrix times the [items](Graph::items) of `vector`.
+    Dense {
+        matrix: MatrixId,
+        row: u32,
+        vector: ExprId,
+    },
+    /// A table's value at the [items](Graph::items) of `arguments`.
+    Lookup {
+        table: LookupId,
+        arguments: ExprId,
+    },
+    /// Two numbers or lists joined, as the operand of a `Dense` or a `Lookup`. It has no value of its own.
+    List(ExprId, ExprId),
     Bool(bool),
     Less(ExprId, ExprId),
     Equal(ExprId, ExprId),
@@ -100,6 +115,8 @@ impl Node {
             Self::Binary(_, a, b) | Self::Less(a, b) | Self::Equal(a, b) | Self::And(a, b) | Self::Or(a, b) => {
                 smallvec![a, b]
             }
+            Self::Dense { vector: list, .. } | Self::Lookup { arguments: list, .. } => smallvec![list],
+            Self::List(a, b) => smallvec![a, b],
             Self::Wrap { value: a, lo: b, hi: c } | Self::Select { condition: a, yes: b, no: c } => smallvec![a, b, c],
         }
     }
@@ -110,6 +127,8 @@ pub struct Graph {
     nodes: IndexSet<Node, FxBuildHasher>,
     facts: Vec<Facts>,
     pub(super) literals: IndexSet<Decimal, FxBuildHasher>,
+    pub(super) matrices: Vec<Arc<Matrix>>,
+    pub(super) tables: Vec<Arc<Lookup>>,
     slots: Vec<SlotKind>,
     choices: u32,
 }
@@ -125,6 +144,8 @@ impl Graph {
             nodes: IndexSet::default(),
             facts: Vec::new(),
             literals: IndexSet::default(),
+            matrices: Vec::new(),
+            tables: Vec::new(),
             slots: Vec::new(),
             choices: 0,
         };

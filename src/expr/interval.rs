@@ -77,6 +77,8 @@ impl Interval {
     pub const ONE: Self = Self::point(1.0);
     /// The float `PI` is just below π.
     pub const PI: Self = Self::new(PI, PI.next_up());
+    /// Holds no number, so that a hull can start from it.
+    pub(super) const NOTHING: Self = Self::new(f64::INFINITY, f64::NEG_INFINITY);
     const UNIT: Self = Self::new(-1.0, 1.0);
 
     #[inline]
@@ -138,8 +140,14 @@ impl Interval {
     }
 
     /// Cuts off what lies outside a range that the true value cannot leave.
-    fn within(self, range: Self) -> Self {
+    pub(super) fn within(self, range: Self) -> Self {
         self.meet(range).unwrap_or(self)
+    }
+
+    /// With all that lies within `radius` of it.
+    #[inline]
+    pub fn widened(self, radius: f64) -> Self {
+        self + Self::new(-radius, radius)
     }
 
     pub fn abs(self) -> Self {
@@ -231,6 +239,7 @@ impl Interval {
             Unary::Acos if in_unit => monotone(pxfm::f_acos, (1.0, 0.0)),
             Unary::Atan => monotone(pxfm::f_atan, (0.0, 0.0)),
             Unary::Tanh => monotone(pxfm::f_tanh, (0.0, 0.0)).within(Self::UNIT),
+            Unary::Activation(activation) => activation.range(self)?,
             Unary::Sqrt | Unary::Ln | Unary::Tan | Unary::Asin | Unary::Acos => return None,
         };
         range.is_finite().then_some(range)

@@ -4,7 +4,7 @@
 
 use fearless_simd::Level;
 
-use super::elementary;
+use super::{Activation, elementary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
@@ -24,6 +24,7 @@ pub enum Unary {
     Acos,
     Atan,
     Tanh,
+    Activation(Activation),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +52,8 @@ impl Unary {
             Self::Sign => x.signum(),
             Self::Floor => x.floor(),
             Self::Sqrt => x.sqrt(),
+            Self::Activation(Activation::Relu) if x < 0.0 => 0.0,
+            Self::Activation(Activation::Relu) => x,
             Self::Power(n) => (0..n.ilog2()).rev().fold(x, |y, bit| if n >> bit & 1 == 1 { y * y * x } else { y * y }),
             _ => return None,
         })

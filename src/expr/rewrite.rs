@@ -43,6 +43,9 @@ impl Graph {
                 Node::Select { condition, yes, no } => {
                     Node::Select { condition: new(condition), yes: new(yes), no: new(no) }
                 }
+                Node::Dense { matrix, row, vector } => Node::Dense { matrix, row, vector: new(vector) },
+                Node::Lookup { table, arguments } => Node::Lookup { table, arguments: new(arguments) },
+                Node::List(a, b) => Node::List(new(a), new(b)),
                 Node::Less(a, b) => Node::Less(new(a), new(b)),
                 Node::Equal(a, b) => Node::Equal(new(a), new(b)),
                 Node::IsNan(a) => Node::IsNan(new(a)),

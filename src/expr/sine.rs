@@ -37,7 +37,7 @@ const COSINE: [f64; 8] = [
 ];
 
 #[inline(always)]
-fn polynomial<S: Simd>(coefficients: &[f64], x: f64x8<S>) -> f64x8<S> {
+pub(super) fn polynomial<S: Simd>(coefficients: &[f64], x: f64x8<S>) -> f64x8<S> {
     let mut sum = f64x8::splat(x.simd, coefficients[0]);
     for coefficient in &coefficients[1..] {
         sum = sum.mul_add_precise(x, *coefficient);

@@ -3,7 +3,9 @@
 //! A form is `centre + Σ coefficient_i · ε_i ± error`, with each symbol ε_i in [−1, 1]. A point of
 //! the set fixes the symbols, and then lies in every enclosure at once.
 
-use crate::expr::{ExprId, Interval};
+use fearless_simd::Level;
+
+use crate::expr::{ExprId, Interval, dispatch};
 
 /// Bounds the rounding error of up to four operations, relative to the sum of their operands' sizes.
 pub(super) const ROUNDING: f64 = 4.0 * f64::EPSILON;
@@ -133,6 +135,32 @@ impl Forms {
         let size = alpha.abs() * (a.centre.abs() + a.radius) + beta.abs() * (b.centre.abs() + b.radius) + offset.abs();
         let error = above(alpha.abs() * a.error + beta.abs() * b.error + slack + ROUNDING * size);
         self.seal(alpha * a.centre + beta * b.centre + offset, error, range)
+    }
+
+    /// [`combine`](Self::combine) for any number of terms.
+    pub(super) fn combine_all(
+        &mut self,
+        weights: &[f64],
+        terms: &[Enclosure],
+        offset: f64,
+        slack: f64,
+        range: Interval,
+    ) -> Option<Enclosure> {
+        let start = self.coefficients.len();
+        self.coefficients.resize(start + self.symbols, 0.0);
+        let (earlier, row) = self.coefficients.split_at_mut(start);
+        let (mut centre, mut size, mut error) = (offset, offset.abs(), slack);
+        dispatch!(Level::new(), _ => for (weight, term) in weights.iter().zip(terms) {
+            centre += weight * term.centre;
+            size += weight.abs() * (term.centre.abs() + term.radius);
+            error += weight.abs() * term.error;
+            if let Some(form) = term.form {
+                row.iter_mut().zip(&earlier[form as usize..]).for_each(|(sum, part)| *sum += weight * part);
+            }
+        });
+        // A long sum has more roundings than `ROUNDING` or `above` allows for. This is twice what each sum needs.
+        let rounding = (terms.len() + 4) as f64 * f64::EPSILON;
+        self.seal(centre, above(error + rounding * (size + error)), range)
     }
 
     /// The values that each symbol can take where `value` lies in `allowed`, whose ends may be infinite.

@@ -50,6 +50,8 @@ pub(super) struct Evaluator<'a> {
     filled: Vec<ExprId>,
     /// The last angle's range, and the sine and cosine over it and at its middle.
     angle: (Interval, [(Interval, Interval); 2]),
+    /// The list that was evaluated last, and its items. The rows of a layer share it.
+    list: Option<(ExprId, Vec<Enclosure>)>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -60,11 +62,13 @@ impl<'a> Evaluator<'a> {
             verdicts: vec![None; graph.len()],
             filled: Vec::new(),
             angle: (Interval::ZERO, [Interval::ZERO.sin_cos(); 2]),
+            list: None,
         }
     }
 
     /// Forgets each result that reads any of these bits.
     pub fn forget(&mut self, bits: u64) {
+        self.list = None;
         self.filled.retain(|id| {
             let stands = bits != u64::MAX && self.graph.reads(*id) & bits == 0;
             if !stands {
@@ -123,9 +127,26 @@ impl<'a> Evaluator<'a> {
             Node::Wrap { lo, hi, .. } => {
                 Some(Enclosure::of(self.number(frame, lo)?.range.hull(self.number(frame, hi)?.range)))
             }
+            Node::Dense { matrix, row, vector } => {
+                let (matrix, vector) = (self.graph.matrix(matrix), self.items(frame, vector)?);
+                let range = matrix.range(row, vector.iter().map(|item| item.range)).ok_or(undefined)?;
+                frame.forms.dense(matrix, row, vector, range)
+            }
+            Node::Lookup { table, arguments } => {
+                let (table, arguments) = (self.graph.table(table), self.items(frame, arguments)?);
+                frame.forms.look_up(table, arguments)
+            }
             _ => return Err(undefined),
         };
         value.ok_or(Halt::Empty)
+    }
+
+    fn items(&mut self, frame: &mut Frame, list: ExprId) -> Result<&[Enclosure], Halt> {
+        let items = match self.list.take() {
+            Some((known, items)) if known == list => items,
+            _ => self.graph.items(list).into_iter().map(|item| self.number(frame, item)).collect::<Result<_, _>>()?,
+        };
+        Ok(&self.list.insert((list, items)).1)
     }
 
     /// A step function as its operand, and the start and length of its period. Case k is the k-th period.

@@ -37,6 +37,7 @@ fn expansion(op: Unary, m: Interval, x: Interval, y: Interval) -> Option<Expansi
             let (slope, curvature) = (reciprocal(cosine(m)?)?, x.divide(cosine(x)?.unary(Unary::Power(3))?)?);
             if op == Unary::Asin { (slope, curvature) } else { (-slope, -curvature) }
         }
+        Unary::Activation(_) => return None,
         Unary::Neg | Unary::Abs | Unary::Sign | Unary::Floor | Unary::Sin | Unary::Cos => return None,
     };
     Some([value, slope, curvature])
@@ -69,6 +70,7 @@ impl Forms {
     pub(super) fn unary(&mut self, op: Unary, a: &Enclosure, range: Interval) -> Option<Enclosure> {
         let x = a.range;
         match op {
+            Unary::Activation(activation) => self.activation(activation, a, range),
             _ if !a.has_form() => Some(Enclosure::of(range)),
             Unary::Neg => self.scaled(-1.0, a, Interval::ZERO, range),
             Unary::Abs if !x.contains(0.0) => self.scaled(x.hi.signum(), a, Interval::ZERO, range),

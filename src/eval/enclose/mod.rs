@@ -7,6 +7,7 @@
 mod affine;
 mod frame;
 mod functions;
+mod learned;
 mod narrow;
 mod paths;
 #[cfg(test)]

@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::bulk::{Bulk, BulkKind};
 use super::flow::{Flow, Versions};
 use super::registers::allocate;
 use super::tape::{Jump, Number, Op, Predicate, Reg, Tape, Term, Test};
 use crate::eval::{Exit, Label, Program, Step};
-use crate::expr::{Binary, Choice, ExprId, Graph, Node, Period, Slot, Unary};
+use crate::expr::{Binary, Choice, ExprId, Graph, MatrixId, Node, Period, Slot, Unary};
 
 /// Shorter chains of comparisons are faster one by one.
 const SHORTEST_LADDER: usize = 4;
@@ -27,6 +28,10 @@ struct Compiler<'a> {
     results: FxHashMap<Key, (usize, usize)>,
     /// The pair of registers for the sine and cosine of an angle, and its memo.
     angles: FxHashMap<Key, (Reg, usize)>,
+    /// The register of the first row of a matrix times a vector, and the block that filled it.
+    products: FxHashMap<(MatrixId, Key), (Reg, usize)>,
+    /// Each matrix as the kernel wants it, which all its uses share.
+    matrices: FxHashMap<MatrixId, BulkKind>,
     tape: Tape,
 }
 
@@ -44,7 +49,7 @@ impl Tape {
             marks: program.marks().max().map_or(0, |last| last + 1),
         };
         let flow = Flow::of(&program.blocks);
-        let (results, angles) = Default::default();
+        let (results, angles, products, matrices) = Default::default();
         let mut compiler = Compiler {
             program,
             graph,
@@ -55,6 +60,8 @@ impl Tape {
             clock: 0,
             results,
             angles,
+            products,
+            matrices,
             tape,
         };
         compiler.blocks();
@@ -281,8 +288,36 @@ impl Compiler<'_> {
                 Number::Wrap(self.term(value), Period { lo, hi })
             }
             Node::Select { condition, yes, no } => Number::Select(self.test(condition), self.term(yes), self.term(no)),
-            node => unreachable!("{node:?} is a constant or a predicate"),
+            Node::Dense { matrix, row, vector } => {
+                Number::Copy(Term::plain(self.product(matrix, vector) + row as usize))
+            }
+            Node::Lookup { table, arguments } => {
+                let result = self.bulk(BulkKind::Lookup(self.graph.table(table).clone()), arguments, 1);
+                self.results.insert(self.key(id), (result, self.block));
+                Number::Copy(Term::plain(result))
+            }
+            node => unreachable!("{node:?} is a constant, a list or a predicate"),
         }
+    }
+
+    /// Computes all the rows at once, and returns the register of the first.
+    fn product(&mut self, id: MatrixId, vector: ExprId) -> Reg {
+        let (key, matrix) = ((id, self.key(vector)), self.graph.matrix(id));
+        if let Some((first, _)) = self.products.get(&key).filter(|known| self.flow.may_reuse(known.1, self.block)) {
+            return *first;
+        }
+        let kind = self.matrices.entry(id).or_insert_with(|| BulkKind::dense(matrix)).clone();
+        let first = self.bulk(kind, vector, matrix.rows());
+        self.products.insert(key, (first, self.block));
+        first
+    }
+
+    fn bulk(&mut self, kind: BulkKind, list: ExprId, results: usize) -> Reg {
+        let operands = self.graph.items(list).into_iter().map(|item| self.term(item)).collect();
+        let first = self.tape.registers;
+        self.tape.registers += results;
+        self.tape.ops.push(Op::Bulk(Box::new(Bulk { operands, results: (first..first + results).collect(), kind })));
+        first
     }
 
     /// Guards and motion often need one angle in blocks that different lanes reach, so its

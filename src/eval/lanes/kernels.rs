@@ -6,7 +6,7 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::mask::{GROUPS, Mask};
 use super::tape::{Number, Predicate, Term, Test};
-use crate::expr::{Binary, Unary, sin_cos};
+use crate::expr::{Activation, Binary, Unary, sin_cos};
 
 /// One number for each lane. An operation may write the register that it reads.
 #[repr(align(64))]
@@ -141,6 +141,10 @@ impl<'a, S: Simd> Kernels<'a, S> {
                 let a = self.operand(a);
                 match op {
                     Unary::Abs => fill!(group => a.at(group).abs()),
+                    Unary::Activation(Activation::Relu) => fill!(group => {
+                        let (value, zero) = (a.at(group), self.splat(0.0));
+                        value.simd_lt(zero).select(zero, value)
+                    }),
                     Unary::Sqrt => fill!(group => a.at(group).sqrt()),
                     _ => self.packed(into, active, &a, None, &|values, _| op.apply_to_groups(level, values)),
                 }

@@ -3,6 +3,7 @@
 //! A [`Tape`] is a program compiled to operations over whole registers. Each block waits for a
 //! mask of lanes, and blocks run in order, so a tick costs what its lanes' branches cost.
 
+mod bulk;
 mod compile;
 mod flow;
 mod kernels;

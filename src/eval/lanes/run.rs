@@ -3,6 +3,7 @@
 use fearless_simd::{Level, Simd};
 use nalgebra::DVector;
 
+use super::bulk::Gathered;
 use super::kernels::{Active, Kernels, Register, resolve};
 use super::mask::Mask;
 use super::tape::{Jump, Op, Predicate, Tape, Test};
@@ -35,6 +36,7 @@ struct Steering {
     made: Vec<usize>,
     marked: Vec<bool>,
     stopped: Vec<(StopId, Mask)>,
+    gathered: Vec<Gathered>,
 }
 
 impl<'a> Lanes<'a> {
@@ -54,6 +56,7 @@ impl<'a> Lanes<'a> {
             made: Vec::new(),
             marked: vec![false; tape.marks],
             stopped: Vec::new(),
+            gathered: Vec::new(),
         };
         Self {
             tape,
@@ -175,6 +178,7 @@ impl Steering {
                 memo.iter().for_each(|memo| self.memos[*memo] |= active.lanes);
                 kernels.sin_cos(*results, *angle, &Active::new(kernels.simd, active.lanes & !known), known.any());
             }
+            Op::Bulk(bulk) => bulk.run(kernels.simd.level(), kernels.registers, &active.lanes, &mut self.gathered),
             Op::Test(into, Predicate::And(a, b)) => {
                 self.masks[*into] = resolve(&self.masks, *a) & resolve(&self.masks, *b)
             }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::bulk::Bulk;
 use crate::eval::{Call, Label, StopId};
 use crate::expr::{Binary, Choice, Period, Unary};
 
@@ -82,6 +83,7 @@ pub enum Op {
         results: Reg,
         memo: Option<usize>,
     },
+    Bulk(Box<Bulk>),
     Test(usize, Predicate),
     Choose(Choice, u32),
     Mark(usize),
@@ -135,18 +137,21 @@ impl Number {
 }
 
 impl Op {
-    /// The registers that the operation reads, and the one that it fills.
-    pub fn registers(&mut self) -> (Vec<&mut Reg>, Option<&mut Reg>) {
+    /// The registers that the operation reads, and those that it fills.
+    pub fn registers(&mut self) -> (Vec<&mut Reg>, Vec<&mut Reg>) {
         match self {
-            Self::Compute(result, number) | Self::Store(result, number) => (number.operands(), Some(result)),
-            Self::SinCos { angle, results, .. } => (vec![&mut angle.register], Some(results)),
+            Self::Compute(result, number) | Self::Store(result, number) => (number.operands(), vec![result]),
+            Self::SinCos { angle, results, .. } => (vec![&mut angle.register], vec![results]),
+            Self::Bulk(bulk) => {
+                (bulk.operands.iter_mut().map(|term| &mut term.register).collect(), bulk.results.iter_mut().collect())
+            }
             Self::Test(_, Predicate::Below(a, _) | Predicate::Above(a, _) | Predicate::AbsBelow(a, _)) => {
-                (vec![a], None)
+                (vec![a], Vec::new())
             }
             Self::Test(_, Predicate::Less(a, b) | Predicate::Equal(a, b)) => {
-                (vec![&mut a.register, &mut b.register], None)
+                (vec![&mut a.register, &mut b.register], Vec::new())
             }
-            Self::Test(..) | Self::Choose(..) | Self::Mark(_) | Self::Call(_) => (Vec::new(), None),
+            Self::Test(..) | Self::Choose(..) | Self::Mark(_) | Self::Call(_) => (Vec::new(), Vec::new()),
         }
     }
 }

@@ -6,14 +6,14 @@ use fastrand::Rng;
 
 use super::{bits, levels, masks};
 use crate::eval::{LANES, Lanes, Point, ProgramBuilder, Tape};
-use crate::expr::{Binary, ExprId, Graph, Node, SlotKind, Unary};
+use crate::expr::{Activation, Binary, ExprId, Graph, Node, SlotKind, Unary};
 
 /// The vector sine and cosine promise 3.5 units in the last place, and the reference is off by up to 1.
 const ULPS: u64 = 5;
 
 type Reference = fn(f64, f64) -> f64;
 
-const UNARY: [(Unary, Reference, u64); 17] = [
+const UNARY: [(Unary, Reference, u64); 22] = [
     (Unary::Neg, |x, _| -x, 0),
     (Unary::Abs, |x, _| x.abs(), 0),
     (Unary::Sign, |x, _| if x == 0.0 { 0.0 } else { x.signum() }, 0),
@@ -31,6 +31,11 @@ const UNARY: [(Unary, Reference, u64); 17] = [
     (Unary::Acos, |x, _| x.acos(), ULPS),
     (Unary::Atan, |x, _| x.atan(), ULPS),
     (Unary::Tanh, |x, _| x.tanh(), ULPS),
+    (Unary::Activation(Activation::Relu), |x, _| if x < 0.0 { 0.0 } else { x }, 0),
+    (Unary::Activation(Activation::Sigmoid), |x, _| if x < -708.0 { 0.0 } else { 1.0 / (1.0 + (-x).exp()) }, ULPS),
+    (Unary::Activation(Activation::Tanh), |x, _| x.tanh(), ULPS),
+    (Unary::Activation(Activation::Softplus), |x, _| if x > 40.0 { x } else { x.exp().ln_1p() }, ULPS),
+    (Unary::Activation(Activation::Elu), |x, _| if x < 0.0 { x.exp_m1() } else { x }, ULPS),
 ];
 
 const BINARY: [(Binary, Reference, u64); 10] = [

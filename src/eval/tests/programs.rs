@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::{bits, levels, masks};
 use crate::eval::simplify::simplify;
 use crate::eval::{Block, Call, Exit, LANES, Label, Lanes, Point, Program, Step, StopId, Tape};
-use crate::expr::{Binary, Choice, ExprId, Graph, Node, Slot, SlotKind, Unary};
+use crate::expr::{Binary, Choice, ExprId, Graph, Lookup, Matrix, Node, Numbers, Slot, SlotKind, Unary};
 
 const PROGRAMS: u64 = 300;
 const TICKS: usize = 3;
@@ -50,7 +50,7 @@ impl Generator {
 
     fn number(&mut self, depth: u32) -> ExprId {
         use {Binary::*, Unary::*};
-        let node = match self.rng.u32(..if depth == 0 { 4 } else { 16 }) {
+        let node = match self.rng.u32(..if depth == 0 { 4 } else { 18 }) {
             0 if !self.numbers.is_empty() => return self.numbers[self.rng.usize(..self.numbers.len().min(12))],
             0..=2 => Node::Read(self.slots[self.rng.usize(..self.slots.len())]),
             3 => return self.constant(),
@@ -67,6 +67,23 @@ impl Generator {
                 return self.graph.clamp(value, lo, hi);
             }
             14 => Node::Wrap { value: self.number(depth - 1), lo: Graph::ZERO, hi: Graph::ONE },
+            15 => {
+                // Few matrices and operands, so that one product is met again in other blocks.
+                let (rows, columns) = self.pick(&[(1, 1), (2, 2), (13, 3)]);
+                let weights = Numbers::exact((0..rows * columns).map(|at| 0.3 * at as f64 - 1.1).collect());
+                let vector: Vec<ExprId> =
+                    (0..columns).map(|at| self.number(if at == 2 { depth - 1 } else { 0 })).collect();
+                let products = self.graph.dense(&Arc::new(Matrix::new(weights, columns)), &vector);
+                let (a, b) = (self.pick(&products), self.pick(&products));
+                Node::Binary(Sub, self.graph.unary(Activation(crate::expr::Activation::Relu), a), b)
+            }
+            16 => {
+                let axes = [vec![-1.0, 0.0, 0.5, 3.0], vec![-2.0, 2.0]].map(Numbers::exact).into();
+                let table = Lookup::new(axes, Numbers::exact(vec![0.1, 2.0, -1.0, 0.7, 3.0, 0.0, -2.5, 1.0]));
+                let arguments = [self.number(depth - 1), self.number(0)];
+                let value = self.graph.look_up(&Arc::new(table), &arguments);
+                self.graph.node(value)
+            }
             _ => Node::Select { condition: self.predicate(depth - 1), yes: self.number(0), no: self.number(depth - 1) },
         };
         let id = self.graph.add(node);

@@ -236,7 +236,7 @@ fn binary_operations_keep_a_sound_form() {
 #[test]
 fn random_expressions_lose_no_point() {
     let (mut bench, mut forked) = (Bench::new(3), 0);
-    for depth in [2, 3, 4].repeat(300) {
+    for depth in [2, 3, 4].repeat(400) {
         let expression = bench.number(depth, false);
         forked += usize::from(bench.trial(expression).is_some_and(|ends| ends.len() > 1));
     }

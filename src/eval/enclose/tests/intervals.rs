@@ -123,7 +123,10 @@ fn points_stay_narrow_and_exact_results_stay_points() {
     let rng = &mut Rng::with_seed(4);
     for _ in 0..100 {
         let [x, y] = [(); 2].map(|()| Interval::point(0.1 + 0.8 * rng.f64()));
-        for range in UNARY.map(|op| x.unary(op)).into_iter().chain(BINARY.map(|op| x.binary(op, y))) {
+        let erf = Unary::Activation(crate::expr::Activation::Erf);
+        assert!(x.unary(erf).unwrap().width() < 2e-12);
+        let others = UNARY.into_iter().filter(|op| *op != erf).map(|op| x.unary(op));
+        for range in others.chain(BINARY.map(|op| x.binary(op, y))) {
             assert!(range.unwrap().width() < 1e-14, "{range:?} of {x:?} and {y:?}");
         }
     }

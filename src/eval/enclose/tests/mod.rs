@@ -2,11 +2,12 @@
 
 mod forms;
 mod intervals;
+mod learned;
 mod oracle;
 
-use crate::expr::{Binary, Unary};
+use crate::expr::{self, Binary, Unary};
 
-const UNARY: [Unary; 18] = {
+const UNARY: [Unary; 24] = {
     use Unary::*;
     [
         Neg,
@@ -27,6 +28,12 @@ const UNARY: [Unary; 18] = {
         Acos,
         Atan,
         Tanh,
+        Activation(expr::Activation::Relu),
+        Activation(expr::Activation::Sigmoid),
+        Activation(expr::Activation::Tanh),
+        Activation(expr::Activation::Softplus),
+        Activation(expr::Activation::Elu),
+        Activation(expr::Activation::Erf),
     ]
 };
 

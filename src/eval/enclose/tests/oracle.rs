@@ -2,7 +2,7 @@
 
 use astro_float::{BigFloat, Consts, Radix, RoundingMode};
 
-use crate::expr::{Binary, Interval, Unary};
+use crate::expr::{Activation, Binary, Interval, Unary};
 
 /// Enough for the sum of any two floats to be exact.
 const SUM_BITS: usize = 2304;
@@ -90,7 +90,33 @@ impl Oracle {
             Unary::Atan => elementary(Real::atan),
             Unary::Tanh if x.abs() > real(200.0) => return self.unary(Unary::Sign, x),
             Unary::Tanh => elementary(Real::tanh),
+            Unary::Activation(op) => self.activation(op, x)?,
             Unary::Sqrt | Unary::Ln | Unary::Asin | Unary::Acos => return None,
+        })
+    }
+
+    fn activation(&mut self, op: Activation, x: &Real) -> Option<Real> {
+        let (is_negative, one, decay) = (*x < real(0.0), real(1.0), self.unary(Unary::Exp, &x.abs().neg())?);
+        let ramp = if is_negative { real(0.0) } else { x.clone() };
+        Some(match op {
+            Activation::Relu => ramp,
+            Activation::Sigmoid => divide(if is_negative { &decay } else { &one }, &add(&one, &decay)),
+            Activation::Tanh => self.unary(Unary::Tanh, x)?,
+            Activation::Softplus => add(&ramp, &self.unary(Unary::Ln, &add(&one, &decay))?),
+            Activation::Elu if is_negative => subtract(&decay, &one),
+            Activation::Elu => ramp,
+            Activation::Erf if x.abs() > real(9.0) => self.unary(Unary::Sign, x)?,
+            // 2/√π · e^−x² · Σ x (2x²)ⁿ / (1 · 3 · … · (2n + 1)), whose terms have one sign.
+            Activation::Erf => {
+                let (square, pi) = (rounded(multiply(x, x), WORKING_BITS), self.pi());
+                let (mut term, mut sum) = (rounded(x.clone(), WORKING_BITS), real(0.0));
+                for n in 0..60 + 40 * (0..10).filter(|size| x.abs() > real(f64::from(*size))).count() {
+                    sum = sum.add(&term, WORKING_BITS, NEAREST);
+                    term = term.mul(&square, WORKING_BITS, NEAREST).div(&real(n as f64 + 1.5), WORKING_BITS, NEAREST);
+                }
+                let factor = divide(&self.unary(Unary::Exp, &square.neg())?, &self.unary(Unary::Sqrt, &pi)?);
+                multiply(&add(&factor, &factor), &sum)
+            }
         })
     }
 
