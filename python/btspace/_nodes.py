@@ -54,8 +54,10 @@ class Condition(Leaf):
         args: abc.Sequence[str] | None = None,
         on_success: Assignments | None = None,
         on_failure: Assignments | None = None,
+        on_start: Assignments | None = None,
     ) -> None:
-        super().__init__(name, {name: given(args=args, condition=holds, on_success=on_success, on_failure=on_failure)})
+        effects = given(on_success=on_success, on_failure=on_failure, on_start=on_start)
+        super().__init__(name, {name: given(args=args, condition=holds) | effects})
 
 
 class Action(Leaf):
@@ -73,9 +75,13 @@ class Action(Leaf):
         args: abc.Sequence[str] | None = None,
         on_success: Assignments | None = None,
         on_failure: Assignments | None = None,
+        on_start: Assignments | None = None,
+        on_halt: Assignments | None = None,
+        latches: bool | None = None,
     ) -> None:
-        keys = given(args=args, success=success, failure=failure, next=next, rate=rate, set=set)
-        super().__init__(name, {name: keys | given(on_success=on_success, on_failure=on_failure)})
+        keys = given(args=args, success=success, failure=failure, next=next, rate=rate, set=set, latches=latches)
+        effects = given(on_success=on_success, on_failure=on_failure, on_start=on_start, on_halt=on_halt)
+        super().__init__(name, {name: keys | effects})
 
 
 class _Inner(Node):

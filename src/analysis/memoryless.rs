@@ -19,6 +19,7 @@ pub fn why_not_memoryless(model: &Model, tree: &Tree, top: NodeId) -> Option<Str
         let flaw = match &node.kind {
             Kind::Leaf(leaf) if leaf.is_timed(&model.0.scope) => "reads `elapsed`, which is memory",
             Kind::Leaf(leaf) if leaf.affected().next().is_some() => "has an instant effect",
+            Kind::Leaf(leaf) if leaf.has_memory(&model.0.scope) => "reads `idle`, which is memory",
             Kind::Leaf(_) | Kind::Invert | Kind::Force(_) | Kind::Loop => return None,
             Kind::Chain { memory: false, .. } | Kind::Parallel { memory: false, .. } => return None,
             _ if node.has_memory(&model.0.scope) => "has memory",

@@ -16,8 +16,11 @@ const TOP_KEYS: [&str; 16] = [
     "format", "name", "description", "dt", "horizon", "integrator", "substeps",
     "params", "state", "input", "disturbance", "define", "plant", "leaf", "tree", "check",
 ];
-const LEAF_KEYS: [&str; 9] =
-    ["condition", "success", "failure", "next", "rate", "set", "args", "on_success", "on_failure"];
+#[rustfmt::skip]
+const LEAF_KEYS: [&str; 12] = [
+    "condition", "success", "failure", "next", "rate", "set", "args",
+    "on_success", "on_failure", "on_start", "on_halt", "latches",
+];
 const CLAIMS: [&str; 5] = ["succeeds", "reaches", "avoids", "dwells", "safeguards"];
 const CHECK_KEYS: [&str; 8] = ["tree", "at", "from", "within", "ensures", "during", "step", "inside"];
 
@@ -109,6 +112,9 @@ fn leaf(entry: &Entry) -> Result<Leaf> {
     leaf.motion = motion(&table)?;
     leaf.on_success = table.each("on_success", Entry::formula)?;
     leaf.on_failure = table.each("on_failure", Entry::formula)?;
+    leaf.on_start = table.each("on_start", Entry::formula)?;
+    leaf.on_halt = table.each("on_halt", Entry::formula)?;
+    leaf.latches = table.get("latches").map(Entry::flag).transpose()?;
     Ok(leaf)
 }
 

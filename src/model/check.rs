@@ -211,7 +211,7 @@ pub(crate) fn refuse_unfit_guard(tree: &Tree, region: &Region, scope: &Scope) ->
     }
     for (id, leaf) in tree.leaves(tree.root) {
         // An instant effect passes what it reads on to later statuses.
-        let effects = leaf.on_success.iter().chain(&leaf.on_failure).map(|write| write.1);
+        let effects = leaf.effects().map(|write| write.1);
         let read = scope.graph.slots_read(leaf.guards().into_iter().chain(effects));
         if let Some(disturbance) = scope.disturbances.iter().find(|each| read.contains(&each.slot)) {
             return Err(format!(

@@ -67,6 +67,9 @@ pub struct Leaf {
     pub(crate) motion: MotionForm,
     pub(crate) on_success: Assignments,
     pub(crate) on_failure: Assignments,
+    pub(crate) on_start: Assignments,
+    pub(crate) on_halt: Assignments,
+    pub(crate) latches: Option<bool>,
     affine: Option<(DMatrix<f64>, DVector<f64>)>,
     closures: Option<Closures>,
     moves: Option<Vec<Formula>>,
@@ -74,7 +77,7 @@ pub struct Leaf {
 
 impl Leaf {
     pub(crate) fn named(name: Formula) -> Self {
-        let (args, motion, on_success, on_failure) = Default::default();
+        let (args, motion, on_success, on_failure, on_start, on_halt) = Default::default();
         Self {
             name,
             args,
@@ -84,6 +87,9 @@ impl Leaf {
             motion,
             on_success,
             on_failure,
+            on_start,
+            on_halt,
+            latches: None,
             affine: None,
             closures: None,
             moves: None,
@@ -168,17 +174,33 @@ impl Leaf {
         self
     }
 
+    /// Assigns a variable at once when the leaf starts, before its status is tested.
+    pub fn on_start(mut self, variable: &str, value: impl Into<Formula>) -> Self {
+        self.on_start.push((variable.into(), value.into()));
+        self
+    }
+
+    /// Assigns a variable at once when the leaf is Running and is halted.
+    pub fn on_halt(mut self, variable: &str, value: impl Into<Formula>) -> Self {
+        self.on_halt.push((variable.into(), value.into()));
+        self
+    }
+
+    /// In a tree file, whether the leaf repeats its result until it is reset. By default it does once it has been Running.
+    pub fn latches(self, latches: bool) -> Self {
+        Self { latches: Some(latches), ..self }
+    }
+
     /// What the leaf has that a model file cannot say.
     pub(crate) fn rust_part(&self) -> Option<&'static str> {
         self.closures.as_ref().map(|_| "closures f and r").or(self.affine.as_ref().map(|_| "x ↦ Ax + b"))
     }
 
-    fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        let assigned = [&self.motion.next, &self.motion.rate, &self.motion.set, &self.on_success, &self.on_failure];
+    pub(super) fn formulas(&self) -> impl Iterator<Item = &Formula> {
         [&self.condition, &self.success, &self.failure]
             .into_iter()
             .flatten()
-            .chain(assigned.into_iter().flatten().map(|pair| &pair.1))
+            .chain(self.assignments().map(|pair| &pair.1))
     }
 
     /// Finds the mistakes that do not depend on the arguments, so that an unused leaf has none either.
@@ -211,6 +233,11 @@ impl Leaf {
 
     /// Resolves the leaf with one value for each of its `args`.
     pub(crate) fn instantiate(&self, arguments: &[ExprId], scope: &mut Scope) -> Result<LeafUse> {
+        self.through_arguments(arguments, scope)?.resolve(arguments, scope)
+    }
+
+    /// Likewise, where every assignment already names its variable.
+    pub(super) fn resolve(&self, arguments: &[ExprId], scope: &mut Scope) -> Result<LeafUse> {
         let locals: Vec<(&str, ExprId)> = self.args.iter().map(Formula::text).zip(arguments.iter().copied()).collect();
         let mut status = |formula: &Option<Formula>| {
             formula.as_ref().map_or(Ok(Graph::FALSE), |formula| scope.typed(formula, true, &locals, Reads::STATUS))
@@ -239,6 +266,9 @@ impl Leaf {
             motion: motion.resolve(scope, &locals, Reads::MOTION)?,
             on_success: state_assignments(&self.on_success, scope, &locals, Reads::EFFECT)?,
             on_failure: state_assignments(&self.on_failure, scope, &locals, Reads::EFFECT)?,
+            on_start: state_assignments(&self.on_start, scope, &locals, Reads::EFFECT)?,
+            on_halt: state_assignments(&self.on_halt, scope, &locals, Reads::EFFECT)?,
+            latches: self.latches,
         })
     }
 
@@ -347,6 +377,10 @@ pub(crate) struct LeafUse {
     pub motion: Motion,
     pub on_success: Writes,
     pub on_failure: Writes,
+    pub on_start: Writes,
+    pub on_halt: Writes,
+    /// As the model says it. `None` latches only after Running.
+    pub latches: Option<bool>,
 }
 
 impl LeafUse {
@@ -374,7 +408,8 @@ impl LeafUse {
             Rule::Closures { .. } => Vec::new(),
         };
         let Motion { next, rate, set } = &mut self.motion;
-        let writes = [next, rate, set, &mut self.on_success, &mut self.on_failure];
+        let writes =
+            [next, rate, set, &mut self.on_success, &mut self.on_failure, &mut self.on_start, &mut self.on_halt];
         guards.into_iter().chain(writes.into_iter().flatten().map(|write| &mut write.1))
     }
 
@@ -391,13 +426,38 @@ impl LeafUse {
         !(self.moved().is_empty() && self.motion.set.is_empty())
     }
 
+    /// The assignments of all its instant effects.
+    pub fn effects(&self) -> impl Iterator<Item = &(usize, ExprId)> {
+        [&self.on_success, &self.on_failure, &self.on_start, &self.on_halt].into_iter().flatten()
+    }
+
     /// The state variables that its instant effects assign.
     pub fn affected(&self) -> impl Iterator<Item = usize> + '_ {
-        self.on_success.iter().chain(&self.on_failure).map(|write| write.0)
+        self.effects().map(|write| write.0)
     }
 
     /// Whether the leaf reads `elapsed`.
     pub fn is_timed(&self, scope: &Scope) -> bool {
         scope.graph.slots_read(self.expressions()).contains(&scope.elapsed_ticks)
+    }
+
+    pub fn may_run(&self) -> bool {
+        !self.is_condition() && !self.guards().contains(&Graph::TRUE)
+    }
+
+    /// Whether, in a tree file, it can come to repeat its result.
+    pub fn may_latch(&self) -> bool {
+        self.latches.unwrap_or_else(|| self.may_run())
+    }
+
+    /// Whether its first tick differs from the later ones, through `idle` or `on_start`.
+    pub fn minds_starting(&self, scope: &Scope) -> bool {
+        !self.on_start.is_empty()
+            || scope.idle.is_some_and(|idle| scope.graph.slots_read(self.expressions()).contains(&idle))
+    }
+
+    /// Whether it matters for how long the leaf has been Running, or that it has.
+    pub fn has_memory(&self, scope: &Scope) -> bool {
+        self.is_timed(scope) || (self.may_run() && (self.minds_starting(scope) || !self.on_halt.is_empty()))
     }
 }

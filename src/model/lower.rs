@@ -96,6 +96,11 @@ impl<'a> Lowering<'a> {
                 let literal = self.scope.graph.literal(self.text(span));
                 literal.ok_or_else(|| self.error(span, "this number is out of range"))?
             }
+            Form::Name(span) if self.text(span) == "idle" && self.name(span).is_err() => {
+                let Scope { graph, idle, .. } = self.scope;
+                let slot = *idle.get_or_insert_with(|| graph.new_slot(SlotKind::Discrete));
+                graph.flag(slot)
+            }
             Form::Name(span) => self.name(span)?,
             Form::Call(span) => self.call(span, &syntax.parts)?,
             Form::Compare(relations) => self.chain(relations, &syntax.parts)?,

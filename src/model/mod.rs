@@ -10,6 +10,7 @@ mod leaf;
 mod lower;
 mod names;
 mod node;
+mod outputs;
 mod region;
 mod resolve;
 mod scope;

@@ -62,7 +62,10 @@ fn by_name<'a, T>(items: impl Iterator<Item = (&'a Formula, T)>, what: &str) -> 
 fn trees(written: &ModelBuilder, plant: &Motion, clock: Clock, scope: &mut Scope) -> Result<Vec<Arc<Tree>>> {
     let leaves: IndexMap<&str, &Leaf> = by_name(written.leaves.iter().map(|leaf| (&leaf.name, leaf)), "leaf")?;
     let roots: IndexMap<&str, &Node> = by_name(written.trees.iter().map(|(name, root)| (name, root)), "tree")?;
-    leaves.values().try_for_each(|leaf| leaf.validate(scope))?;
+    let forms = roots.values().filter_map(|root| if let NodeForm::Xml(form) = &root.0 { Some(&**form) } else { None });
+    let with_outputs = xml::with_output_ports(leaves.values().copied(), forms, scope);
+    with_outputs.iter().try_for_each(|leaf| leaf.validate(scope))?;
+    let file_leaves = with_outputs.iter().map(|leaf| (leaf.name.text(), leaf)).collect();
     if roots.is_empty() {
         return Err(Error::new("the model has no tree").hint("add one under `[tree]`, as in main = \"Fallback(A, B)\""));
     }
@@ -72,7 +75,7 @@ fn trees(written: &ModelBuilder, plant: &Motion, clock: Clock, scope: &mut Scope
             return Err(name.error(format!("`{name}` names both a leaf and a tree")));
         }
         let tree = match &root.0 {
-            NodeForm::Xml(form) => xml::bind(name, form, &leaves, plant, clock, scope)?,
+            NodeForm::Xml(form) => xml::bind(name, form, &file_leaves, plant, clock, scope)?,
             _ => Expansion { scope, clock, leaves: &leaves, trees: &roots, nodes: Vec::new(), open: Vec::new() }
                 .tree(name)?,
         };

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::lower::Lowering;
 use super::{Input, ResolvedVariable};
-use crate::error::Result;
+use crate::error::{Result, Warning};
 use crate::expr::{Constant, ExprId, Formula, Graph, Slot, SlotKind, syntax};
 use crate::limits;
 
@@ -45,6 +45,10 @@ pub struct Scope {
     pub leaf_names: IndexSet<String>,
     /// Stands for the ticks that a leaf has been Running, until a tick gives each use its own.
     pub elapsed_ticks: Slot,
+    /// Stands likewise for whether a leaf was idle, once an expression has read `idle`.
+    pub idle: Option<Slot>,
+    /// What looked wrong while the model was built, by message and line.
+    pub warnings: IndexMap<(String, Option<usize>), Warning>,
     /// For each leaf named in `acting(…)`, a slot that stands for whether it acts.
     pub acting: IndexMap<String, Slot>,
     expanded_bytes: usize,
@@ -64,6 +68,8 @@ impl Scope {
             disturbances: Vec::new(),
             leaf_names,
             elapsed_ticks,
+            idle: None,
+            warnings: IndexMap::new(),
             acting: IndexMap::new(),
             expanded_bytes: 0,
         }
@@ -107,6 +113,7 @@ impl Scope {
             (input.map(|input| format!("the input `{}`", input.name)))
                 .or(disturbance.map(|each| format!("the disturbance `{}`", each.name)))
                 .or((!reads.elapsed && slot == self.elapsed_ticks).then(|| "`elapsed`".to_owned()))
+                .or((!reads.elapsed && Some(slot) == self.idle).then(|| "`idle`".to_owned()))
                 .or((!reads.acting && self.acting.values().any(|each| *each == slot)).then(|| "`acting`".to_owned()))
         })
     }

@@ -82,7 +82,7 @@ impl TreeNode {
     /// Whether the node itself carries anything from tick to tick.
     pub fn has_memory(&self, scope: &Scope) -> bool {
         match &self.kind {
-            Kind::Leaf(leaf) => leaf.is_timed(scope),
+            Kind::Leaf(leaf) => leaf.has_memory(scope),
             Kind::Chain { memory, .. } | Kind::Parallel { memory, .. } => *memory,
             Kind::Count { .. } | Kind::Timeout { .. } => true,
             Kind::Invert | Kind::Force(_) | Kind::Loop => false,

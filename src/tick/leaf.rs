@@ -5,14 +5,70 @@ use std::sync::Arc;
 use super::{Fault, Stop, Tick};
 use crate::eval::{Call, Label};
 use crate::expr::{Binary, ExprId, Graph, Node, SlotKind};
-use crate::model::{Domain, LeafUse, NodeId, Rule, Status};
+use crate::model::{Domain, LeafUse, Motion, NodeId, Rule, Status};
+
+/// What one use of a leaf remembers as it is ticked.
+#[derive(Clone, Copy)]
+pub(super) struct Past {
+    /// For how many ticks it has been Running.
+    pub ticks: ExprId,
+    pub is_idle: ExprId,
+    /// Whether `on_start` applies.
+    pub starts: ExprId,
+}
 
 impl Tick<'_> {
-    /// Ticks the leaf at `node`, which has been Running for `ticks`, and jumps to the label of its
-    /// status. Returns what `ticks` becomes if it is Running again.
-    pub(super) fn tick_leaf(&mut self, node: NodeId, leaf: &LeafUse, ticks: ExprId, results: [Label; 3]) -> ExprId {
+    /// A motion comes after all passes of a tick, so its `idle` is a record of whether the leaf was idle in any.
+    pub(super) fn record_idle_for_motions(&mut self) {
+        let Some(idle) = self.model.0.scope.idle else { return };
+        for (node, leaf) in self.tree.leaves(self.tree.root) {
+            let Motion { next, rate, set } = &leaf.motion;
+            if self.graph().slots_read(next.iter().chain(rate).chain(set).map(|write| write.1)).contains(&idle) {
+                let record = self.temporary(SlotKind::Discrete, Graph::ZERO);
+                self.was_idle.insert(node, record);
+            }
+        }
+    }
+
+    fn give_idle(&mut self, node: NodeId, leaf: &mut LeafUse, is_idle: ExprId) {
+        let Some(idle) = self.model.0.scope.idle else { return };
+        if let Some(&record) = self.was_idle.get(&node) {
+            let so_far = self.graph().read(record);
+            let now = self.graph().select(is_idle, Graph::ONE, so_far);
+            self.program.set(record, now);
+            let Motion { next, rate, set } = &mut leaf.motion;
+            for (_, value) in next.iter_mut().chain(rate).chain(set) {
+                *value = self.graph().substitute(&[*value], &[(idle, so_far)])[0];
+            }
+        }
+        let graph = self.graph();
+        let (placeholder, is_active) = (graph.read(idle), graph.not(is_idle));
+        let own = graph.rewrite(&leaf.expressions(), |_, node| {
+            (node == Node::Equal(placeholder, Graph::ZERO)).then_some(is_active)
+        });
+        leaf.expressions_mut().zip(own).for_each(|(expression, own)| *expression = own);
+    }
+
+    /// Applies `on_halt` of the leaf at `node`, which has been Running for `ticks`.
+    pub(super) fn halt_leaf(&mut self, node: NodeId, leaf: &LeafUse, ticks: ExprId) {
+        if !leaf.on_halt.is_empty() {
+            let mut leaf = leaf.clone();
+            self.give_clock(&mut leaf, ticks);
+            self.give_idle(node, &mut leaf, Graph::FALSE);
+            self.assign_at_once(node, &leaf.on_halt);
+        }
+    }
+
+    /// Ticks the leaf at `node`, and jumps to the label of its status. Returns what its ticks become if it is Running.
+    pub(super) fn tick_leaf(&mut self, node: NodeId, leaf: &LeafUse, past: Past, results: [Label; 3]) -> ExprId {
         let mut leaf = leaf.clone();
-        let next_ticks = self.give_clock(&mut leaf, ticks);
+        let next_ticks = self.give_clock(&mut leaf, past.ticks);
+        self.give_idle(node, &mut leaf, past.is_idle);
+        if !leaf.on_start.is_empty() {
+            let started = self.program.only_if(past.starts);
+            self.assign_at_once(node, &leaf.on_start);
+            self.program.place(started);
+        }
         let (success, failure) = match &leaf.rule {
             Rule::Condition(predicate) => (*predicate, Graph::TRUE),
             Rule::Action { success, failure } => (*success, *failure),
@@ -96,7 +152,8 @@ impl Tick<'_> {
         let (scope, clock) = (&self.model.0.scope, self.model.clock());
         let graph = &mut self.program.graph;
         let (elapsed, counter) = (scope.names["elapsed"], graph.read(scope.elapsed_ticks));
-        let mut most: f64 = 0.0;
+        // The count also tells whether the leaf has started.
+        let mut most = f64::from(leaf.minds_starting(scope));
         let whole = graph.rewrite(&leaf.expressions(), |graph, node| {
             let (Node::Less(a, b) | Node::Equal(a, b)) = node else { return None };
             let other = [(a, b), (b, a)].into_iter().find(|pair| pair.0 == elapsed)?.1;

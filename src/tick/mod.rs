@@ -8,6 +8,7 @@
 
 mod acting;
 mod claim;
+mod halts;
 mod leaf;
 mod machine;
 mod monitor;
@@ -49,6 +50,8 @@ pub(crate) struct Tick<'a> {
     acting: Acting,
     /// Each leaf that can be ticked, with its own clock in place of `elapsed`.
     leaves: FxHashMap<NodeId, LeafUse>,
+    /// For each leaf whose motion reads `idle`, whether it was idle in this tick.
+    was_idle: FxHashMap<NodeId, Slot>,
     /// Copies of the variables that instant effects assign, from before the tick.
     before: Vec<(Slot, ExprId)>,
     /// Where closures leave each variable's next value.
@@ -77,6 +80,7 @@ impl<'a> Tick<'a> {
             culprit,
             acting,
             leaves,
+            was_idle: FxHashMap::default(),
             before,
             closure_results,
             memory,
@@ -86,6 +90,7 @@ impl<'a> Tick<'a> {
         if detail >= Detail::Watched {
             tick.copy_affected_state();
         }
+        tick.record_idle_for_motions();
 
         let (results, decided) = (Status::ALL.map(|_| tick.program.label()), tick.program.label());
         let lower = if tree.nodes[tree.root].xml().is_some() { xml::lower } else { native::lower };

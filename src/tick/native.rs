@@ -6,6 +6,8 @@
 //! writes its part again. So whatever a tick does not reach is cleared. At most one child of a
 //! Sequence or Fallback is Running, so its children share slots, and it records whose they are.
 
+use super::halts::Halts;
+use super::leaf::Past;
 use super::{Acting, Tick};
 use crate::eval::Label;
 use crate::expr::{Choice, ExprId, Graph, Slot, SlotKind};
@@ -44,12 +46,13 @@ struct Native<'t, 'a> {
     sizes: Vec<usize>,
     /// Each memory slot, and the copy of what the last tick left in it.
     slots: Vec<(Slot, Slot)>,
+    halts: Halts,
 }
 
 /// Ticks the tree, and jumps to the label of the root's status.
 pub fn lower(tick: &mut Tick, results: [Label; 3]) -> Acting {
-    let tree = tick.tree;
-    let mut native = Native { tick, sizes: vec![0; tree.nodes.len()], slots: Vec::new() };
+    let (tree, halts) = (tick.tree, Halts::new(tick));
+    let mut native = Native { tick, sizes: vec![0; tree.nodes.len()], slots: Vec::new(), halts };
     for id in tree.under(tree.root).into_iter().rev() {
         native.sizes[id] = native.size(&tree.nodes[id]);
     }
@@ -108,12 +111,16 @@ impl Native<'_, '_> {
     }
 
     fn node(&mut self, id: NodeId, exits: Exits, memory: Memory, branch: &mut Branch) {
-        let Some(&traced) = self.tick.node_statuses.get(id) else { return self.rule(id, exits, memory, branch) };
+        let traced = self.tick.node_statuses.get(id).copied();
+        if traced.is_none() && !self.halts.concern(self.tick, id) {
+            return self.rule(id, exits, memory, branch);
+        }
         let recording = exits.map(|exit| Exit { to: self.tick.program.label(), ..exit });
         self.rule(id, recording, memory, branch);
         for status in Status::ALL {
             self.tick.program.place(recording[status as usize].to);
-            self.tick.program.choose(traced, status as u32);
+            self.halts.leave(self.tick, id, status);
+            traced.inspect(|traced| self.tick.program.choose(*traced, status as u32));
             self.tick.program.jump(exits[status as usize].to);
         }
     }
@@ -146,7 +153,9 @@ impl Native<'_, '_> {
         let timed = self.sizes[id] > 0;
         let ticks = if timed { self.recall(memory) } else { Graph::ZERO };
         let results = self.labels();
-        let next_ticks = self.tick.tick_leaf(id, leaf, ticks, results);
+        let is_idle = self.tick.graph().is(ticks, 0.0);
+        let next_ticks = self.tick.tick_leaf(id, leaf, Past { ticks, is_idle, starts: is_idle }, results);
+        self.halts.set_clock(id, ticks);
         branch.cases.push((id as u32, Acting::Leaf(id)));
         for (status, label) in Status::ALL.into_iter().zip(results) {
             self.tick.program.place(label);

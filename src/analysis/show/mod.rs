@@ -156,6 +156,9 @@ fn leaf_keys(leaf: &Leaf) -> IndexMap<String, String> {
         .chain(motion_keys(&leaf.motion))
         .chain(keys("on_success.", &leaf.on_success))
         .chain(keys("on_failure.", &leaf.on_failure))
+        .chain(keys("on_start.", &leaf.on_start))
+        .chain(keys("on_halt.", &leaf.on_halt))
+        .chain(leaf.latches.map(|latches| ("latches".to_owned(), latches.to_string())))
         .collect()
 }
 

@@ -14,7 +14,15 @@ impl Model {
     /// Leaves whose motion can never apply, leaves that no tree uses, and inputs that nothing reads.
     pub fn warnings(&self) -> Vec<Warning> {
         let motions = self.whole_trees().take(MOST_EXAMINED_TREES).flat_map(|tree| self.idle_motions(tree));
-        motions.chain(self.unused_leaves()).chain(self.unread_inputs()).collect()
+        self.0
+            .scope
+            .warnings
+            .values()
+            .cloned()
+            .chain(motions)
+            .chain(self.unused_leaves())
+            .chain(self.unread_inputs())
+            .collect()
     }
 
     fn leaf_uses(&self) -> impl Iterator<Item = &LeafUse> {

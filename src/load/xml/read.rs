@@ -10,7 +10,7 @@ use crate::error::{Place, Result, Source};
 use crate::expr::Formula;
 use crate::limits;
 use crate::load::ModelFiles;
-use crate::model::xml::{Document, Element, NodeModel, Port, Version};
+use crate::model::xml::{Direction, Document, Element, NodeModel, Port, PortModel, Version};
 
 /// The tags that give a node's type in an `ID` attribute.
 const GENERIC_TAGS: [&str; 6] = ["Action", "Condition", "Control", "Decorator", "SubTree", "SubTreePlus"];
@@ -78,7 +78,14 @@ impl<'a> Tag<'a> {
     }
 
     fn model(self) -> NodeModel {
-        let port = |port: Self| Some((port.attribute("name")?.to_string(), port.attribute("default")));
+        let port = |port: Self| {
+            let direction = match port.name() {
+                "output_port" => Direction::Output,
+                "inout_port" | "bidirectional_port" => Direction::Both,
+                _ => Direction::Input,
+            };
+            Some(PortModel { name: port.attribute("name")?.to_string(), direction, default: port.attribute("default") })
+        };
         NodeModel { tag: self.name().to_owned(), ports: self.children().filter_map(port).collect() }
     }
 }

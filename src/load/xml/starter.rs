@@ -136,8 +136,10 @@ fn leaf(id: &str, uses: &[&Element], document: &Document) -> String {
     }
     let mut ports: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
     let given = uses.iter().flat_map(|each| &each.ports).map(|port| (port.name.text(), &port.value));
-    let declared =
-        model.into_iter().flat_map(|model| &model.ports).filter_map(|port| Some((port.0.as_str(), port.1.as_ref()?)));
+    let declared = model
+        .into_iter()
+        .flat_map(|model| &model.ports)
+        .filter_map(|port| Some((port.name.as_str(), port.default.as_ref()?)));
     let is_usable = |(name, value): &(&str, &Formula)| {
         !name.starts_with('_') && model_name(name) == *name && !value.text().is_empty()
     };

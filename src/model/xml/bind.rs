@@ -120,10 +120,7 @@ impl<'a> Binding<'a, '_> {
         let mut ports = Ports { entries: &mut self.entries, node, clock: self.clock };
         let (rule, label) = match (node.role, leaf_for(element, self.leaves)) {
             (Role::Builtin(builtin), _) => (ports.rule(builtin)?, element.label(Some(builtin))),
-            (Role::Leaf, Some(leaf)) => {
-                let arguments = leaf.args.iter().map(|arg| ports.expression(arg.text())).collect::<Result<Vec<_>>>()?;
-                (XmlRule::Leaf(leaf.instantiate(&arguments, ports.entries.scope)?), leaf.name.to_string())
-            }
+            (Role::Leaf, Some(leaf)) => (XmlRule::Leaf(ports.leaf(leaf)?), leaf.name.to_string()),
             _ => (XmlRule::SubTree, format!("SubTree({})", element.id)),
         };
         let xml = XmlNode { rule, hooks: ports.hooks()?, driver: expanded.form.driver };

@@ -76,8 +76,27 @@ fn in_one_line(text: &Formula) -> String {
 #[derive(Clone, Debug)]
 pub struct NodeModel {
     pub tag: String,
-    /// Each port, with its default if it has one.
-    pub ports: Vec<(String, Option<Formula>)>,
+    pub ports: Vec<PortModel>,
+}
+
+impl NodeModel {
+    pub fn port(&self, name: &str) -> Option<&PortModel> {
+        self.ports.iter().find(|port| port.name == name)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Direction {
+    Input,
+    Output,
+    Both,
+}
+
+#[derive(Clone, Debug)]
+pub struct PortModel {
+    pub name: String,
+    pub direction: Direction,
+    pub default: Option<Formula>,
 }
 
 #[derive(Debug)]

@@ -62,7 +62,7 @@ impl<'a, 's> Entries<'a, 's> {
     }
 
     /// The entry's name in the model, and its index if it is a state variable.
-    fn find(&mut self, key: &Key, place: &Place, is_written: bool) -> Result<(String, Option<usize>)> {
+    pub fn find(&mut self, key: &Key, place: &Place, is_written: bool) -> Result<(String, Option<usize>)> {
         let name = self.declared(key, place)?.ok_or_else(|| {
             place
                 .error(format!("the model does not declare the blackboard entry `{}`", key.name))

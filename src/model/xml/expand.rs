@@ -138,7 +138,7 @@ impl<'a> Expanded<'a> {
             .flat_map(|name| form.defaults.iter().filter(move |each| Some(each.0.text()) == name))
             .flat_map(|each| &each.1);
         declared
-            .filter_map(|(name, default)| Some((name.as_str(), default.as_ref()?)))
+            .filter_map(|port| Some((port.name.as_str(), port.default.as_ref()?)))
             .chain(supplied.map(|(name, value)| (name.text(), value)))
     }
 

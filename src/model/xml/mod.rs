@@ -11,6 +11,7 @@ mod entries;
 mod evaluate;
 mod expand;
 mod gates;
+mod leaves;
 mod node;
 mod ports;
 pub mod script;
@@ -20,8 +21,9 @@ use std::sync::Arc;
 pub use bind::bind;
 pub use blackboard::{Key, Target, in_braces, model_name, truth};
 pub use catalog::{Behavior, Builtin, GateKind, PortKind, Version};
-pub use document::{Document, Element, HOOKS, NodeModel, Port};
+pub use document::{Direction, Document, Element, HOOKS, NodeModel, Port, PortModel};
 pub use expand::{Expanded, Instance, Role};
+pub use leaves::with_output_ports;
 pub use node::{Driver, Gate, Hooks, Keeps, Returned, Script, Setting, XmlNode, XmlRule};
 
 use super::leaf::Assignments;

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::GateKind;
-use crate::expr::{ExprId, Graph};
+use crate::expr::ExprId;
 use crate::model::leaf::Writes;
 use crate::model::{LeafUse, Scope, Status};
 
@@ -181,7 +181,7 @@ impl XmlNode {
         let mut writes: Vec<&Writes> = tests.map(|test| &test.writes).collect();
         writes.extend([&hooks.on_success, &hooks.on_failure, &hooks.on_halted]);
         match &self.rule {
-            XmlRule::Leaf(leaf) => writes.extend([&leaf.on_success, &leaf.on_failure]),
+            XmlRule::Leaf(leaf) => writes.extend([&leaf.on_success, &leaf.on_failure, &leaf.on_start, &leaf.on_halt]),
             XmlRule::Script(script) | XmlRule::Precondition { test: script, .. } => writes.push(&script.writes),
             XmlRule::Loop { items, .. } => writes.extend(items),
             XmlRule::Gate(gate) => writes.push(&gate.restart),
@@ -194,7 +194,7 @@ impl XmlNode {
     /// Whether what the node does depends on earlier ticks.
     pub fn has_memory(&self, scope: &Scope) -> bool {
         let by_rule = match &self.rule {
-            XmlRule::Leaf(leaf) => leaf.is_timed(scope),
+            XmlRule::Leaf(leaf) => leaf.has_memory(scope),
             XmlRule::Script(_) | XmlRule::Reactive(_) | XmlRule::Map(..) | XmlRule::SubTree | XmlRule::GoalUpdater => {
                 false
             }
@@ -206,7 +206,7 @@ impl XmlNode {
     /// Whether the node can return Running even if no child does.
     pub fn runs_by_itself(&self) -> bool {
         match &self.rule {
-            XmlRule::Leaf(leaf) => !leaf.is_condition() && !leaf.guards().contains(&Graph::TRUE),
+            XmlRule::Leaf(leaf) => leaf.may_run(),
             XmlRule::Script(_) | XmlRule::Reactive(_) | XmlRule::SubTree => false,
             XmlRule::Chain { yields, .. } => *yields,
             XmlRule::Map(success, _) => *success == Status::Running,

@@ -1,13 +1,35 @@
 //! The model's leaves, and the built-in ones that take no time.
 
 use super::{Exits, Part, Xml};
+use crate::expr::Graph;
 use crate::model::xml::{Returned, Script};
 use crate::model::{LeafUse, NodeId};
+use crate::tick::leaf::Past;
 
 impl Xml<'_, '_> {
+    /// Like a stateful action of the library, a leaf that has latched repeats its result until it is reset.
     pub(super) fn leaf(&mut self, id: NodeId, leaf: &LeafUse, exits: Exits) {
-        let ([success, failure], ticks) = (self.labels(), self.get(id, Part::Timer));
-        self.tick.tick_leaf(id, leaf, ticks, [success, failure, exits.running]);
+        let ([success, failure, running], ticks) = (self.labels(), self.get(id, Part::Timer));
+        if self.has(id, Part::Failed) {
+            let has_run = if leaf.latches == Some(true) { Graph::TRUE } else { self.is(id, Part::Done, 1) };
+            let (has_finished, has_failed) = (self.has_finished(id), self.is(id, Part::Failed, 1));
+            let has_latched = self.graph().and(has_finished, has_run);
+            self.when(has_latched, |xml| {
+                xml.jump_unless(has_failed, exits.success);
+                xml.conclude(id, Returned::Failure, exits);
+            });
+        }
+        let (is_idle, is_running) = (self.is_idle(id), self.is_running(id));
+        let starts_again = leaf.latches == Some(false) && !leaf.is_condition();
+        let starts = if starts_again { self.graph().not(is_running) } else { is_idle };
+        if !leaf.on_start.is_empty() {
+            self.when(starts, |xml| xml.note_writes(&leaf.on_start));
+        }
+        self.tick.tick_leaf(id, leaf, Past { ticks, is_idle, starts }, [success, failure, running]);
+        self.place(running);
+        self.set(id, Part::Done, 1);
+        self.set(id, Part::Failed, 0);
+        self.jump(exits.running);
         for (label, effects, returned) in
             [(success, &leaf.on_success, Returned::Success), (failure, &leaf.on_failure, Returned::Failure)]
         {

@@ -24,9 +24,9 @@ pub enum Part {
     Skips,
     /// Ticks left, or for a leaf the ticks that it has been Running.
     Timer,
-    /// That the node's one event has happened: it has expired, fired, latched or seen the last write.
+    /// That the node's one event has happened: it has expired, fired, latched, run or seen the last write.
     Done,
-    /// That it finished with Failure, for the one node that repeats its stored result.
+    /// That it finished with Failure, for a node that repeats its stored result.
     Failed,
     /// That the child returned Running.
     Busy,
@@ -51,7 +51,9 @@ pub struct Memory {
     /// Whether its stored status can be Running. A node that has started and then returns Skipped stays so.
     pub may_run: bool,
     pub may_skip: bool,
-    /// Whether it can be ticked again after finishing without a reset, and can tell.
+    /// Whether it can be ticked again after finishing without a reset.
+    is_ticked_again: bool,
+    /// Whether it stores that it has finished, since it could tell.
     stays_finished: bool,
 }
 
@@ -72,8 +74,14 @@ impl Xml<'_, '_> {
         let mut can_wake = false;
         for id in nodes {
             let rule = &self.xml(id).rule;
-            for &child in self.children(id) {
-                self.memory[child].stays_finished = ticks_finished_children(rule) && self.minds_finishing(child);
+            for (position, &child) in self.children(id).iter().enumerate() {
+                let is_ticked_again = self.ticks_again(id, position);
+                let leaf = tree.nodes[child].leaf().filter(|_| is_ticked_again);
+                let leaf_minds =
+                    leaf.is_some_and(|leaf| leaf.may_latch() || leaf.minds_starting(&self.tick.model.0.scope));
+                self.memory[child].is_ticked_again = is_ticked_again;
+                self.memory[child].stays_finished =
+                    leaf_minds || (ticks_finished_children(rule) && self.minds_finishing(child));
             }
             let has_status = self.memory[id].may_run || self.memory[id].stays_finished;
             for (part, until) in has_status.then_some((Part::Status, Until::Idle)).into_iter().chain(self.parts(id)) {
@@ -88,6 +96,19 @@ impl Xml<'_, '_> {
             }
         }
         self.wake_up = (heeds_wake_up && can_wake).then(|| self.tick.new_memory());
+    }
+
+    /// Whether the child at `position` in particular can be ticked after finishing, without a reset in between.
+    fn ticks_again(&self, id: NodeId, position: usize) -> bool {
+        let children = self.children(id);
+        match &self.xml(id).rule {
+            XmlRule::IfThenElse => position == 0 && children.len() == 2,
+            XmlRule::WhileDoElse => position == 0,
+            XmlRule::Pipeline => position + 1 < children.len(),
+            // Only a skipped child, which it does not count from tick to tick, lets it come round to a failed one.
+            XmlRule::RoundRobin { wraps } => *wraps && children.iter().any(|child| self.memory[*child].may_skip),
+            rule => ticks_finished_children(rule),
+        }
     }
 
     fn minds_finishing(&self, id: NodeId) -> bool {
@@ -111,7 +132,12 @@ impl Xml<'_, '_> {
         };
         let entry = if memory.stays_finished && !self.xml(id).hooks.overrides.is_empty() { Entry } else { Idle };
         match &self.xml(id).rule {
-            XmlRule::Leaf(leaf) if memory.may_run && leaf.is_timed(&self.tick.model.0.scope) => vec![(Timer, Idle)],
+            XmlRule::Leaf(leaf) => {
+                let latches = memory.is_ticked_again && leaf.may_latch();
+                let is_timed = memory.may_run && leaf.is_timed(&self.tick.model.0.scope);
+                let parts = [(is_timed, Timer), (latches, Failed), (latches && leaf.latches.is_none(), Done)];
+                parts.into_iter().filter(|part| part.0).map(|part| (part.1, Idle)).collect()
+            }
             XmlRule::Chain { keeps, .. } => {
                 let until = if *keeps == Keeps::OnFailureAndHalt { Never } else { Halted };
                 let index = (memory.may_run || *keeps != Keeps::Nothing).then_some((Index, until));
@@ -183,6 +209,10 @@ impl Xml<'_, '_> {
         if self.memory[id].may_run { self.is(id, Part::Status, RUNNING) } else { Graph::FALSE }
     }
 
+    pub(super) fn has_finished(&mut self, id: NodeId) -> ExprId {
+        self.is(id, Part::Status, FINISHED)
+    }
+
     pub(super) fn store_running(&mut self, id: NodeId) {
         self.set(id, Part::Status, RUNNING);
     }
@@ -220,6 +250,11 @@ impl Xml<'_, '_> {
         self.when(is_running, |xml| {
             if matches!(xml.xml(id).rule, XmlRule::TryCatch { catches_halt: true }) {
                 xml.catch_halt(id);
+            }
+            if let XmlRule::Leaf(leaf) = &xml.xml(id).rule {
+                let ticks = xml.get(id, Part::Timer);
+                xml.tick.halt_leaf(id, leaf, ticks);
+                xml.note_writes(&leaf.on_halt);
             }
             xml.stop_children(id);
             xml.mark_idle(id);

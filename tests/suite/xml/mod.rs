@@ -4,6 +4,7 @@ mod blackboard;
 #[cfg(feature = "cli")]
 mod commands;
 mod files;
+mod leaves;
 mod nav2;
 mod random;
 mod rules;

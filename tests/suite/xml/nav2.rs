@@ -33,9 +33,9 @@ fn round_robin_fails_after_its_last_child_unless_it_wraps() {
 #[test]
 fn a_pipeline_ticks_earlier_children_again() {
     v4("<PipelineSequence><Yes id='1'/><Work id='2' n='2'/></PipelineSequence>").ends(Success, 2, 1112);
-    // The first child is Running again at tick 3, and is halted when the last one succeeds.
-    v4("<PipelineSequence><Work id='1' n='2' _onHalted='log *= 10'/><Work id='2' n='1'/></PipelineSequence>")
-        .ends(Success, 3, 120);
+    // The decorator resets the first child, so it is Running again at tick 3, and is halted when the last one succeeds.
+    let first = "<ForceSuccess><Work id='1' n='2' _onHalted='log *= 10'/></ForceSuccess>";
+    v4(&format!("<PipelineSequence>{first}<Work id='2' n='1'/></PipelineSequence>")).ends(Success, 3, 120);
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn pausing_halts_the_work_and_runs_the_transitions() {
 
 #[test]
 fn the_other_sequences() {
-    v4("<NonblockingSequence><Work id='1' n='1'/><Work id='2' n='3'/></NonblockingSequence>").ends(Success, 3, 112);
+    v4("<NonblockingSequence><Work id='1' n='1'/><Work id='2' n='3'/></NonblockingSequence>").ends(Success, 3, 12);
     v4("<NonblockingSequence><Drive _skipIf='true'/></NonblockingSequence>").ends(Diverged, 0, 0);
     let steps =
         "<PersistentSequence current_child_idx='{step}'><Yes id='1'/><Yes id='2'/><Drive/></PersistentSequence>";
