@@ -30,6 +30,8 @@ pub const TICKS: u64 = 4_000_000_000;
 pub const TRACE_TICKS: u64 = 2_000_000;
 /// Bytes that are read of a witness file.
 pub const WITNESS_BYTES: u64 = 1 << 30;
+/// Bytes in a certificate.
+pub const CERTIFICATE_BYTES: u64 = 256 << 20;
 /// Cells in the table of a recorded run.
 pub const TRACE_CELLS: u64 = 100_000_000;
 /// Starts in one sampling.

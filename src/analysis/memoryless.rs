@@ -9,7 +9,7 @@ use crate::expr::{Graph, Period, Slot, SlotKind};
 use crate::limits;
 use crate::model::{Bounds, Kind, Model, NodeId, Region, ResolvedVariable, Status, Tree};
 use crate::progress::Progress;
-use crate::sample::{Density, Rollouts, Run, Starts, Wind};
+use crate::sample::{Density, Disturbances, Rollouts, Run, Starts};
 use crate::tick::{Detail, Machine, Tick};
 
 /// Why the status and motion of the subtree at `top` are not functions of the state alone, if they are not.
@@ -69,13 +69,13 @@ pub fn period(variable: &ResolvedVariable) -> Option<Period> {
 #[derive(Clone)]
 pub struct Runner<'a> {
     pub model: &'a Model,
-    pub wind: Wind,
+    pub disturbances: Disturbances,
     pub progress: &'a Progress,
 }
 
 impl<'a> Runner<'a> {
     pub fn nominal(model: &'a Model, progress: &'a Progress) -> Self {
-        Self { model, wind: Wind::seeded(model, None), progress }
+        Self { model, disturbances: Disturbances::seeded(model, None), progress }
     }
 
     /// What `read` makes of the run from each state.
@@ -87,7 +87,8 @@ impl<'a> Runner<'a> {
         read: impl Fn(&Run) -> T + Sync,
     ) -> Result<Vec<T>> {
         let starts = Starts::list(&Region::whole(self.model.state()), states);
-        let rollouts = Rollouts { machine, starts: &starts, horizon, wind: &self.wind, progress: self.progress };
+        let rollouts =
+            Rollouts { machine, starts: &starts, horizon, disturbances: &self.disturbances, progress: self.progress };
         Ok(rollouts.collect(read)?.into_iter().flatten().collect())
     }
 

@@ -58,7 +58,7 @@ impl Plane {
             true => extent.clone(),
             false => Extent::Pinned(Constant { value: through[variable], bounds: None }),
         };
-        let region = Region { extents: self.starts.extents.iter().enumerate().map(extent).collect(), from: None };
+        let region = Region::new(self.starts.extents.iter().enumerate().map(extent).collect(), None);
         let starts = Starts::new(model, &region, &Density::Grid(vec![cells.clamp(1, Self::MOST_CELLS)]));
         Self::over(model, starts.expect("a picture is within the limit on starts"), self.axes.clone())
     }

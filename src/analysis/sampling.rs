@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::expr::Formula;
 use crate::model::{At, Model, Region};
 use crate::progress::Progress;
-use crate::sample::{Density, Starts, Wind};
+use crate::sample::{Density, Disturbances, Starts};
 
 /// The starts, horizon and disturbances of an analysis.
 ///
@@ -106,7 +106,7 @@ impl Sampling {
         Starts::new(model, &self.region(model)?, &self.density)
     }
 
-    pub(crate) fn wind(&self, model: &Model) -> Wind {
-        Wind::seeded(model, self.seed)
+    pub(crate) fn disturbances(&self, model: &Model) -> Disturbances {
+        Disturbances::seeded(model, self.seed)
     }
 }

@@ -47,6 +47,7 @@ pub fn read(source: &Arc<Source>, folder: &Path, files: &mut ModelFiles) -> Resu
         horizon: top.formula("horizon")?,
         integrator: top.get("integrator").map(integrator).transpose()?.unwrap_or_default(),
         substeps: top.formula("substeps")?,
+        changed_params: Default::default(),
         params: top.each("params", Entry::formula)?,
         state: top.each("state", |entry| variable(entry, &["range", "values", "unit", "wrap", "clamp", "start"]))?,
         inputs: top.each("input", Entry::formula)?,

@@ -28,6 +28,8 @@ pub struct ModelBuilder {
     pub(crate) integrator: Integrator,
     pub(crate) substeps: Option<Formula>,
     pub(crate) params: Vec<(Formula, Formula)>,
+    /// The parameters that [`Model::with_params`] has changed, with their new values as text.
+    pub(crate) changed_params: indexmap::IndexMap<String, String>,
     pub(crate) state: Vec<(Formula, Variable)>,
     pub(crate) inputs: Vec<(Formula, Formula)>,
     pub(crate) disturbances: Vec<(Formula, Variable)>,
@@ -48,6 +50,7 @@ impl ModelBuilder {
             integrator: Integrator::default(),
             substeps: None,
             params: Vec::new(),
+            changed_params: Default::default(),
             state: Vec::new(),
             inputs: Vec::new(),
             disturbances: Vec::new(),

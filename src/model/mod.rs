@@ -116,6 +116,7 @@ impl Model {
                 return Err(Error::new(format!("the model has no parameter `{name}`")).suggest(name, known));
             };
             param.1 = value.into();
+            written.changed_params.insert(name.to_owned(), param.1.to_string());
         }
         written.build()
     }

@@ -26,6 +26,8 @@ pub struct Region {
     /// One for each state variable.
     pub extents: Vec<Extent>,
     pub from: Option<ExprId>,
+    /// The variable and the side, 0 or 1, of each end that may be another number than that of the variable's range.
+    pub moved_ends: Vec<(usize, usize)>,
 }
 
 impl Region {
@@ -36,7 +38,11 @@ impl Region {
             (None, Domain::Range { ends, .. }) => Extent::Range(*ends),
             (None, Domain::Values { values, .. }) => Extent::Values(values.clone()),
         };
-        Self { extents: state.iter().map(extent).collect(), from: None }
+        Self::new(state.iter().map(extent).collect(), None)
+    }
+
+    pub fn new(extents: Vec<Extent>, from: Option<ExprId>) -> Self {
+        Self { extents, from, moved_ends: Vec::new() }
     }
 
     /// This region with the named variables moved.
@@ -51,6 +57,12 @@ impl Region {
                 return Err(each.variable.error(format!("`{}` is given twice", each.variable)));
             }
             self.extents[index] = each.extent(&scope.state[index].clone(), scope)?;
+            self.moved_ends.retain(|end| end.0 != index);
+            if let Domain::Range { ids, .. } = scope.state[index].domain {
+                for (side, end) in [&each.lo, each.hi.as_ref().unwrap_or(&each.lo)].into_iter().enumerate() {
+                    self.moved_ends.extend((scope.constant(end)? != ids[side]).then_some((index, side)));
+                }
+            }
         }
         Ok(self)
     }

@@ -64,6 +64,7 @@ impl Budget {
             work: 0,
             most_work: self.work.unwrap_or(u64::MAX),
             part: (time, self.work.unwrap_or(u64::MAX)),
+            turn_ends: f64::INFINITY,
             most_bytes: self.memory_mib.saturating_mul(1 << 20),
             progress: progress.clone(),
             reported: 0,
@@ -108,6 +109,8 @@ pub(crate) struct Meter {
     most_work: u64,
     /// The time and work at which the part that is running must stop.
     part: (Duration, u64),
+    /// The [`spent`](Self::spent) at which the running method should pause.
+    turn_ends: f64,
     most_bytes: u64,
     pub progress: Progress,
     reported: u64,
@@ -115,6 +118,26 @@ pub(crate) struct Meter {
 
 impl Meter {
     const PROGRESS_UNITS: u64 = 1 << 20;
+    /// About how long one unit of work takes.
+    const SECONDS_OF_WORK: f64 = 2e-6;
+
+    /// The seconds spent. Under a limit on work they are reckoned from the work, so that methods take the same turns everywhere.
+    pub fn spent(&self) -> f64 {
+        if self.most_work == u64::MAX {
+            self.started.elapsed().as_secs_f64()
+        } else {
+            self.work as f64 * Self::SECONDS_OF_WORK
+        }
+    }
+
+    pub fn begin_turn(&mut self, seconds: f64) {
+        self.turn_ends = self.spent() + seconds;
+    }
+
+    /// Whether the running method should pause at its next convenient point.
+    pub fn is_turn_over(&self) -> bool {
+        self.spent() >= self.turn_ends || self.interruption().is_some() || self.work >= self.part.1
+    }
 
     /// The limits that cannot wait for a step of the search to end.
     pub fn interruption(&self) -> Option<ProofLimit> {
@@ -124,12 +147,16 @@ impl Meter {
 
     /// Fails at any limit, given the memory that the search holds.
     pub fn check(&mut self, bytes: usize) -> Result<(), ProofLimit> {
+        self.check_time_and_work()?;
+        if bytes as u64 >= self.most_bytes { Err(ProofLimit::Memory) } else { Ok(()) }
+    }
+
+    pub fn check_time_and_work(&mut self) -> Result<(), ProofLimit> {
         let spent = (self.started.elapsed().div_duration_f64(self.time)).max(self.work as f64 / self.most_work as f64);
         self.report((spent.min(1.0) * Self::PROGRESS_UNITS as f64) as u64);
         match self.interruption() {
             Some(limit) => Err(limit),
             None if self.work >= self.part.1 => Err(ProofLimit::Work),
-            None if bytes as u64 >= self.most_bytes => Err(ProofLimit::Memory),
             None => Ok(()),
         }
     }

@@ -1,30 +1,66 @@
-//! Proofs for every real start and every disturbance.
+//! The search for proofs. Nothing here is trusted: each method proposes a [`Proof`], and the kernel verifies it.
 //!
-//! A [`system::Flow`] carries a set of states through the tick program. The [`search`] cuts the
-//! state space into cells, and proves a cell once its flow finishes or lands in proved cells. The
-//! result is a [`Certificate`], and a check counts as proved only when [`replay`] accepts that.
+//! A method is a folder with a type that implements [`Method`], and a line in [`METHODS`].
+//! The [`schedule`] has them take turns within one budget.
 
-pub(crate) mod basin;
 mod budget;
-mod cells;
-mod certificate;
-pub(crate) mod claim;
-pub(crate) mod confirm;
-mod examine;
-mod fit;
-mod guide;
-mod obligation;
-mod piece;
-mod refine;
-mod remainder;
-pub(crate) mod replay;
-mod safeguard;
-mod search;
-mod solve;
-mod system;
+pub(crate) mod cells;
+pub(crate) mod schedule;
+mod setback;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use budget::Meter;
 pub use budget::{Budget, ProofLimit};
-pub use certificate::Certificate;
-pub(crate) use remainder::Remainder;
+pub(crate) use setback::{Hindrance, Setback};
+
+use crate::kernel::Proof;
+use crate::tick::Obligation;
+
+/// The methods, in the order of their first turns.
+const METHODS: &[Begin] = &[cells::begin];
+
+/// Begins a method's searches for a proof of an obligation: none if the method does not apply.
+/// An error says why no method can.
+type Begin = fn(&Obligation, &Sampled) -> Result<Vec<Box<dyn Method>>, String>;
+
+/// A search for a proof, which can be paused.
+trait Method {
+    /// Searches on until [`Meter::is_turn_over`] or a limit, and counts its work in [`Meter::work`].
+    fn advance(&mut self, meter: &mut Meter) -> Turn;
+
+    /// Its claim on the budget, beside that of the other methods. It may change as the search goes on.
+    fn share(&self) -> f64 {
+        1.0
+    }
+
+    /// The boxes of starts that most likely hold a witness.
+    fn suspects(&self) -> Vec<Corners> {
+        Vec::new()
+    }
+
+    /// What has kept it from a proof so far.
+    fn setback(&self) -> Setback;
+}
+
+/// How a method's turn ended.
+enum Turn {
+    Proposes(Proof),
+    /// It can go on.
+    Paused,
+    /// More time would not help. It may have met a limit of its own.
+    GivesUp(Option<ProofLimit>),
+}
+
+/// A box of states, as its least and its greatest corner.
+pub(crate) type Corners = [Vec<f64>; 2];
+
+/// The worst figures of the sampled runs. Times are ticks.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sampled {
+    /// How long the runs were followed.
+    pub horizon: u64,
+    /// The longest time to the end, if every run came to it.
+    pub ticks: Option<u64>,
+    pub margin: Option<f64>,
+}

@@ -8,7 +8,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::cycles::CycleSearch;
-use super::{Starts, Wind};
+use super::{Disturbances, Starts};
 use crate::error::Result;
 use crate::eval::{LANES, Lanes, Mask, Point};
 use crate::expr::Slot;
@@ -42,7 +42,7 @@ pub struct Rollouts<'a> {
     pub machine: &'a Machine,
     pub starts: &'a Starts,
     pub horizon: u64,
-    pub wind: &'a Wind,
+    pub disturbances: &'a Disturbances,
     pub progress: &'a Progress,
 }
 
@@ -127,7 +127,7 @@ impl<'a> Pool<'a> {
     fn new(job: &'a Rollouts<'a>, unstarted: Range<u64>) -> Self {
         let Machine { model, memory, tallies, .. } = job.machine;
         let lanes = Lanes::new(job.machine.tape());
-        job.wind.blow(model, &lanes, &[0; LANES], &[0; LANES], 0);
+        job.disturbances.apply(model, &lanes, &[0; LANES], &[0; LANES], 0);
         Self {
             job,
             lanes,
@@ -146,7 +146,7 @@ impl<'a> Pool<'a> {
                 .collect(),
             start: vec![0.0; job.starts.width()],
             from: Point::new(model.graph()),
-            cycles: matches!(job.wind, Wind::Constant(_)).then(|| CycleSearch::new(job.horizon)),
+            cycles: matches!(job.disturbances, Disturbances::Constant(_)).then(|| CycleSearch::new(job.horizon)),
         }
     }
 
@@ -173,7 +173,8 @@ impl<'a> Pool<'a> {
             memory.iter().for_each(|slot| self.lanes.set(*slot, lane, 0.0));
             self.carried.iter().zip(&self.start).for_each(|(slot, value)| self.lanes.set(*slot, lane, *value));
             tallies.iter().for_each(|(slot, initial)| self.lanes.set(*slot, lane, *initial));
-            (self.index[lane], self.began[lane], self.keys[lane]) = (index, self.clock, self.job.wind.key(&self.start));
+            (self.index[lane], self.began[lane], self.keys[lane]) =
+                (index, self.clock, self.job.disturbances.key(&self.start));
             cohort.insert(lane);
         }
         self.cycles.iter_mut().for_each(|search| search.forget(cohort));
@@ -183,9 +184,9 @@ impl<'a> Pool<'a> {
     }
 
     fn tick(&mut self, ended: &mut dyn FnMut(&Run)) {
-        let Rollouts { machine, horizon, wind, .. } = *self.job;
-        if !matches!(wind, Wind::Constant(_)) {
-            wind.blow(&machine.model, &self.lanes, &self.keys, &self.began, self.clock);
+        let Rollouts { machine, horizon, disturbances, .. } = *self.job;
+        if !matches!(disturbances, Disturbances::Constant(_)) {
+            disturbances.apply(&machine.model, &self.lanes, &self.keys, &self.began, self.clock);
         }
         self.lanes.tick(self.live);
         for &(stop, lanes) in self.lanes.stopped() {

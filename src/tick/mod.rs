@@ -7,21 +7,21 @@
 //! 3. [`Tick::advance`] moves the state, and yields the [`Machine`] that every evaluator runs.
 
 mod acting;
-mod claim;
 mod halts;
 mod leaf;
 mod machine;
 mod monitor;
 mod motion;
 mod native;
+mod obligation;
 mod xml;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use acting::Acting;
-pub(crate) use claim::{ClaimMachine, Demands, Watch};
 pub(crate) use machine::{Breach, Fault, Machine, Stop};
+pub(crate) use obligation::{ClaimMachine, Clearance, Obligation, Watch};
 
 use crate::eval::{Exit, Label, ProgramBuilder, StopId};
 use crate::expr::{Choice, ExprId, Graph, Node, Slot, SlotKind};

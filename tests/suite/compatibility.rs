@@ -32,6 +32,34 @@ fn stored_certificates_and_witnesses_replay() {
     assert!(model("cart").replay_witness(&witness).unwrap().replay.unwrap().reproduced);
 }
 
+#[test]
+fn stored_certificates_and_witnesses_of_the_examples_replay() {
+    let folder = release("0.1").join("examples");
+    let model = |name: &str| Model::load(folder.join(format!("{name}.toml"))).unwrap();
+    let proved = [
+        ("pendulum", "catches"),
+        ("rover", "no_collision"),
+        ("rendezvous", "docks"),
+        ("rendezvous", "line_of_sight"),
+        ("rendezvous", "slow_when_close"),
+        ("deliver", "fixed_keeps_charge"),
+        ("deliver", "fixed_arrives"),
+    ];
+    for (name, check) in proved {
+        let mut certificate: serde_json::Value =
+            serde_json::from_str(&fs::read_to_string(folder.join(format!("{check}.cert"))).unwrap()).unwrap();
+        // The scales only repeat what the model says.
+        certificate["scales"][0] = (1.5 * certificate["scales"][0].as_f64().unwrap()).into();
+        let options = CheckOptions::new().budget(btspace::Budget::new().seconds(1e6).work(2_000_000));
+        let report = model(name).replay(&certificate.to_string(), &options).unwrap();
+        assert!(report.valid && (name == "deliver" || !report.migrated), "{check}: {report}");
+    }
+    for (name, check) in [("rover", "reckless_collides"), ("deliver", "keeps_charge")] {
+        let witness = Witness::load(folder.join(format!("{check}.witness.json"))).unwrap();
+        assert!(model(name).replay_witness(&witness).unwrap().replay.unwrap().reproduced, "{check}");
+    }
+}
+
 #[cfg(feature = "cli")]
 #[test]
 fn commands_keep_their_flags_statuses_files_and_fields() {

@@ -75,12 +75,12 @@ impl<'a> Recorder<'a> {
 
     /// The state and the acting leaves in each tick before the run ends.
     pub fn follow(&self, start: &[f64]) -> impl Iterator<Item = (Vec<f64>, Actors)> {
-        let Runner { model, wind, .. } = self.runner;
-        let (mut point, key) = (self.machine.start(start), wind.key(start));
-        let (slots, disturbances) = (model.state_slots(), model.disturbance_slots());
+        let Runner { model, disturbances, .. } = self.runner;
+        let (mut point, key) = (self.machine.start(start), disturbances.key(start));
+        let (slots, disturbance_slots) = (model.state_slots(), model.disturbance_slots());
         (0..=self.horizon).map_while(move |tick| {
             let state = point.get_all(&slots);
-            point.set_all(&disturbances, &wind.values(model, key, tick));
+            point.set_all(&disturbance_slots, &disturbances.values(model, key, tick));
             let goes_on = self.machine.tick(&mut point).is_none();
             goes_on.then(|| (state, Tick::recorded_leaves(point.get_all(&self.seats)).into()))
         })

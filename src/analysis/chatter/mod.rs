@@ -123,7 +123,7 @@ impl BehaviorTree {
         let horizon = model.horizon(sampling.horizon)?;
         let (_, run_starts) = admitted(model, &starts_or_about(model, sampling, RUNS)?)?;
         let nominal = Runner::nominal(model, &sampling.progress);
-        let disturbed = Runner { wind: sampling.wind(model), ..nominal.clone() };
+        let disturbed = Runner { disturbances: sampling.disturbances(model), ..nominal.clone() };
         let measured = measure::runs(&disturbed, tree, &run_starts, horizon)?;
 
         let recorder = Recorder::new(&disturbed, tree, horizon);

@@ -85,8 +85,7 @@ impl Picture {
         let focus = focus.map_or_else(|| starts.state(starts.count() / 2), |point| point.state.clone());
         let axes: Vec<(usize, [f64; 2])> =
             axes.into_iter().map(|axis| (axis, self.span(axis, starts, points))).collect();
-        let mut region =
-            Region { extents: focus.iter().map(|x| Extent::Pinned(Constant::of(*x))).collect(), from: None };
+        let mut region = Region::new(focus.iter().map(|x| Extent::Pinned(Constant::of(*x))).collect(), None);
         axes.iter().for_each(|(axis, range)| region.extents[*axis] = Extent::Range(range.map(Constant::of)));
         let grid = |cells| Starts::new(model, &region, &Density::Grid(vec![cells]));
         let project = |state: &[f64]| [0, 1].map(|at| axes.get(at).map_or(0.0, |axis| state[axis.0]));

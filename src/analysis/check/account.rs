@@ -1,7 +1,7 @@
 //! Claims and counterexamples in words.
 
-use super::judge::{Counterexample, Judge, Violation};
 use crate::analysis::simulate::Trace;
+use crate::falsify::{Counterexample, Judge, Violation};
 use crate::model::{Claim, ClaimForm, During, Extent, Region};
 use crate::tick::{Breach, Stop};
 
@@ -21,7 +21,8 @@ impl Judge<'_> {
     /// What the check says of its tree, as in "succeeds within 5 s".
     pub(super) fn claim_text(&self) -> String {
         let predicate = self.predicate_text();
-        let within = self.within().map_or(String::new(), |within| format!(" within {}", self.seconds(within)));
+        let within =
+            self.obligation.deadline.map_or(String::new(), |within| format!(" within {}", self.seconds(within)));
         match self.check.claim {
             Claim::Succeeds { .. } => match &self.check.written.ensures {
                 Some(ensures) => format!("succeeds{within} and ensures `{ensures}`"),
@@ -118,16 +119,16 @@ impl Judge<'_> {
                 finished.map_or(hit.clone(), |finished| format!("{hit}.{finished}"))
             }
         };
-        format!("From {start}{}{}. {ending}.", self.wind_text(found), self.leaves_text(trace))
+        format!("From {start}{}{}. {ending}.", self.disturbances_text(found), self.leaves_text(trace))
     }
 
-    fn wind_text(&self, found: &Counterexample) -> String {
-        let first = &found.wind[0];
-        if found.wind.iter().any(|wind| wind != first) {
+    fn disturbances_text(&self, found: &Counterexample) -> String {
+        let first = &found.disturbances[0];
+        if found.disturbances.iter().any(|disturbances| disturbances != first) {
             ", under changing disturbances".to_owned()
         } else if first.is_empty() {
             String::new()
-        } else if *first == super::space::nominal_wind(self.model) {
+        } else if *first == crate::falsify::nominal_disturbances(self.model) {
             ", under nominal disturbances".to_owned()
         } else {
             format!(", under a steady {}", crate::model::State::of(self.model.disturbances(), first))

@@ -2,18 +2,11 @@
 
 mod account;
 mod certified;
-mod greedy;
-mod guard;
-mod hunt;
-mod judge;
-mod lasso;
+mod doubt;
 mod notes;
 mod overlay;
 mod proof;
 mod result;
-mod simplify;
-mod space;
-mod trial;
 mod witness;
 
 use std::sync::Arc;
@@ -21,8 +14,6 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub use certified::CertificateReport;
-use hunt::Hunt;
-use judge::Judge;
 pub(crate) use overlay::Overlay;
 pub(crate) use proof::Unproved;
 pub use result::{CheckReport, CheckResult, Doubt, Verdict};
@@ -30,8 +21,10 @@ pub use witness::{Witness, WitnessDisturbances, WitnessReplay};
 
 use super::Sampling;
 use crate::error::{Error, Result};
-use crate::model::{Claim, Model, ResolvedCheck, Tree, refuse_unfit_guard};
+use crate::falsify::{Hunt, Judge};
+use crate::model::{Model, ResolvedCheck, Tree, refuse_unfit_guard};
 use crate::prove::Budget;
+use crate::tick::Obligation;
 
 /// How to run checks.
 #[derive(Clone, Debug, Default)]
@@ -137,7 +130,7 @@ impl Model {
         let mut check = self.resolved_check(name)?.clone();
         if let Some(tree) = tree {
             check.tree = Arc::clone(Tree::find(&self.0.trees, tree)?);
-            if matches!(check.claim, Claim::Safeguards { .. }) {
+            if Obligation::of(self, &check).clearance.is_some() {
                 refuse_unfit_guard(&check.tree, &check.region, &self.0.scope).map_err(|reason| {
                     check.place.error(format!("`safeguards` does not apply to `{tree}`: {reason}"))
                 })?;

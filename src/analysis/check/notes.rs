@@ -1,28 +1,28 @@
 //! What a user should know beside a verdict.
 
-use super::hunt::Findings;
-use super::judge::Judge;
-use super::space::{difference, nominal_wind};
 use crate::eval::Point;
 use crate::expr::{ExprId, Node};
+use crate::falsify::Findings;
+use crate::falsify::Judge;
+use crate::falsify::{difference, nominal_disturbances};
 use crate::limits;
-use crate::model::{Claim, During, LeafUse, NodeId, Rule};
+use crate::model::{LeafUse, NodeId, Rule};
 
 impl Judge<'_> {
     pub(super) fn warnings(&self, findings: &Findings) -> Vec<String> {
         let mut warnings = Vec::new();
-        if let Some(obstacle) = self.obstacle() {
+        if let Some(obstacle) = self.obligation.obstacle {
             warnings.extend(self.thin_obstacle(obstacle, findings));
             warnings.extend(self.unchecked_guards(obstacle));
         }
-        if matches!(self.check.claim, Claim::Avoids { during: During::Ticks(during), .. } if during > self.length) {
+        if self.obligation.watched_until.is_some_and(|last| last > self.length) {
             warnings.push(format!("only the first {} ticks of `during` were sampled", limits::TRACE_TICKS));
         }
         warnings
     }
 
     pub(super) fn assumption(&self) -> Option<String> {
-        let Claim::Safeguards { step, .. } = self.check.claim else { return None };
+        let step = self.obligation.clearance?.step;
         let inside = self.check.written.inside.as_ref().map_or("the ranges".to_owned(), |inside| format!("`{inside}`"));
         Some(format!("whatever runs after this guard stays in {inside}, and moves at most {} in a tick", step.value))
     }
@@ -77,9 +77,11 @@ impl Judge<'_> {
             point.value(margin)
         };
         let last = self.length.min(LONGEST);
-        let worst =
-            findings.worst[0].iter().map(|(_, run)| self.path(&run.start, |tick| run.wind_at(model, tick), last));
-        let others = findings.spread.iter().take(RUNS).map(|start| self.path(start, |_| nominal_wind(model), last));
+        let worst = findings.worst[0]
+            .iter()
+            .map(|(_, run)| self.path(&run.start, |tick| run.disturbances_at(model, tick), last));
+        let others =
+            findings.spread.iter().take(RUNS).map(|start| self.path(start, |_| nominal_disturbances(model), last));
         worst.chain(others).find_map(|path| {
             let margins: Vec<f64> = path.iter().map(|state| margin_at(state, state, 0.0)).collect();
             let clear = |tick: usize| margins[tick - 1].min(margins[tick]);

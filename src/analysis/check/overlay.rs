@@ -2,13 +2,12 @@
 
 use ndarray::{Array1, Array2};
 
-use super::judge::{Counterexample, Judge, Violation};
-use super::space::Space;
 use crate::analysis::simulate::{Length, Trace};
 use crate::error::Result;
 use crate::eval::Point;
 use crate::expr::Graph;
-use crate::model::Claim;
+use crate::falsify::Space;
+use crate::falsify::{Counterexample, Judge, Violation};
 use crate::progress::Progress;
 
 const CELLS: usize = 240;
@@ -41,28 +40,28 @@ pub(crate) struct Backdrop {
 impl Judge<'_> {
     /// Records a counterexample, with what its picture needs.
     pub(super) fn record(&self, found: &Counterexample, progress: &Progress) -> Result<Trace> {
-        self.record_run(&found.start, |tick| found.wind_at(tick), found.ticks, Some(&found.violation), progress)
+        self.record_run(&found.start, |tick| found.disturbances_at(tick), found.ticks, Some(&found.violation), progress)
     }
 
     pub(super) fn record_run(
         &self,
         start: &[f64],
-        wind: impl Fn(u64) -> Vec<f64>,
+        disturbances: impl Fn(u64) -> Vec<f64>,
         ticks: u64,
         violation: Option<&Violation>,
         progress: &Progress,
     ) -> Result<Trace> {
-        let mut trace = self.tree.record(start, wind, Length::Exactly(ticks), progress)?;
+        let mut trace = self.tree.record(start, disturbances, Length::Exactly(ticks), progress)?;
         trace.recording.overlay = Some(self.overlay(&trace, violation));
         Ok(trace)
     }
 
     fn overlay(&self, trace: &Trace, violation: Option<&Violation>) -> Overlay {
         let (model, recording, slots) = (self.model, &trace.recording, self.model.state_slots());
-        let goal = if let Claim::Reaches { goal, .. } = self.check.claim { Some(goal) } else { None };
-        let read = model.graph().slots_read(self.obstacle().or(goal));
+        let goal = self.obligation.goal;
+        let read = model.graph().slots_read(self.obligation.obstacle.or(goal));
         // One that reads more than the state is no set of states.
-        let predicate = self.obstacle().or(goal).filter(|_| read.iter().all(|slot| slots.contains(slot)));
+        let predicate = self.obligation.obstacle.or(goal).filter(|_| read.iter().all(|slot| slots.contains(slot)));
         let read: Vec<usize> = (0..slots.len()).filter(|index| read.contains(&slots[*index])).collect();
         let margins = self.margins(trace);
         let nearest =
@@ -109,7 +108,7 @@ impl Judge<'_> {
             plane,
             strip,
             margins,
-            deadline: self.within(),
+            deadline: self.obligation.deadline,
             cycle_from: if let Some(Violation::Repeats { from }) = violation { Some(*from) } else { None },
             neighbour: if let Some(Violation::Exposed { neighbour, .. }) = violation {
                 Some(neighbour.clone())

@@ -2,17 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::hunt::Findings;
-use super::judge::{Judge, Violation};
-use super::proof::{Unproved, is_confirmed};
+use super::proof::Unproved;
 use super::witness::Witness;
 use crate::analysis::simulate::Trace;
 use crate::error::Result;
 use crate::expr::Graph;
+use crate::falsify::Findings;
+use crate::falsify::{Judge, Violation};
+use crate::kernel::{Certificate, ProofMethod};
 use crate::limits;
 use crate::model::State;
 use crate::progress::Progress;
-use crate::prove::Certificate;
 
 /// The answer to a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -73,6 +73,8 @@ pub struct CheckResult {
     pub dwell: Option<f64>,
     /// The largest `step` that the samples allow.
     pub max_step: Option<f64>,
+    /// What proved the claim.
+    pub methods: Vec<ProofMethod>,
     /// A time within which every run is proved to succeed, or to reach the goal.
     pub proved_tau: Option<f64>,
     /// A margin that every run is proved to keep.
@@ -124,7 +126,13 @@ impl CheckResult {
             Some(found) => judge.record(found, progress)?,
             None => {
                 let (score, worst) = &findings.worst[0][0];
-                judge.record_run(&worst.start, |tick| worst.wind_at(model, tick), score.ticks, None, progress)?
+                judge.record_run(
+                    &worst.start,
+                    |tick| worst.disturbances_at(model, tick),
+                    score.ticks,
+                    None,
+                    progress,
+                )?
             }
         };
         let is_endless = found.is_some_and(|found| matches!(found.violation, Violation::Repeats { .. }));
@@ -140,7 +148,7 @@ impl CheckResult {
                 (None, None) => Verdict::Unrefuted,
             },
             samples: figures.runs,
-            tau: figures.tau.filter(|_| judge.must_end() && !is_endless).map(seconds),
+            tau: figures.tau.filter(|_| judge.obligation.must_end && !is_endless).map(seconds),
             margin: figures.margin.filter(|margin| margin.abs() < Graph::FAR),
             dwell: figures.rest.map(seconds),
             max_step: findings.max_step,
@@ -149,10 +157,11 @@ impl CheckResult {
             unknown,
             warnings: judge.warnings(findings),
             trace,
+            methods: Vec::new(),
             proved_tau: None,
             proved_margin: None,
             proved_fraction: None,
-            confirmed: found.map(|found| is_confirmed(judge, found)),
+            confirmed: found.map(|found| judge.confirms(found)),
             certificate: None,
             unproved: None,
         })
@@ -169,7 +178,7 @@ fn doubt(judge: &Judge, findings: &Findings) -> Option<Doubt> {
             advice: "make each closure leaf a function of the state alone".to_owned(),
         });
     }
-    let (_, trial) = worst.rfind(|(score, _)| judge.must_end() && !score.met)?;
+    let (_, trial) = worst.rfind(|(score, _)| judge.obligation.must_end && !score.met)?;
     let (figures, time) = (findings.figures, judge.model.clock().seconds(judge.length));
     let advice = if judge.length == limits::TRACE_TICKS {
         format!("a longer dt, since a check follows a run for at most {} ticks", limits::TRACE_TICKS)

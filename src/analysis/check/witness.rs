@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::judge::{Counterexample, Judge, Violation};
-use super::space::{Space, nominal_wind};
 use crate::analysis::simulate::{Length, Trace};
 use crate::error::{Error, Result};
+use crate::falsify::{Counterexample, Judge, Violation};
+use crate::falsify::{Space, nominal_disturbances};
 use crate::limits;
 use crate::model::{Model, ResolvedVariable, State, Value};
 use crate::progress::Progress;
@@ -77,8 +77,9 @@ fn cycle_start(found: &Counterexample) -> Option<u64> {
 impl Witness {
     pub(super) fn of(judge: &Judge, found: &Counterexample, trace: &Trace) -> Self {
         let model = judge.model;
-        let changes = |tick: &u64| *tick == 0 || found.wind_at(tick - 1) != found.wind_at(*tick);
-        let change = |tick| WitnessDisturbances { tick, values: State::of(model.disturbances(), &found.wind_at(tick)) };
+        let changes = |tick: &u64| *tick == 0 || found.disturbances_at(tick - 1) != found.disturbances_at(*tick);
+        let change =
+            |tick| WitnessDisturbances { tick, values: State::of(model.disturbances(), &found.disturbances_at(tick)) };
         let ticks = (0..=found.ticks).filter(|_| !model.disturbances().is_empty());
         Self {
             format: FORMAT,
@@ -134,23 +135,23 @@ impl Witness {
     }
 
     /// Each change of the disturbances, checked against the model.
-    fn winds(&self, model: &Model) -> Result<Vec<(u64, Vec<f64>)>> {
+    fn disturbance_rows(&self, model: &Model) -> Result<Vec<(u64, Vec<f64>)>> {
         if !self.disturbances.is_sorted_by(|a, b| a.tick < b.tick) {
             return Err(Error::new("the ticks of the witness's disturbances must increase"));
         }
-        let mut winds = vec![(0, nominal_wind(model))];
+        let mut disturbance_rows = vec![(0, nominal_disturbances(model))];
         for WitnessDisturbances { tick, values } in &self.disturbances {
-            let wind = values_of(values, model.disturbances(), "disturbance")?;
-            for (variable, value) in model.disturbances().iter().zip(&wind) {
+            let disturbances = values_of(values, model.disturbances(), "disturbance")?;
+            for (variable, value) in model.disturbances().iter().zip(&disturbances) {
                 let ([lo, hi], name) = (variable.range(), &variable.name);
                 if !(lo..=hi).contains(value) {
                     let error = format!("the witness has `{name}` = {value} at tick {tick}, outside {lo} to {hi}");
                     return Err(Error::new(error));
                 }
             }
-            winds.push((*tick, wind));
+            disturbance_rows.push((*tick, disturbances));
         }
-        Ok(winds)
+        Ok(disturbance_rows)
     }
 }
 
@@ -187,8 +188,9 @@ impl Model {
         let tree = model.tree(&witness.tree)?;
         let state = |given| values_of(given, model.state(), "variable");
         let (start, neighbour) = (state(&witness.start)?, witness.neighbour.as_ref().map(state).transpose()?);
-        let (winds, progress) = (witness.winds(model)?, &Progress::default());
-        let wind = |tick: u64| winds[winds.partition_point(|change| change.0 <= tick) - 1].1.clone();
+        let (disturbance_rows, progress) = (witness.disturbance_rows(model)?, &Progress::default());
+        let disturbances =
+            |tick: u64| disturbance_rows[disturbance_rows.partition_point(|change| change.0 <= tick) - 1].1.clone();
         let mut replay = WitnessReplay {
             check: witness.check.clone(),
             reproduced: false,
@@ -197,7 +199,7 @@ impl Model {
         };
         if model.resolved_check(&witness.check).is_err() {
             replay.account = "The model has no such check.".to_owned();
-            let trace = tree.record(&start, wind, Length::Exactly(witness.ticks), progress)?;
+            let trace = tree.record(&start, disturbances, Length::Exactly(witness.ticks), progress)?;
             return Ok(Trace { replay: Some(replay), ..trace });
         }
 
@@ -205,10 +207,10 @@ impl Model {
         let judge = Judge::new(model, &check, witness.ticks);
         let found = match &neighbour {
             Some(neighbour) => judge.exposure(&start, neighbour),
-            None => judge.convict(&start, wind, witness.ticks),
+            None => judge.counterexample(&start, disturbances, witness.ticks),
         };
         let violation = found.as_ref().map(|found| &found.violation);
-        let trace = judge.record_run(&start, wind, witness.ticks, violation, progress)?;
+        let trace = judge.record_run(&start, disturbances, witness.ticks, violation, progress)?;
         replay.account = match &found {
             Some(found) if found.ticks == trace.ticks => judge.account(found, &trace),
             Some(found) => judge.account(found, &judge.record(found, progress)?),

@@ -9,8 +9,8 @@ use crate::analysis::memoryless::{Runner, admitted, why_not_memoryless};
 use crate::error::Result;
 use crate::expr::ExprId;
 use crate::model::{Claim, During, Kind, NodeId, ResolvedCheck, Status, Tree};
-use crate::sample::{Starts, Wind};
-use crate::tick::{ClaimMachine, Stop, Watch};
+use crate::sample::{Disturbances, Starts};
+use crate::tick::{ClaimMachine, Clearance, Obligation, Stop, Watch};
 
 impl Lab<'_> {
     /// The lemma for each `safeguards` check whose tree is the first child of this Sequence.
@@ -19,7 +19,8 @@ impl Lab<'_> {
         let Kind::Chain { goes_on: Status::Success, memory } = node.kind else { return Ok(Vec::new()) };
         let mut lemmas = Vec::new();
         for check in &self.runner.model.0.checks {
-            let Claim::Safeguards { obstacle, step, inside } = check.claim else { continue };
+            let Obligation { obstacle, clearance, .. } = Obligation::of(self.runner.model, check);
+            let Some((obstacle, Clearance { step, inside })) = obstacle.zip(clearance) else { continue };
             if check.tree.notation(check.tree.root) != self.tree.notation(node.children[0]) {
                 continue;
             }
@@ -98,8 +99,10 @@ impl Lab<'_> {
     /// Runners for the nominal disturbances, and for extreme ones that change fast and slowly.
     pub(super) fn runners(&self) -> Vec<Runner<'_>> {
         let holds: &[u32] = if self.runner.model.disturbances().is_empty() { &[] } else { &[0, 6] };
-        let extreme =
-            |hold: &u32| Runner { wind: Wind::Extreme { seed: self.seed, hold: *hold }, ..self.runner.clone() };
+        let extreme = |hold: &u32| Runner {
+            disturbances: Disturbances::Extreme { seed: self.seed, hold: *hold },
+            ..self.runner.clone()
+        };
         std::iter::once(self.runner.clone()).chain(holds.iter().map(extreme)).collect()
     }
 

@@ -9,7 +9,7 @@ use crate::behavior_tree::BehaviorTree;
 use crate::expr::{Graph, Slot};
 use crate::model::{Bounds, Extent, Model, NodeId, Status, Tree};
 use crate::progress::Progress;
-use crate::sample::{Rollouts, Run, Wind};
+use crate::sample::{Disturbances, Rollouts, Run};
 use crate::tick::{ClaimMachine, Detail, Machine, Tick};
 
 const ARROWS_TO_A_SIDE: usize = 20;
@@ -104,8 +104,8 @@ fn name_groups(tree: &Tree, sets: &IndexSet<Vec<NodeId>>) -> (Vec<String>, Vec<O
 
 /// Reads each cell of a slice after one tick.
 fn tick_once<T: Clone>(machine: &Machine, slice: &Plane, mut read: impl FnMut(&Run) -> Option<T>) -> Array2<Option<T>> {
-    let (wind, progress) = (&Wind::seeded(&machine.model, None), &Progress::default());
-    let rollouts = Rollouts { machine, starts: &slice.starts, horizon: 0, wind, progress };
+    let (disturbances, progress) = (&Disturbances::seeded(&machine.model, None), &Progress::default());
+    let rollouts = Rollouts { machine, starts: &slice.starts, horizon: 0, disturbances, progress };
     let chunk = |chunk: usize| {
         let (first, mut values) = (rollouts.chunk(chunk).start, vec![None; rollouts.chunk(chunk).count()]);
         let ran = rollouts.run_chunk(chunk, &mut |run| values[(run.index - first) as usize] = read(run));

@@ -1,17 +1,16 @@
 //! Whether a run violates a check.
 
-use crate::behavior_tree::BehaviorTree;
 use crate::expr::Graph;
-use crate::model::{Claim, During};
 use crate::sample::Run;
-use crate::tick::{ClaimMachine, Stop, Watch};
+use crate::tick::{ClaimMachine, Obligation, Stop, Watch};
 
 /// Runs of a claim's machine, and how to read them.
 #[derive(Debug)]
-pub(crate) struct Judge {
+pub(crate) struct MapJudge {
     pub watcher: ClaimMachine,
     /// The last tick that matters.
     pub horizon: u64,
+    pub outlasts_tree: bool,
     /// Whether the claim asks for something to happen, so that a run which never ends breaks it.
     must_end: bool,
     /// Whether a run that is still going at `horizon` is late.
@@ -28,21 +27,16 @@ pub(crate) struct Judgement {
     pub margin: Option<f64>,
 }
 
-impl Judge {
-    pub fn new(tree: &BehaviorTree, claim: Claim, horizon: u64) -> Self {
-        let (must_end, last_tick) = match claim {
-            Claim::Succeeds { within, .. } | Claim::Reaches { within, .. } => (true, within),
-            Claim::Safeguards { .. } => (true, None),
-            Claim::Avoids { during: During::Ticks(ticks), .. } => (false, Some(ticks)),
-            Claim::Avoids { .. } | Claim::Dwells { .. } => (false, None),
-        };
+impl MapJudge {
+    pub fn new(obligation: &Obligation, horizon: u64) -> Self {
         // Only a margin needs the rest of a run that has broken its claim.
-        let watch = if matches!(claim, Claim::Dwells { .. }) { Watch::Verdict } else { Watch::Figures };
-        let last_tick = last_tick.filter(|tick| *tick <= horizon);
+        let watch = if obligation.obstacle.is_some() { Watch::Figures } else { Watch::Verdict };
+        let last_tick = obligation.last_tick().filter(|tick| *tick <= horizon);
         Self {
-            watcher: ClaimMachine::new(&tree.model, &tree.tree, claim, watch),
+            watcher: obligation.watching(watch),
             horizon: last_tick.unwrap_or(horizon),
-            must_end,
+            outlasts_tree: obligation.outlasts_tree,
+            must_end: obligation.must_end,
             has_deadline: last_tick.is_some(),
         }
     }

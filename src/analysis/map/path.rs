@@ -20,15 +20,15 @@ pub(crate) struct Path {
 impl Path {
     /// The run that `rollouts` makes from `start`.
     pub fn new(rollouts: &Rollouts, start: &[f64], least_margin: Option<Slot>) -> Self {
-        let Rollouts { machine, wind, horizon, .. } = *rollouts;
-        let (model, key) = (&machine.model, wind.key(start));
-        let (slots, disturbances) = (model.state_slots(), model.disturbance_slots());
+        let Rollouts { machine, disturbances, horizon, .. } = *rollouts;
+        let (model, key) = (&machine.model, disturbances.key(start));
+        let (slots, disturbance_slots) = (model.state_slots(), model.disturbance_slots());
         let most_ticks = (MOST_NUMBERS / slots.len().max(4)) as u64;
         let mut path = Self { states: Vec::new(), closest: None, is_cut_short: horizon > most_ticks };
         let (mut point, mut least) = (machine.start(start), f64::INFINITY);
         for tick in 0..=horizon.min(most_ticks) {
             path.states.push(point.get_all(&slots));
-            point.set_all(&disturbances, &wind.values(model, key, tick));
+            point.set_all(&disturbance_slots, &disturbances.values(model, key, tick));
             let has_ended = machine.tick(&mut point).is_some();
             if let Some(margin) = least_margin.map(|slot| point.get(slot)).filter(|margin| *margin < least) {
                 (least, path.closest) = (margin, Some(tick as usize));

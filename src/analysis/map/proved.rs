@@ -10,8 +10,9 @@ use crate::analysis::Sampling;
 use crate::behavior_tree::BehaviorTree;
 use crate::error::Result;
 use crate::model::{Extent, Region};
-use crate::prove::basin::{self, ProvedBox};
+use crate::prove::cells::basin::{self, Basin, ProvedBox};
 use crate::prove::{Budget, ProofLimit};
+use crate::tick::Obligation;
 
 /// Boxes of starts from which the tree succeeds within the horizon, under any disturbances.
 ///
@@ -59,14 +60,15 @@ impl BehaviorTree {
     /// ranges of the starts, the horizon and the progress. A check gives only its starts, not its claim.
     pub fn prove_region(&self, sampling: &Sampling, budget: &Budget) -> Result<ProvedRegion> {
         let (region, horizon) = (sampling.region(&self.model)?, self.model.horizon(sampling.horizon)?);
-        let ((boxes, stopped_by), blocked_by) =
-            match basin::prove(self.runs(), &region, horizon, &mut budget.start(&sampling.progress)?) {
+        let obligation = Obligation::of_success(&self.model, &self.tree, region.clone(), horizon);
+        let (Basin { boxes, start_volume: whole, limit: stopped_by }, blocked_by) =
+            match basin::prove(&obligation, horizon, &mut budget.start(&sampling.progress)?) {
                 Ok(found) => (found, None),
-                Err(reason) => ((Vec::new(), None), Some(reason)),
+                Err(reason) => (Basin { boxes: Vec::new(), start_volume: 1.0, limit: None }, Some(reason)),
             };
         let mut by_ticks: BTreeMap<u64, f64> = BTreeMap::new();
         boxes.iter().for_each(|each| *by_ticks.entry(each.ticks).or_default() += basin::volume(&region, &each.corners));
-        let (mut volume, whole) = (0.0, whole_volume(&region));
+        let mut volume = 0.0;
         let mut grow = |(ticks, more)| {
             volume += more;
             [self.model.clock().seconds(ticks), f64::min(volume / whole, 1.0)]
@@ -108,7 +110,7 @@ impl ProvedMap {
     /// variables. `None` where some of those starts are not proved.
     pub(crate) fn proved_layer(&self) -> (crate::analysis::Plane, Array2<Option<u64>>) {
         const CELLS: usize = 512;
-        let region = Region { extents: self.map.plane.starts.extents.clone(), from: None };
+        let region = Region::new(self.map.plane.starts.extents.clone(), None);
         let plane = self.map.plane.slice(&self.map.survey.tree.model, &self.map.plane.middle(), CELLS);
         let mut hidden = region;
         plane.axes.iter().for_each(|axis| hidden.extents[*axis] = Extent::Pinned(crate::expr::Constant::of(0.0)));

@@ -1,12 +1,13 @@
 //! The runs of one tree from one set of starts, a chunk at a time.
 
-use super::judge::{Judge, Judgement};
+use super::judge::{Judgement, MapJudge};
 use super::{LongerRuns, Summary, Totals};
 use crate::analysis::{Outcome, Sampling};
 use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
 use crate::model::Region;
-use crate::sample::{Rollouts, Starts, Wind};
+use crate::sample::{Disturbances, Rollouts, Starts};
+use crate::tick::Obligation;
 
 /// Everything that decides the runs. The [`Totals`] of its chunks merge exactly, however they are shared out.
 #[derive(Debug)]
@@ -14,9 +15,9 @@ pub(crate) struct Survey {
     pub tree: BehaviorTree,
     pub sampling: Sampling,
     pub starts: Starts,
-    pub wind: Wind,
+    pub disturbances: Disturbances,
     pub horizon: u64,
-    pub judge: Option<Judge>,
+    pub judge: Option<MapJudge>,
 }
 
 /// What became of one start.
@@ -32,14 +33,23 @@ impl Survey {
         let model = &tree.model;
         let (starts, horizon) = (sampling.starts(model)?, model.horizon(sampling.horizon)?);
         let check = sampling.check.as_ref().map(|name| model.resolved_check(name)).transpose()?;
-        let judge = check.map(|check| Judge::new(tree, check.claim, horizon));
-        Ok(Self { tree: tree.clone(), sampling: sampling.clone(), starts, wind: sampling.wind(model), horizon, judge })
+        let judge = check.map(|check| {
+            MapJudge::new(&Obligation::new(model, &tree.tree, check.region.clone(), check.claim), horizon)
+        });
+        Ok(Self {
+            tree: tree.clone(),
+            sampling: sampling.clone(),
+            starts,
+            disturbances: sampling.disturbances(model),
+            horizon,
+            judge,
+        })
     }
 
     /// The plain runs.
     pub fn rollouts(&self) -> Rollouts<'_> {
-        let Self { tree, starts, wind, sampling, .. } = self;
-        Rollouts { machine: tree.runs(), starts, horizon: self.horizon, wind, progress: &sampling.progress }
+        let Self { tree, starts, disturbances, sampling, .. } = self;
+        Rollouts { machine: tree.runs(), starts, horizon: self.horizon, disturbances, progress: &sampling.progress }
     }
 
     /// The runs that watch the check, if there is one.
@@ -75,7 +85,7 @@ impl Survey {
         let mut summary = totals.summary(&self.tree, &self.starts);
         summary.check = self.sampling.check.clone();
         summary.horizon = self.tree.model.clock().seconds(self.horizon);
-        summary.seed = self.sampling.seed.filter(|_| !matches!(self.wind, Wind::Constant(_)));
+        summary.seed = self.sampling.seed.filter(|_| !matches!(self.disturbances, Disturbances::Constant(_)));
         if summary.can_finish {
             summary.longer_runs = self.longer_runs(totals)?;
         }
@@ -96,7 +106,7 @@ impl Survey {
         if states.is_empty() || horizon <= self.horizon {
             return Ok(None);
         }
-        let starts = Starts::list(&Region { extents: self.starts.extents.clone(), from: None }, &states);
+        let starts = Starts::list(&Region::new(self.starts.extents.clone(), None), &states);
         let longer = Rollouts { starts: &starts, horizon, ..self.rollouts() };
         let totals = longer.fold(|totals: &mut Totals, run| totals.add(&self.tree, run), Totals::merge)?;
         let Summary { outcomes, cycling, .. } = totals.summary(&self.tree, &starts);

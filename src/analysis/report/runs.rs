@@ -9,7 +9,7 @@ use crate::analysis::check::CheckResult;
 use crate::analysis::map::Map;
 use crate::analysis::simulate::{Length, Trace};
 use crate::error::Result;
-use crate::model::{Claim, During, State, Status};
+use crate::model::{State, Status};
 
 /// The numbers in all of a page's runs. Each takes at most about four bytes there.
 const NUMBERS: f64 = 600_000.0;
@@ -84,9 +84,9 @@ impl Allowance {
         };
         let record = |index: &usize| {
             let start = survey.starts.state(*index as u64);
-            let key = survey.wind.key(&start);
-            let wind = |tick| survey.wind.values(&survey.tree.model, key, tick);
-            let trace = survey.tree.record(&start, wind, kept, &survey.sampling.progress)?;
+            let key = survey.disturbances.key(&start);
+            let disturbances = |tick| survey.disturbances.values(&survey.tree.model, key, tick);
+            let trace = survey.tree.record(&start, disturbances, kept, &survey.sampling.progress)?;
             Ok(ShownRun {
                 role: (Some(*index) == slowest).then_some("The slowest success"),
                 outcome: outcomes[*index].unwrap_or(trace.outcome),
@@ -110,10 +110,8 @@ impl Allowance {
 /// How far a run goes. Some claims are still open when the root has finished.
 fn length(map: &Map) -> Length {
     let survey = &map.survey;
-    let check = survey.sampling.check.as_ref().and_then(|name| survey.tree.model.resolved_check(name).ok());
-    match check.map(|check| check.claim).zip(survey.judge.as_ref()) {
-        Some((Claim::Avoids { during: During::Run, .. }, _)) => Length::UntilFinished(survey.horizon),
-        Some((Claim::Avoids { .. } | Claim::Reaches { .. }, judge)) => Length::Exactly(judge.horizon),
+    match &survey.judge {
+        Some(judge) if judge.outlasts_tree => Length::Exactly(judge.horizon),
         _ => Length::UntilFinished(survey.horizon),
     }
 }

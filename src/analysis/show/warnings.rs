@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use crate::error::Warning;
-use crate::model::{Claim, During, LeafUse, Model, Motion, NodeId, Tree};
-use crate::tick::{Detail, Machine, Tick};
+use crate::model::{LeafUse, Model, Motion, NodeId, Tree};
+use crate::tick::{Detail, Machine, Obligation, Tick};
 
 /// Each tree that is examined has to be compiled, so their number is bounded.
 const MOST_EXAMINED_TREES: usize = 64;
@@ -51,7 +51,8 @@ impl Model {
         endless.mark_acting();
         endless.set_inputs();
         let always = idle_leaves(tree, &acting(endless.advance()));
-        let ticks_on = self.0.checks.iter().any(|check| check.tree.name == tree.name && outlasts_tree(check.claim));
+        let ticks_on =
+            self.0.checks.iter().any(|check| check.tree.name == tree.name && Obligation::of(self, check).outlasts_tree);
         let warning = |(label, node): (&&str, &NodeId)| {
             let hint = match always.contains_key(label) {
                 true => "no tick ends with it acting: see whether the nodes before it can hand over to it",
@@ -73,10 +74,8 @@ impl Model {
     fn unread_inputs(&self) -> impl Iterator<Item = Warning> {
         let motions = self.leaf_uses().map(|leaf| &leaf.motion).chain([&self.0.plant]);
         let moving = motions.flat_map(|Motion { next, rate, .. }| next.iter().chain(rate)).map(|write| write.1);
-        let claimed = self.0.checks.iter().filter_map(|check| match check.claim {
-            Claim::Reaches { goal: predicate, .. } | Claim::Avoids { obstacle: predicate, .. } => Some(predicate),
-            _ => None,
-        });
+        let obligations = self.0.checks.iter().map(|check| Obligation::of(self, check));
+        let claimed = obligations.flat_map(|obligation| obligation.obstacle.into_iter().chain(obligation.goal));
         let read = self.graph().slots_read(moving.chain(claimed));
         let unread =
             self.inputs().iter().zip(&self.0.written.inputs).filter(move |(input, _)| !read.contains(&input.slot));
@@ -98,9 +97,4 @@ fn idle_leaves<'a>(tree: &'a Tree, acting: &FxHashSet<NodeId>) -> IndexMap<&'a s
         }
     }
     idle
-}
-
-/// Whether the claim looks at the inputs or the motion of a tick in which the tree finishes.
-fn outlasts_tree(claim: Claim) -> bool {
-    matches!(claim, Claim::Reaches { .. } | Claim::Avoids { during: During::Forever | During::Ticks(_), .. })
 }

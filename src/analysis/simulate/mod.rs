@@ -20,10 +20,10 @@ impl BehaviorTree {
     /// It is the run that [`map`](Self::map) makes from that start, bit for bit, also under a seed.
     pub fn simulate(&self, sampling: &Sampling) -> Result<Trace> {
         let start = only_start(&self.model, sampling)?;
-        let wind = sampling.wind(&self.model);
-        let key = wind.key(&start);
+        let disturbances = sampling.disturbances(&self.model);
+        let key = disturbances.key(&start);
         let length = Length::UntilFinished(self.model.horizon(sampling.horizon)?);
-        self.record(&start, |tick| wind.values(&self.model, key, tick), length, &sampling.progress)
+        self.record(&start, |tick| disturbances.values(&self.model, key, tick), length, &sampling.progress)
     }
 }
 

@@ -54,11 +54,11 @@ impl Recorder {
 }
 
 impl BehaviorTree {
-    /// Records the run from `start` under the disturbances that `wind` gives for each tick.
+    /// Records the run from `start` under the disturbances that `disturbances` gives for each tick.
     pub(crate) fn record(
         &self,
         start: &[f64],
-        wind: impl Fn(u64) -> Vec<f64>,
+        disturbances: impl Fn(u64) -> Vec<f64>,
         length: Length,
         progress: &Progress,
     ) -> Result<Trace> {
@@ -77,10 +77,10 @@ impl BehaviorTree {
                 let error = format!("the run lasts more than {} ticks, which is the limit", limits::TRACE_TICKS);
                 return Err(Error::new(error).advise("give a shorter", CallOption::Horizon));
             }
-            let disturbances = wind(tick);
+            let values = disturbances(tick);
             recording.states.push(&point.get_all(&state_slots));
-            recording.disturbances.push(&disturbances);
-            point.set_all(&disturbance_slots, &disturbances);
+            recording.disturbances.push(&values);
+            point.set_all(&disturbance_slots, &values);
             // A tick that diverges on the way leaves these as they are.
             input_slots.iter().chain([&ending]).for_each(|slot| point.set(*slot, f64::NAN));
             seats.iter().for_each(|seat| point.set(*seat, 0.0));
@@ -104,7 +104,7 @@ impl BehaviorTree {
                 if stop.tick(tick) > tick {
                     tick += 1;
                     let state = point.get_all(&state_slots);
-                    add_unticked(&mut recording, &state, &wind(tick));
+                    add_unticked(&mut recording, &state, &disturbances(tick));
                     break state;
                 }
             }

@@ -4,17 +4,13 @@ mod models;
 
 use fastrand::Rng;
 
-use super::Budget;
-use super::cells::{Cut, everywhere};
-use super::certificate::StoredCell;
-use super::claim::{self, Attempt, Sampled};
-use super::obligation::{self, Goal};
-use super::piece::{Bounds, Mode};
-use super::system::{Flow, System};
+use super::{Budget, Sampled, Turn};
 use crate::eval::Point;
 use crate::expr::Interval;
+use crate::kernel::cells::{Flow, StoredCell};
+use crate::kernel::{Bounds, Cut, Mode, Proof, System, everywhere};
 use crate::model::{Model, Region};
-use crate::tick::{Machine, Stop};
+use crate::tick::{Machine, Obligation, Stop};
 use crate::{Progress, Sampling};
 use models::random_model;
 
@@ -74,8 +70,8 @@ fn a_flow_holds_every_run_in_every_tick() {
     for seed in 0..60 {
         let (model, rng) = (random_model(seed), &mut Rng::with_seed(seed));
         // This machine goes on after the tree has finished.
-        let machine = obligation::machine(&model, model.resolved_check("safe").unwrap(), Default::default());
-        let system = System::new(&machine, &Region::whole(model.state())).unwrap();
+        let machine = Obligation::of(&model, model.resolved_check("safe").unwrap()).machine();
+        let system = System::new(machine, &Region::whole(model.state())).unwrap();
         let mut flow = Flow::new(&system);
         for _ in 0..20 {
             let (mode, width) = (rng.choice(&system.start_modes).unwrap(), 0.5f64.powi(rng.i32(1..9)));
@@ -83,8 +79,10 @@ fn a_flow_holds_every_run_in_every_tick() {
                 .map(|reach| reach * (2.0 * rng.f64() - 1.0))
                 .map(|middle| Interval::new(middle - width * rng.f64(), middle + width * rng.f64()))
                 .into();
-            let mut runs: Vec<Run> =
-                probes(&bounds, rng).into_iter().map(|at| Run::new(&machine, &system.point(mode, at), rng)).collect();
+            let mut runs: Vec<Run> = probes(&bounds, rng)
+                .into_iter()
+                .map(|at| Run::new(&system.machine, &system.point(mode, at), rng))
+                .collect();
             flow.start(mode, &bounds, None).unwrap();
             for tick in 0..20 {
                 if flow.tick().is_err() {
@@ -136,23 +134,24 @@ fn runs_bear_out_the_proof(model: &Model, name: &str, rng: &mut Rng) -> bool {
     const WATCHED: u64 = 60;
     let (check, sampled) = (model.resolved_check(name).unwrap(), Sampled { horizon: 40, ticks: None, margin: None });
     let mut meter = Budget::new().seconds(1e6).work(5000).start(&Progress::default()).unwrap();
-    let certificate = match claim::prove::<()>(model, check, sampled, &mut meter, &mut |_| None) {
-        Attempt::Proved(proof) => proof.certificate,
-        Attempt::Blocked(reason) => panic!("{reason}"),
-        _ => return false,
-    };
-    let machine = obligation::machine(model, check, certificate.demands);
-    let system = System::new(&machine, &check.region).unwrap();
+    let obligation = Obligation::of(model, check);
+    let mut method = super::cells::begin(&obligation, &sampled).unwrap().remove(0);
+    let Turn::Proposes(proof) = method.advance(&mut meter) else { return false };
+    crate::kernel::verify(&obligation, &proof, &Progress::default()).unwrap();
+    #[allow(irrefutable_let_patterns)]
+    let Proof::Cells(certificate) = proof else { panic!("cells proposed {proof:?}") };
+    let machine = if certificate.counts_ticks { obligation.counting_machine() } else { obligation.machine() };
+    let system = System::new(machine, &check.region).unwrap();
     for space in &certificate.spaces {
         let mut cells = Vec::new();
         proved_cells(&mut space.cells.iter(), everywhere(2), &mut cells);
         for (bounds, bound) in cells {
             for at in probes(&bounds, rng) {
-                let mut run = Run::new(&machine, &system.point(&space.mode.as_slice().into(), at), rng);
+                let mut run = Run::new(&system.machine, &system.point(&space.mode.as_slice().into(), at), rng);
                 if system.from.is_some_and(|from| space.starts_only && !run.point.holds(from)) {
                     continue;
                 }
-                let is_timed = Goal::of(check.claim) != Goal::Safe;
+                let is_timed = obligation.must_end;
                 let end = run.end_by(if is_timed { bound } else { WATCHED });
                 assert!(end == Some(&Stop::Met) || (end.is_none() && !is_timed), "{name} from {at:?}: {end:?}");
             }

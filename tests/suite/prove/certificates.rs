@@ -78,8 +78,24 @@ fn a_margin_is_verified_too() {
     let battery = example("battery");
     let certificate = proved(&battery, "never_empty", 300_000).certificate.unwrap();
     let mut certificate: Value = serde_json::from_str(&certificate.to_json()).unwrap();
-    certificate["demands"]["margin"] = json!(5.01);
-    assert_rejected(replayed(&battery, &certificate), "does not hold");
+    certificate["margin"] = json!(5.01);
+    assert!(!replayed(&battery, &certificate).valid);
+}
+
+#[test]
+fn a_certificate_carries_its_tree_parameters_and_starts() {
+    let model = walk("succeeds = true, tree = 'other'");
+    let moved = Sampling::new().samples(64).between("x", "1 / 3", 2);
+    let options = CheckOptions::new().tree("main").sampling(moved).budget(super::work(10_000));
+    let result = model.with_params([("speed", "1 / 2")]).unwrap().check("it", &options).unwrap();
+    let text = result.certificate.unwrap().to_json();
+    let report = model.replay(&text, &CheckOptions::new()).unwrap();
+    // From 1/3, seven steps of 1/2 pass 3.5.
+    assert_eq!((report.valid, report.proved_tau, report.tree.as_deref()), (true, Some(7.0), Some("main")));
+    assert!(report.to_string().contains("speed = 1 / 2") && report.starts.unwrap().contains("to 2"));
+    assert_rejected(model.with_params([("speed", 1)]).unwrap().replay(&text, &CheckOptions::new()).unwrap(), "other");
+    assert_rejected(model.replay(&text.replace("1 / 2", "1 / 4"), &CheckOptions::new()).unwrap(), "other");
+    assert_rejected(model.replay(&text.replace("speed", "sped"), &CheckOptions::new()).unwrap(), "no parameter");
 }
 
 #[test]
@@ -90,7 +106,7 @@ fn damage_is_rejected() {
         assert_rejected(model.replay(&text[..length], &CheckOptions::new()).unwrap(), "damaged");
     }
     let damages = [
-        ("/btspace_certificate", json!(2), "format 2"),
+        ("/btspace_certificate", json!(3), "format 3"),
         ("/check", json!("ti"), "no check `ti`"),
         ("/demands/margin", json!(1), "margin"),
         ("/scales", json!([]), "axes"),
@@ -106,7 +122,7 @@ fn damage_is_rejected() {
         ("/spaces/0/cells/0/0/1", json!("0"), "damaged"),
     ];
     for (place, value, words) in damages {
-        let mut certificate: Value = serde_json::from_str(&text).unwrap();
+        let mut certificate = written(&[0.0, 4.0], &[json!([5, 4])]);
         *certificate.pointer_mut(place).unwrap() = value;
         assert_rejected(replayed(&model, &certificate), words);
     }

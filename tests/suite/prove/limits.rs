@@ -84,14 +84,5 @@ fn a_region_is_proved_on_the_box_of_a_check() {
     let near = map("near");
     assert_eq!((near.proved.volume, near.map.summary.violated), (2.0, Some(8)));
     let cut = map("cut").proved;
-    assert!(cut.volume == 0.0 && cut.blocked_by.unwrap().contains("`from`"));
-}
-
-#[test]
-fn a_variable_that_runs_away_is_named() {
-    let model = model(
-        "dt = 1\nhorizon = 5\nstate = { x = [0, 1], far = [0, 1] }\nleaf.Go.next = { x = 'x / 2', far = 'far + 1' }\n\
-        tree.main = 'Go'\ncheck.it.avoids = 'far < -1 or x > 2'",
-    );
-    assert_unknown(&model.check("it", &options(20_000)).unwrap(), "work limit", "`clamp = true` on `far`");
+    assert!(cut.volume > 2.999 && cut.fraction > 0.999 && cut.hi.iter().all(|end| *end < 3.0), "{cut:?}");
 }

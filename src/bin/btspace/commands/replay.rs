@@ -1,8 +1,9 @@
 //! `btspace replay`.
 
+use std::io::Read;
 use std::path::PathBuf;
 
-use btspace::CheckOptions;
+use btspace::{Certificate, CheckOptions};
 
 use crate::options::{ModelOptions, assignment, moved_starts};
 use crate::output::{OutputOptions, with_progress};
@@ -21,10 +22,10 @@ pub struct Arguments {
     /// Try the certificate although the model has been edited
     #[arg(long)]
     ignore_hash: bool,
-    /// The --tree that `check` was given
+    /// The --tree that `check` was given, for a certificate of format 1
     #[arg(long, value_name = "NAME")]
     tree: Option<String>,
-    /// Each --at that `check` was given
+    /// Each --at that `check` was given, for a certificate of format 1
     #[arg(long, value_name = "VAR=V|VAR=LO:HI", value_parser = assignment)]
     at: Vec<(String, String)>,
     /// Print one JSON object in place of text
@@ -36,7 +37,10 @@ impl Arguments {
     pub fn run(self) -> Result {
         let model = self.model.load()?;
         let unreadable = |error| Problem::new(format_args!("cannot read {}: {error}", self.certificate.display()));
-        let bytes = std::fs::read(&self.certificate).map_err(unreadable)?;
+        let mut bytes = Vec::new();
+        std::fs::File::open(&self.certificate)
+            .and_then(|file| file.take(Certificate::MOST_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(unreadable)?;
         let options = if self.ignore_hash { CheckOptions::new().ignore_hash() } else { CheckOptions::new() };
         let options = self.tree.iter().fold(options, |options, tree| options.tree(tree));
         let report = with_progress(|progress| {

@@ -1,0 +1,88 @@
+//! Whether a run that breaks a claim in floats also breaks it in exact arithmetic.
+
+use super::judge::{Counterexample, Judge, Violation};
+use crate::eval::enclose::{Doubt, Enclosure, Frame};
+use crate::expr::{Constant, Interval};
+use crate::kernel::cells::{Flow, Piece};
+use crate::kernel::{Bounds, Mode, System, hull};
+use crate::model::{Domain, Extent, Model, Region};
+use crate::tick::{Fault, Stop};
+
+/// A real number of `[lo, hi]` near the float `value`. An end of the range stands for the real end.
+fn real_within([lo, hi]: [Constant; 2], value: f64) -> Option<Interval> {
+    let end = [lo, hi].into_iter().find(|end| end.value == value);
+    end.map_or((lo.bounds?.hi <= value && value <= hi.bounds?.lo).then_some(Interval::point(value)), |end| end.bounds)
+}
+
+impl Judge<'_> {
+    /// Whether a counterexample breaks the claim in exact arithmetic too. False means only that it was not shown.
+    pub fn confirms(&self, found: &Counterexample) -> bool {
+        let starts = &self.obligation.starts;
+        System::new(self.obligation.machine(), starts).is_ok_and(|system| follow(&system, starts, found).is_some())
+    }
+}
+
+fn follow(system: &System, starts: &Region, found: &Counterexample) -> Option<()> {
+    let (start, repeats) = (&found.start, matches!(found.violation, Violation::Repeats { .. }));
+    let real_start = |slot: &crate::expr::Slot| match &starts.extents[slot.index()] {
+        Extent::Range(ends) => real_within(*ends, start[slot.index()]),
+        Extent::Pinned(value) => value.bounds,
+        Extent::Values(_) => None,
+    };
+    let (mode, bounds) = (system.locate(start).0, system.axes.iter().map(real_start).collect::<Option<Bounds>>()?);
+    let mut flow = Flow::new(system);
+    if let Some(from) = system.from {
+        flow.start(&mode, &bounds, None)
+            .and_then(|()| flow.keep(from, false))
+            .ok()
+            .filter(|()| flow.pieces.is_empty())?;
+    }
+    flow.start(&mode, &bounds, None).ok()?;
+    let mut loop_start: Option<(Mode, Bounds)> = None;
+    for tick in 0..found.ticks + u64::from(!repeats) {
+        if found.violation == (Violation::Repeats { from: tick }) {
+            // If a box is carried into itself, the real run stays in it under the same disturbances again.
+            let [only] = flow.pieces.as_slice() else { return None };
+            let (mode, bounds) = loop_start.insert((only.mode.clone(), only.bounds.clone()));
+            flow.start(mode, bounds, None).ok()?;
+        }
+        let values = enclosed(&system.machine.model, &found.disturbances_at(tick))?;
+        let prepare = |frame: &mut Frame| {
+            frame.unsettled.clear();
+            system
+                .machine
+                .model
+                .disturbances()
+                .iter()
+                .zip(&values)
+                .for_each(|(each, value)| frame.slots[each.slot.index()] = *value);
+        };
+        let breaks = |_: &Frame, stop| match system.machine.stop(stop) {
+            Stop::Success | Stop::Met | Stop::Diverged { fault: Fault::NotFinite(_), .. } => Err(Doubt::Stop(stop)),
+            _ => Ok(()),
+        };
+        flow.advance(&system.machine.program.blocks, prepare, breaks).ok()?;
+    }
+    let is_back = |piece: &Piece| {
+        loop_start.as_ref().is_some_and(|(mode, bounds)| piece.mode == *mode && hull(bounds, &piece.bounds) == *bounds)
+    };
+    match found.violation {
+        Violation::Stopped(_) => flow.pieces.is_empty(),
+        Violation::Late => true,
+        Violation::Exposed { .. } => false,
+        Violation::Repeats { .. } => flow.pieces.iter().all(is_back),
+    }
+    .then_some(())
+}
+
+fn enclosed(model: &Model, values: &[f64]) -> Option<Vec<Enclosure>> {
+    let real = |(each, value): (&crate::model::ResolvedVariable, &f64)| match &each.domain {
+        Domain::Range { ends, .. } => real_within(*ends, *value).map(Enclosure::of),
+        Domain::Values { values, ids } => values
+            .iter()
+            .zip(ids)
+            .find(|known| known.0.value == *value)
+            .and_then(|(known, id)| Some(Enclosure::of_constant(*id, known.bounds?))),
+    };
+    model.disturbances().iter().zip(values).map(real).collect()
+}

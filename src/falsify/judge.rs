@@ -1,0 +1,137 @@
+//! Follows one run on the one-point evaluator, and says whether it breaks a claim. Every witness passes through here.
+
+use rustc_hash::FxHashMap;
+
+use crate::behavior_tree::BehaviorTree;
+use crate::expr::Slot;
+use crate::limits;
+use crate::model::{Model, ResolvedCheck};
+use crate::tick::{ClaimMachine, Machine, Obligation, Stop, Watch};
+
+/// How a run, or a state, breaks a claim.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Violation {
+    /// The claim's machine stopped, other than in [`Stop::Met`].
+    Stopped(Stop),
+    /// `within` has passed.
+    Late,
+    /// The state and memory are those of this earlier tick, so the run can go round for ever.
+    Repeats { from: u64 },
+    /// The start is in a guard's success region, and this state, which is no start, lies within a step of it.
+    Exposed { neighbour: Vec<f64>, distance: f64 },
+}
+
+/// A run that is known to break a claim.
+#[derive(Clone, Debug)]
+pub(crate) struct Counterexample {
+    pub start: Vec<f64>,
+    /// The disturbances of each tick from 0 to `ticks`.
+    pub disturbances: Vec<Vec<f64>>,
+    /// The tick at which the claim is broken.
+    pub ticks: u64,
+    pub violation: Violation,
+}
+
+/// A check with the machines that give its claim meaning.
+pub(crate) struct Judge<'a> {
+    pub model: &'a Model,
+    pub check: &'a ResolvedCheck,
+    pub obligation: Obligation,
+    pub tree: BehaviorTree,
+    /// Stops at a violation.
+    pub verdict: Machine,
+    /// Goes on, and tallies.
+    pub figures: ClaimMachine,
+    /// The last tick of a sampled run.
+    pub length: u64,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(model: &'a Model, check: &'a ResolvedCheck, horizon: u64) -> Self {
+        let obligation = Obligation::of(model, check);
+        let length = obligation.watched_until.unwrap_or(horizon.max(obligation.deadline.unwrap_or(0)));
+        Self {
+            model,
+            check,
+            tree: BehaviorTree::new(model, check.tree.clone()),
+            verdict: obligation.machine(),
+            figures: obligation.watching(Watch::Figures),
+            obligation,
+            // A longer run could not be replayed.
+            length: length.min(limits::TRACE_TICKS),
+        }
+    }
+
+    /// The state and the memory of the machine that gives verdicts.
+    pub fn carried(&self) -> Vec<Slot> {
+        [self.model.state_slots(), self.verdict.memory.clone()].concat()
+    }
+
+    /// When and how a run breaks the claim, if it does by tick `last`.
+    fn follow(
+        &self,
+        start: &[f64],
+        disturbances: &impl Fn(u64) -> Vec<f64>,
+        mut last: u64,
+    ) -> Option<(u64, Violation)> {
+        last = last.min(self.obligation.watched_until.unwrap_or(last));
+        let (carried, slots) = (self.carried(), self.model.disturbance_slots());
+        // A deadline that passes is the plainer witness.
+        let seeks_repeat =
+            self.obligation.must_end && self.obligation.deadline.is_none_or(|within| within > limits::TRACE_TICKS);
+        let mut seen: FxHashMap<Vec<u64>, u64> = FxHashMap::default();
+        let mut point = self.verdict.start(start);
+        for tick in 0..=last {
+            let bits = || carried.iter().map(|slot| point.get(*slot).to_bits()).collect();
+            if let Some(from) = seeks_repeat.then(|| seen.insert(bits(), tick)).flatten() {
+                return Some((tick, Violation::Repeats { from }));
+            }
+            point.set_all(&slots, &disturbances(tick));
+            match self.verdict.tick(&mut point) {
+                Some(Stop::Met) => return None,
+                Some(stop) if stop.tick(tick) <= last => {
+                    return Some((stop.tick(tick), Violation::Stopped(stop.clone())));
+                }
+                _ if self.obligation.deadline == Some(tick) => return Some((tick, Violation::Late)),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// The run as a counterexample, if it breaks the claim by tick `last`.
+    pub fn counterexample(
+        &self,
+        start: &[f64],
+        disturbances: impl Fn(u64) -> Vec<f64>,
+        last: u64,
+    ) -> Option<Counterexample> {
+        let (ticks, violation) = self.follow(start, &disturbances, last)?;
+        let mut disturbance_rows: Vec<Vec<f64>> = (0..=ticks).map(disturbances).collect();
+        if let Violation::Repeats { from } = violation {
+            disturbance_rows[ticks as usize] = disturbance_rows[from as usize].clone();
+        }
+        Some(Counterexample { start: start.to_vec(), disturbances: disturbance_rows, ticks, violation })
+    }
+
+    /// The state and memory at each tick of a run, until it stops or comes to tick `last`.
+    pub fn path(&self, start: &[f64], disturbances: impl Fn(u64) -> Vec<f64>, last: u64) -> Vec<Vec<f64>> {
+        let (carried, slots) = (self.carried(), self.model.disturbance_slots());
+        let (mut point, mut path) = (self.verdict.start(start), Vec::new());
+        for tick in 0..=last {
+            path.push(point.get_all(&carried));
+            point.set_all(&slots, &disturbances(tick));
+            if self.verdict.tick(&mut point).is_some() {
+                break;
+            }
+        }
+        path
+    }
+}
+
+impl Counterexample {
+    /// The disturbances in a tick. Those of the last tick go on.
+    pub fn disturbances_at(&self, tick: u64) -> Vec<f64> {
+        self.disturbances[tick.min(self.ticks) as usize].clone()
+    }
+}

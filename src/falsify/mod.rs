@@ -1,0 +1,18 @@
+//! The search for a witness: a run that breaks a claim.
+//!
+//! A [`Hunt`] samples widely and then makes the worst runs worse. It can miss a violation, but it cannot invent
+//! one, since the [`Judge`] follows each candidate again on the one-point evaluator.
+
+mod clearance;
+mod confirm;
+mod greedy;
+mod hunt;
+mod judge;
+mod lasso;
+mod simplify;
+mod space;
+mod trial;
+
+pub(crate) use hunt::{Findings, Hunt};
+pub(crate) use judge::{Counterexample, Judge, Violation};
+pub(crate) use space::{Space, difference, nominal_disturbances};

@@ -1,0 +1,125 @@
+//! Runs that each have disturbances of their own, and how bad each turns out.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::judge::Judge;
+use crate::error::Result;
+use crate::eval::{LANES, Lanes, Mask};
+use crate::expr::Slot;
+use crate::model::Model;
+use crate::progress::Progress;
+use crate::sample::Disturbances;
+use crate::tick::{Machine, Stop};
+
+/// Where a trial's disturbances come from.
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// A rule, and the key of the draws.
+    Drawn(Disturbances, u64),
+    /// A row for each tick. The last goes on.
+    Listed(Arc<Vec<Vec<f64>>>),
+}
+
+/// A start and the disturbances to run it under.
+#[derive(Clone, Debug)]
+pub(crate) struct Trial {
+    pub start: Vec<f64>,
+    source: Source,
+    /// Ticks with other disturbances than the source's. Later entries win.
+    pub edits: Vec<(Range<u64>, Vec<f64>)>,
+}
+
+impl Trial {
+    pub fn new(start: Vec<f64>, source: Source) -> Self {
+        Self { start, source, edits: Vec::new() }
+    }
+
+    fn disturbance(&self, model: &Model, index: usize, tick: u64) -> f64 {
+        match (self.edits.iter().rfind(|edit| edit.0.contains(&tick)), &self.source) {
+            (Some((_, values)), _) => values[index],
+            (None, Source::Drawn(disturbances, key)) => {
+                disturbances.value(index, &model.disturbances()[index].domain, *key, tick)
+            }
+            (None, Source::Listed(rows)) => rows[(tick as usize).min(rows.len() - 1)][index],
+        }
+    }
+
+    pub fn disturbances_at(&self, model: &Model, tick: u64) -> Vec<f64> {
+        (0..model.disturbances().len()).map(|index| self.disturbance(model, index, tick)).collect()
+    }
+}
+
+/// The figures of one run.
+#[derive(Clone, Copy, Debug)]
+pub struct Score {
+    pub ticks: u64,
+    /// Whether it came to the end that the claim asks for.
+    pub met: bool,
+    pub broken: bool,
+    /// Infinite where the claim has no such figure.
+    pub margin: f64,
+    pub rest: f64,
+}
+
+impl Judge<'_> {
+    /// Scores a run of the machine that gives figures, whose slots `get` reads.
+    pub fn score(&self, stop: Option<&Stop>, ticks: u64, cycles: bool, get: impl Fn(Slot) -> f64) -> Score {
+        let figure = |slot: Option<Slot>| slot.map(&get).filter(|value| !value.is_nan()).unwrap_or(f64::INFINITY);
+        let (margin, rest) = (figure(self.figures.least_margin), figure(self.figures.least_rest));
+        let met = stop == Some(&Stop::Met);
+        let broken = (stop.is_some() && !met)
+            || (cycles && self.obligation.must_end)
+            || self.obligation.deadline.is_some_and(|within| ticks + u64::from(!met) > within)
+            || self.figures.hit.is_some_and(|hit| get(hit) != 0.0)
+            || self.obligation.least_rest.is_some_and(|least| rest < least as f64);
+        Score { ticks, met, broken, margin, rest }
+    }
+
+    /// Runs trials on the lanes.
+    pub fn run(&self, trials: &[Trial], progress: &Progress) -> Result<Vec<Score>> {
+        progress.plan(trials.len() as u64);
+        let batches: Result<Vec<_>> = trials.par_chunks(LANES).map(|batch| self.run_batch(batch, progress)).collect();
+        Ok(batches?.concat())
+    }
+
+    fn run_batch(&self, trials: &[Trial], progress: &Progress) -> Result<Vec<Score>> {
+        let machine = &self.figures.machine;
+        let mut lanes = started(machine, trials.iter().map(|trial| trial.start.as_slice()));
+        let mut live = Mask::from_fn(|lane| lane < trials.len());
+        let mut ends = vec![(None, self.length); trials.len()];
+        for tick in 0..=self.length {
+            progress.fail_if_cancelled()?;
+            for (index, each) in self.model.disturbances().iter().enumerate() {
+                live.lanes()
+                    .for_each(|lane| lanes.set(each.slot, lane, trials[lane].disturbance(self.model, index, tick)));
+            }
+            lanes.tick(live);
+            for &(id, stopped) in lanes.stopped() {
+                let stop = machine.stop(id);
+                if stop.tick(tick) <= self.length {
+                    stopped.lanes().for_each(|lane| ends[lane] = (Some(stop), stop.tick(tick)));
+                }
+                live &= !stopped;
+            }
+            if !live.any() {
+                break;
+            }
+        }
+        progress.advance(trials.len() as u64);
+        let score = |(lane, (stop, ticks))| self.score(stop, ticks, false, |slot| lanes.get(slot, lane));
+        Ok(ends.into_iter().enumerate().map(score).collect())
+    }
+}
+
+/// Lanes with a run at each of `starts`.
+pub fn started<'a, 's>(machine: &'a Machine, starts: impl Iterator<Item = &'s [f64]>) -> Lanes<'a> {
+    let lanes = Lanes::new(machine.tape());
+    for (lane, start) in starts.enumerate() {
+        machine.model.state().iter().zip(start).for_each(|(variable, value)| lanes.set(variable.slot, lane, *value));
+        machine.tallies.iter().for_each(|(slot, initial)| lanes.set(*slot, lane, *initial));
+    }
+    lanes
+}

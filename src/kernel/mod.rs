@@ -1,0 +1,69 @@
+//! Certificates and their verification. Every `proved` rests on this folder and the floors below it.
+//!
+//! Nothing here searches. A [`Proof`] states its choices or names a frozen rule for them, so that tuning a
+//! search cannot spoil a stored one. Each method's file opens with its whole argument.
+
+mod boxes;
+pub(crate) mod cells;
+mod certificate;
+pub(crate) mod clearance;
+mod system;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use boxes::{Bounds, Cut, everywhere, hull, size};
+pub use certificate::Certificate;
+pub(crate) use system::{Mode, System};
+
+use crate::progress::Progress;
+use crate::tick::Obligation;
+
+/// A way to prove a claim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ProofMethod {
+    /// The states are cut into cells, and the runs from each finish or come into other cells.
+    Cells,
+}
+
+/// An argument that the runs of an [`Obligation`] meet it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Proof {
+    Cells(cells::CellProof),
+}
+
+/// What a valid proof shows.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Verified {
+    /// The tick by which every run is done, if runs must end.
+    pub ticks: Option<u64>,
+    /// The number of sets of states that were verified.
+    pub sets: usize,
+    pub methods: Vec<ProofMethod>,
+}
+
+/// Returns what the proof shows of the obligation, or why it is not a proof of it.
+pub(crate) fn verify(obligation: &Obligation, proof: &Proof, progress: &Progress) -> Result<Verified, String> {
+    if obligation.margin.is_some_and(|margin| obligation.obstacle.is_none() || !margin.is_finite()) {
+        return Err("it claims a margin that this check does not have".to_owned());
+    }
+    let verified = verify_runs(obligation, proof, progress)?;
+    clearance::verify(obligation, progress)?;
+    Ok(verified)
+}
+
+/// The part of [`verify`] that is about runs.
+pub(crate) fn verify_runs(obligation: &Obligation, proof: &Proof, progress: &Progress) -> Result<Verified, String> {
+    let verified = match proof {
+        Proof::Cells(proof) => proof.verify(obligation, progress)?,
+    };
+    match (verified.ticks, obligation.deadline) {
+        (None, _) if obligation.must_end => Err("it does not show that runs end".to_owned()),
+        (Some(ticks), Some(deadline)) if ticks > deadline => {
+            Err(format!("it bounds the time by {ticks} ticks, but the check allows {deadline}"))
+        }
+        _ => Ok(verified),
+    }
+}

@@ -1,0 +1,144 @@
+//! Has the methods take turns at an obligation, and then tightens the figures of the proof.
+//!
+//! The turn always goes to the method that has had least for its share, so a claim that one method proves in a time
+//! t is proved in t divided by that share. Every proposal goes to the kernel.
+
+use super::{Corners, METHODS, Meter, Method, ProofLimit, Sampled, Setback, Turn};
+use crate::expr::Graph;
+use crate::kernel::{self, Proof, Verified};
+use crate::progress::Progress;
+use crate::tick::Obligation;
+
+/// The seconds of a first turn. Later ones are a quarter of what the method has had.
+const FIRST_TURN: f64 = 0.005;
+/// The work after which the starts that resist are first searched for a witness.
+const FIRST_HUNT: u64 = 20_000;
+/// Tightening may take this much work, or twice that of the proof if that is more.
+const TIGHTENING_WORK: u64 = 1_500_000;
+/// How far short of the sampled figures each tighter proof aims.
+const SLACKS: [f64; 4] = [1.0, 0.5, 0.1, 0.01];
+
+/// A proof that the kernel has verified.
+pub struct Proved {
+    pub proof: Proof,
+    /// The margin that it was verified to keep.
+    pub margin: Option<f64>,
+    pub verified: Verified,
+}
+
+pub enum Attempt {
+    Proved(Proved),
+    /// The hunt has found a witness.
+    Refuted,
+    /// The limit that ended the search, if any did, and where each method has come to.
+    Unfinished(Option<ProofLimit>, Vec<Setback>),
+    /// No proof can be tried, or none can hold, for this reason.
+    Blocked(String),
+}
+
+/// Looks for a witness among boxes of starts, and says whether it found one.
+pub type HuntIn<'a> = dyn FnMut(&[Corners]) -> bool + 'a;
+
+struct Entrant {
+    method: Box<dyn Method>,
+    spent: f64,
+    has_given_up: bool,
+}
+
+pub fn prove(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt: &mut HuntIn) -> Attempt {
+    if let Err(reason) = kernel::clearance::verify(obligation, &meter.progress) {
+        return Attempt::Blocked(reason);
+    }
+    match take_turns(obligation, sampled, meter, hunt) {
+        // Writing down and verifying a proof can take twice as long again as finding it.
+        Attempt::Proved(first) => {
+            Attempt::Proved(meter.limited(1.0 / 3.0, TIGHTENING_WORK.max(2 * meter.work), |meter| {
+                tighten(obligation, sampled, first, meter)
+            }))
+        }
+        other => other,
+    }
+}
+
+fn take_turns(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt: &mut HuntIn) -> Attempt {
+    let mut entrants = Vec::new();
+    for begin in METHODS {
+        match begin(obligation, sampled) {
+            Ok(methods) => {
+                entrants.extend(methods.into_iter().map(|method| Entrant { method, spent: 0.0, has_given_up: false }))
+            }
+            Err(reason) => return Attempt::Blocked(reason),
+        }
+    }
+    let (mut next_hunt, mut limit) = (meter.work + FIRST_HUNT, None);
+    loop {
+        let rivals = entrants.iter().filter(|entrant| !entrant.has_given_up).count();
+        let had = |entrant: &Entrant| entrant.spent / entrant.method.share();
+        let next = entrants.iter_mut().filter(|entrant| !entrant.has_given_up).min_by(|a, b| had(a).total_cmp(&had(b)));
+        let Some(entrant) = next else { break };
+        let began = meter.spent();
+        meter.begin_turn(FIRST_TURN.max(entrant.spent / 4.0));
+        // One long step of a method must not use up what the others are due.
+        let most = if rivals == 1 { 1.0 } else { 0.6 };
+        let turn = meter.limited(most, u64::MAX, |meter| entrant.method.advance(meter));
+        meter.work += 1;
+        entrant.spent += meter.spent() - began;
+        match turn {
+            Turn::Proposes(proof) => return verified(obligation, proof),
+            Turn::GivesUp(own_limit) => (entrant.has_given_up, limit) = (true, own_limit.or(limit)),
+            Turn::Paused => {}
+        }
+        if let Err(reached) = meter.check_time_and_work() {
+            limit = Some(reached);
+            break;
+        }
+        if meter.work >= next_hunt {
+            next_hunt = 4 * meter.work;
+            if hunt(&suspects(&entrants)) {
+                return Attempt::Refuted;
+            }
+        }
+    }
+    if limit != Some(ProofLimit::Cancelled) && hunt(&suspects(&entrants)) {
+        return Attempt::Refuted;
+    }
+    Attempt::Unfinished(limit, entrants.iter().map(|entrant| entrant.method.setback()).collect())
+}
+
+fn suspects(entrants: &[Entrant]) -> Vec<Corners> {
+    entrants.iter().flat_map(|entrant| entrant.method.suspects()).collect()
+}
+
+fn verified(obligation: &Obligation, proof: Proof) -> Attempt {
+    match kernel::verify_runs(obligation, &proof, &Progress::default()) {
+        Ok(verified) => Attempt::Proved(Proved { proof, margin: obligation.margin, verified }),
+        Err(reason) => Attempt::Blocked(format!("the kernel refused a proof, which is a bug in btspace: {reason}")),
+    }
+}
+
+/// A first proof's figures are loose. Aiming just short of the sampled ones seldom costs much more.
+fn tighten(obligation: &Obligation, sampled: &Sampled, mut proved: Proved, meter: &mut Meter) -> Proved {
+    let margin = sampled.margin.filter(|margin| *margin > 0.0 && *margin < Graph::FAR / 2.0);
+    for slack in SLACKS {
+        let mut stricter = obligation.clone();
+        let aim = sampled.ticks.map(|ticks| ticks + ((ticks as f64 * slack) as u64).max(1));
+        stricter.deadline = proved.verified.ticks.map(|ticks| ticks.min(aim.unwrap_or(ticks)));
+        stricter.margin = margin.filter(|_| slack < 1.0).map(|margin| three_digits_below(margin * (1.0 - slack)));
+        if stricter.margin.is_none() && stricter.deadline == proved.verified.ticks {
+            continue;
+        }
+        match take_turns(&stricter, sampled, meter, &mut |_| false) {
+            Attempt::Proved(tighter) => proved = tighter,
+            _ => break,
+        }
+    }
+    proved
+}
+
+/// A positive number cut to three significant digits, for reading.
+fn three_digits_below(value: f64) -> f64 {
+    let text = format!("{value:.9e}");
+    text.split_once('e')
+        .and_then(|(digits, exponent)| format!("{}e{exponent}", &digits[..4]).parse().ok())
+        .unwrap_or(value)
+}

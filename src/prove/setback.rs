@@ -1,0 +1,63 @@
+//! Why a method has not found a proof.
+
+use super::Corners;
+use crate::eval::enclose::Doubt;
+use crate::expr::ExprId;
+use crate::expr::Node;
+use crate::kernel::ProofMethod;
+use crate::model::NodeId;
+use crate::model::Tree;
+use crate::tick::{Machine, Stop};
+
+/// Where one method has come to.
+#[derive(Clone, Debug)]
+pub struct Setback {
+    pub method: ProofMethod,
+    pub hindrance: Hindrance,
+    /// The leaf with the guard that the sets straddled.
+    pub guard: Option<NodeId>,
+    /// The share of the starts that is proved.
+    pub proved_share: f64,
+    /// Whether that share was still growing at the end.
+    pub is_progressing: bool,
+    /// Boxes that hold the starts that are not proved.
+    pub unproved: Vec<Corners>,
+}
+
+/// What stands in the way of a proof.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hindrance {
+    /// This operation, perhaps of this leaf, may be undefined.
+    Undefined(Node, Option<NodeId>),
+    /// It could not be ruled out that a run ends so.
+    MayStop(Stop),
+    /// The runs part in too many ways.
+    Scattered,
+    /// The sets hold states from which the claim fails.
+    NearViolation,
+    /// The sets come neither to an end nor into a region that is proved.
+    Unclosed,
+}
+
+impl Setback {
+    /// With none of the starts proved.
+    pub fn new(method: ProofMethod, hindrance: Hindrance) -> Self {
+        Self { method, hindrance, guard: None, proved_share: 0.0, is_progressing: false, unproved: Vec::new() }
+    }
+}
+
+impl Hindrance {
+    pub fn of(doubt: Doubt, machine: &Machine, tree: &Tree) -> Self {
+        match doubt {
+            Doubt::Undefined(id) => Self::Undefined(machine.program.graph.node(id), leaf_with(id, machine, tree)),
+            Doubt::Stop(stop) => Self::MayStop(machine.stop(stop).clone()),
+            Doubt::Scattered | Doubt::Opaque => Self::Scattered,
+        }
+    }
+}
+
+/// The first leaf that has this expression in it.
+pub fn leaf_with(expression: ExprId, machine: &Machine, tree: &Tree) -> Option<NodeId> {
+    let mut leaves = tree.leaves(tree.root);
+    leaves.find(|(_, leaf)| machine.program.graph.walk(leaf.expressions()).contains(&expression)).map(|(id, _)| id)
+}

@@ -1,0 +1,97 @@
+//! What the disturbances are in each tick of a sampled run.
+
+use fearless_simd::Level;
+
+use crate::eval::{LANES, Lanes};
+use crate::expr::dispatch;
+use crate::model::{Domain, Model, ResolvedVariable};
+
+/// A rule for the disturbances. Drawn ones depend only on the seed, the start and the tick.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Disturbances {
+    /// One value for each disturbance.
+    Constant(Vec<f64>),
+    Uniform {
+        seed: u64,
+    },
+    /// Each continuous disturbance is at one end of its range, drawn anew every 2^`hold` ticks.
+    Extreme {
+        seed: u64,
+        hold: u32,
+    },
+}
+
+/// The finaliser of SplitMix64.
+#[inline(always)]
+fn mix(x: u64) -> u64 {
+    let x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    x ^ (x >> 31)
+}
+
+const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// A number in [0, 1) for one disturbance in one tick of the run with this key.
+#[inline(always)]
+fn fraction(key: u64, tick: u64, disturbance: usize) -> f64 {
+    let counter = tick.wrapping_mul(crate::limits::VARIABLES as u64).wrapping_add(disturbance as u64);
+    f64::from_bits(1f64.to_bits() | mix(key.wrapping_add(counter.wrapping_mul(GOLDEN))) >> 12) - 1.0
+}
+
+impl Disturbances {
+    /// Uniform draws under a seed, else the nominal values.
+    pub fn seeded(model: &Model, seed: Option<u64>) -> Self {
+        match seed {
+            Some(seed) if !model.disturbances().is_empty() => Self::Uniform { seed },
+            _ => Self::Constant(model.disturbances().iter().map(ResolvedVariable::nominal).collect()),
+        }
+    }
+
+    /// What tells the draws of the run from `start` from all others.
+    pub fn key(&self, start: &[f64]) -> u64 {
+        match self {
+            Self::Constant(_) => 0,
+            Self::Uniform { seed } | Self::Extreme { seed, .. } => {
+                start.iter().fold(mix(seed.wrapping_add(GOLDEN)), |key, value| mix(key ^ value.to_bits()))
+            }
+        }
+    }
+
+    /// The disturbances in one tick of the run with this key.
+    pub fn values(&self, model: &Model, key: u64, tick: u64) -> Vec<f64> {
+        model
+            .disturbances()
+            .iter()
+            .enumerate()
+            .map(|(index, each)| self.value(index, &each.domain, key, tick))
+            .collect()
+    }
+
+    /// One of the [`values`](Self::values).
+    #[inline(always)]
+    pub fn value(&self, index: usize, domain: &Domain, key: u64, tick: u64) -> f64 {
+        let (drawn, is_extreme) = match self {
+            Self::Constant(values) => return values[index],
+            Self::Uniform { .. } => (fraction(key, tick, index), false),
+            Self::Extreme { hold, .. } => (fraction(key, tick >> hold, index), true),
+        };
+        match domain {
+            Domain::Values { values, .. } => values[(drawn * values.len() as f64) as usize].value,
+            Domain::Range { ends: [lo, hi], .. } if is_extreme => {
+                if drawn < 0.5 {
+                    lo.value
+                } else {
+                    hi.value
+                }
+            }
+            Domain::Range { ends: [lo, hi], .. } => lo.value + drawn * (hi.value - lo.value),
+        }
+    }
+
+    /// Sets the disturbances of every lane, whose run has a key and began at a tick of `clock`.
+    pub(super) fn apply(&self, model: &Model, lanes: &Lanes, keys: &[u64; LANES], began: &[u64; LANES], clock: u64) {
+        dispatch!(Level::new(), _ => for (index, each) in model.disturbances().iter().enumerate() {
+            lanes.fill(each.slot, #[inline(always)] |lane| self.value(index, &each.domain, keys[lane], clock - began[lane]));
+        });
+    }
+}

@@ -1,0 +1,225 @@
+//! What each claim asks of a run. A claim is lowered here, once; everything above works from the [`Obligation`].
+
+use std::sync::Arc;
+
+use super::{Breach, Detail, Machine, Stop, Tick};
+use crate::expr::{Constant, ExprId, Graph, Slot, SlotKind};
+use crate::model::{Claim, During, Model, Region, ResolvedCheck, Status, Tree};
+
+/// What must be shown of the runs from some starts: that none ends badly in the obligation's
+/// [`machine`](Self::machine), and perhaps that all end well by a deadline. Times are ticks.
+#[derive(Clone, Debug)]
+pub struct Obligation {
+    pub model: Model,
+    pub tree: Arc<Tree>,
+    pub starts: Region,
+    claim: Claim,
+    /// Whether a run that goes on for ever breaks the claim.
+    pub must_end: bool,
+    /// Where runs must end, the last tick at which they may.
+    pub deadline: Option<u64>,
+    /// Where they need not, the last tick that is watched. Without one they are watched for ever.
+    pub watched_until: Option<u64>,
+    /// What must not hold.
+    pub obstacle: Option<ExprId>,
+    /// A margin below this counts as meeting the obstacle. Only a proof asks for one.
+    pub margin: Option<f64>,
+    /// What must come to hold, if that is not the root's Success.
+    pub goal: Option<ExprId>,
+    /// The shortest rest that an action may take.
+    pub least_rest: Option<u64>,
+    /// What is asked of the success region, beside the runs.
+    pub clearance: Option<Clearance>,
+    /// Whether a run is still watched after its tree has finished.
+    pub outlasts_tree: bool,
+}
+
+/// Within `inside`, the success region misses the obstacle, and every state within `step` of it is a start.
+#[derive(Clone, Copy, Debug)]
+pub struct Clearance {
+    pub step: Constant,
+    pub inside: Option<ExprId>,
+}
+
+/// What a claim's machine does about an obstacle or a short rest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Watch {
+    /// It ends the run at once, as [`Stop::Broken`]. It has no tallies.
+    Verdict,
+    /// It tallies them and goes on, so that the figures cover the whole run.
+    Figures,
+}
+
+/// A machine whose runs end in [`Stop::Met`] once they cannot break the claim. Any other stop breaks it.
+/// The deadline and the last watched tick are left to whoever counts the ticks.
+#[derive(Debug)]
+pub struct ClaimMachine {
+    pub machine: Machine,
+    /// The obstacle's margin in the current tick, if the claim has an obstacle.
+    pub margin: Option<Slot>,
+    /// Under [`Watch::Figures`], the least margin so far.
+    pub least_margin: Option<Slot>,
+    /// Under [`Watch::Figures`], 1 once the obstacle has held.
+    pub hit: Option<Slot>,
+    /// Under [`Watch::Figures`], the shortest rest so far, in ticks.
+    pub least_rest: Option<Slot>,
+}
+
+impl Obligation {
+    pub fn of(model: &Model, check: &ResolvedCheck) -> Self {
+        Self::new(model, &check.tree, check.region.clone(), check.claim)
+    }
+
+    pub fn new(model: &Model, tree: &Arc<Tree>, starts: Region, claim: Claim) -> Self {
+        let plain = Self {
+            model: model.clone(),
+            tree: tree.clone(),
+            starts,
+            claim,
+            must_end: false,
+            deadline: None,
+            watched_until: None,
+            obstacle: None,
+            margin: None,
+            goal: None,
+            least_rest: None,
+            clearance: None,
+            outlasts_tree: false,
+        };
+        match claim {
+            Claim::Succeeds { within, .. } => Self { must_end: true, deadline: within, ..plain },
+            Claim::Reaches { goal, within } => {
+                Self { must_end: true, deadline: within, goal: Some(goal), outlasts_tree: true, ..plain }
+            }
+            Claim::Avoids { obstacle, during } => Self {
+                obstacle: Some(obstacle),
+                watched_until: if let During::Ticks(last) = during { Some(last) } else { None },
+                outlasts_tree: during != During::Run,
+                ..plain
+            },
+            Claim::Dwells { ticks } => Self { least_rest: Some(ticks), ..plain },
+            Claim::Safeguards { obstacle, step, inside } => {
+                Self { must_end: true, obstacle: Some(obstacle), clearance: Some(Clearance { step, inside }), ..plain }
+            }
+        }
+    }
+
+    /// That every run from the starts succeeds by this tick.
+    pub fn of_success(model: &Model, tree: &Arc<Tree>, starts: Region, deadline: u64) -> Self {
+        Self::new(model, tree, starts, Claim::Succeeds { within: Some(deadline), ensures: None })
+    }
+
+    /// The last tick that can matter to the claim, if there is one.
+    pub fn last_tick(&self) -> Option<u64> {
+        self.deadline.or(self.watched_until)
+    }
+
+    /// The machine that ends a run as soon as it has met or broken the claim.
+    pub fn machine(&self) -> Machine {
+        self.watching(Watch::Verdict).machine
+    }
+
+    /// The same, but it counts ticks in its memory and so ends a run itself at [`watched_until`](Self::watched_until).
+    pub fn counting_machine(&self) -> Machine {
+        ClaimMachine::lower(&self.model, &self.tree, self.claim, Watch::Verdict, self.margin, self.watched_until)
+            .machine
+    }
+
+    pub fn watching(&self, watch: Watch) -> ClaimMachine {
+        ClaimMachine::lower(&self.model, &self.tree, self.claim, watch, self.margin, None)
+    }
+}
+
+impl ClaimMachine {
+    /// For an analysis that watches runs for an obstacle or a short rest, with no check.
+    pub fn new(model: &Model, tree: &Tree, claim: Claim, watch: Watch) -> Self {
+        Self::lower(model, tree, claim, watch, None, None)
+    }
+
+    fn lower(model: &Model, tree: &Tree, claim: Claim, watch: Watch, margin: Option<f64>, last: Option<u64>) -> Self {
+        let mut tick = Tick::decide(model, tree, Detail::Watched);
+        let (mut obstacle_slots, mut least_rest) = ([None; 3], None);
+        match claim {
+            Claim::Succeeds { ensures, .. } => {
+                tick.expect_success(ensures);
+                tick.set_inputs();
+            }
+            Claim::Reaches { goal, .. } => {
+                tick.set_inputs();
+                let goal = tick.observe(goal);
+                tick.refuse_nan(&[goal], None, false);
+                tick.stop_if(goal, Stop::Met);
+            }
+            Claim::Avoids { obstacle, during } => {
+                tick.set_inputs();
+                obstacle_slots = tick.watch_obstacle(obstacle, watch, margin);
+                if during == During::Run {
+                    tick.when_finished(|tick, _, _| tick.stop(Stop::Met));
+                }
+                last.into_iter().for_each(|last| tick.meet_at(last));
+            }
+            Claim::Dwells { ticks } => {
+                tick.when_finished(|tick, _, _| tick.stop(Stop::Met));
+                match watch {
+                    Watch::Verdict => tick.refuse_short_rests(ticks),
+                    Watch::Figures => least_rest = Some(tick.least_rest()),
+                }
+                tick.set_inputs();
+            }
+            Claim::Safeguards { obstacle, .. } => {
+                obstacle_slots = tick.watch_obstacle(obstacle, watch, margin);
+                tick.expect_success(None);
+                tick.set_inputs();
+            }
+        }
+        let [margin, least_margin, hit] = obstacle_slots;
+        Self { machine: tick.advance(), margin, least_margin, hit, least_rest }
+    }
+}
+
+impl Tick<'_> {
+    fn meet_at(&mut self, last: u64) {
+        let clock = self.new_memory();
+        let graph = self.graph();
+        let now = graph.read(clock);
+        let (is_last, later) = (graph.is(now, last as f64), graph.plus(now, 1.0));
+        self.stop_if(is_last, Stop::Met);
+        self.program.set(clock, later);
+    }
+
+    fn expect_success(&mut self, ensures: Option<ExprId>) {
+        self.when_finished(|tick, status, culprit| {
+            if status == Status::Failure {
+                return tick.stop(Stop::Failure(culprit));
+            }
+            if let Some(ensures) = ensures {
+                tick.refuse_nan(&[ensures], None, false);
+                let broken = tick.graph().not(ensures);
+                tick.stop_if(broken, Stop::Broken(Breach::NotEnsured));
+            }
+            tick.stop(Stop::Met);
+        });
+    }
+
+    /// Returns the slots of the margin, the least margin and the hit.
+    fn watch_obstacle(&mut self, obstacle: ExprId, watch: Watch, least: Option<f64>) -> [Option<Slot>; 3] {
+        let score = self.graph().margin(obstacle);
+        let (obstacle, score) = (self.observe(obstacle), self.observe(score));
+        self.refuse_nan(&[obstacle], None, false);
+        if watch == Watch::Verdict {
+            self.stop_if(obstacle, Stop::Broken(Breach::Obstacle));
+            if let Some(least) = least {
+                let too_near = self.graph().below(score, least);
+                self.stop_if(too_near, Stop::Broken(Breach::Obstacle));
+            }
+            return [None; 3];
+        }
+        let margin = self.temporary(SlotKind::Unchecked, score);
+        let score = self.graph().read(margin);
+        let (least, hit) = (self.least(score), self.new_tally(0.0));
+        let after = self.program.only_if(obstacle);
+        self.program.set(hit, Graph::ONE);
+        self.program.place(after);
+        [margin, least, hit].map(Some)
+    }
+}
