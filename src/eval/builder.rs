@@ -1,7 +1,7 @@
 //! Writes a program from top to bottom.
 
 use super::simplify::simplify;
-use super::{Block, Call, Exit, Label, Program, Step};
+use super::{Block, Call, Draw, Exit, Label, Program, Step};
 use crate::expr::{Choice, ExprId, Graph, Slot};
 
 /// Steps go to the block placed last. Labels may be used before they are placed.
@@ -99,6 +99,10 @@ impl ProgramBuilder {
 
     pub fn call(&mut self, call: Call) {
         self.push(Step::Call(call));
+    }
+
+    pub fn draw(&mut self, draw: Draw) {
+        self.push(Step::Draw(draw));
     }
 
     /// Keeps `choice` up to date even where the program does not read it, for a caller that does.

@@ -2,12 +2,17 @@
 
 use nalgebra::DVector;
 
-use super::{Exit, Program, Step, StopId};
+use super::{DrawCounts, Draws, Exit, Passed, Program, Step, StopId};
 use crate::expr::{Choice, ExprId, Graph, Node, Period, Slot};
 
 /// The slots and choices of one run.
 #[derive(Clone, Debug)]
 pub struct Point<'a> {
+    /// Where the draws of the coming ticks get their options.
+    pub draws: Draws,
+    /// The marks and draws of the last tick, in order.
+    pub passed: Vec<Passed>,
+    drawn: DrawCounts,
     graph: &'a Graph,
     slots: Vec<f64>,
     choices: Vec<Option<u32>>,
@@ -22,6 +27,9 @@ impl<'a> Point<'a> {
     /// A point with every slot 0.
     pub fn new(graph: &'a Graph) -> Self {
         Self {
+            draws: Draws::default(),
+            passed: Vec::new(),
+            drawn: DrawCounts::default(),
             graph,
             slots: vec![0.0; graph.slot_count()],
             choices: vec![None; graph.choice_count()],
@@ -103,6 +111,8 @@ impl<'a> Point<'a> {
     /// Runs one tick of a program over this point's graph. Returns how the run stopped, if it did.
     pub fn tick(&mut self, program: &Program) -> Option<StopId> {
         self.choices.fill(None);
+        self.passed.clear();
+        self.drawn = DrawCounts::default();
         self.version += 1;
         let mut block = &program.blocks[0];
         loop {
@@ -128,7 +138,13 @@ impl<'a> Point<'a> {
                 self.choices[choice.index()] = Some(*value);
                 self.version += 1;
             }
-            Step::Mark(_) => {}
+            Step::Mark(mark) => self.passed.push(Passed::Mark(*mark)),
+            Step::Draw(draw) => {
+                let option = self.draws.next(draw, &mut self.drawn);
+                self.passed.push(Passed::Draw { site: draw.site, option });
+                let value = self.value(draw.values[option]);
+                self.set(draw.slot, value);
+            }
             Step::Call(call) => {
                 let mut results = vec![0.0; call.results.len()];
                 (call.function)(&DVector::from_vec(self.get_all(&call.arguments)), &mut results);

@@ -1,6 +1,6 @@
 //! What one tick does: straight-line blocks, joined by branches.
 //!
-//! Branches lead forwards, except at the end of a loop, whose body counts its own fuel. So an
+//! Branches lead forwards, except at the end of a loop, whose body counts its own fuel or is left by a [`Draw`]. So an
 //! evaluator of many runs can take the blocks in order and skip those that no run has reached.
 
 use std::fmt;
@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use nalgebra::DVector;
 
+use super::Draw;
 use crate::expr::{Choice, ExprId, Graph, Slot};
 
 /// The index of a block.
@@ -44,6 +45,7 @@ pub enum Step {
     /// Records that some run came this way.
     Mark(usize),
     Call(Call),
+    Draw(Draw),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::affine::{Enclosure, Forms};
+use crate::eval::{DrawCounts, Draws};
 use crate::expr::{Binary, ExprId, Graph, Interval, Node, Slot, Unary};
 
 /// A step function with more cases than this over the set is enclosed as a whole, not forked.
@@ -24,6 +25,8 @@ pub struct Frame {
     pub decisions: SmallVec<[Decision; 4]>,
     /// Slots that may hold any of some constants. Reading one forks.
     pub unsettled: Vec<(Slot, Vec<ExprId>)>,
+    /// The options of the draws, if one run is followed. Otherwise a draw forks.
+    pub draws: Option<(Draws, DrawCounts)>,
     /// A fingerprint of the assignments on the path.
     pub route: u64,
     pub(super) choices: Vec<Option<u32>>,

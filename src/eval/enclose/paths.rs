@@ -47,6 +47,7 @@ impl<'a> Paths<'a> {
         frame.choices.resize(graph.choice_count(), None);
         frame.decisions.clear();
         frame.unsettled.clear();
+        frame.draws = None;
         (frame.route, frame.position) = (0, (0, 0));
         frame
     }
@@ -117,6 +118,23 @@ impl<'a> Paths<'a> {
             Step::Choose(choice, value) => {
                 frame.choices[choice.index()] = Some(*value);
                 Choice::BIT
+            }
+            Step::Draw(draw) => {
+                let options = match &mut frame.draws {
+                    Some((draws, counts)) => std::slice::from_ref(&draw.values[draws.next(draw, counts)]),
+                    None => &draw.values,
+                };
+                let values: Vec<Enclosure> =
+                    options.iter().map(|id| self.evaluator.number(frame, *id)).collect::<Result<_, _>>()?;
+                frame.unsettled.retain(|each| each.0 != draw.slot);
+                frame.decisions.retain(|decision| self.evaluator.graph.reads(decision.node) & draw.slot.bit() == 0);
+                for value in &values[1..] {
+                    let mut side = frame.clone();
+                    (side.slots[draw.slot.index()], side.position.1) = (*value, frame.position.1 + 1);
+                    self.waiting.push(side);
+                }
+                frame.slots[draw.slot.index()] = values[0];
+                draw.slot.bit()
             }
             Step::Mark(_) | Step::Call(_) => return Ok(()),
         };

@@ -106,6 +106,11 @@ impl Compiler<'_> {
                 self.tape.ops.push(Op::Mark(*mark));
                 0
             }
+            Step::Draw(draw) => {
+                let values = draw.values.iter().map(|id| self.graph.value(*id).expect("an option is a constant"));
+                self.tape.ops.push(Op::Draw(Box::new((draw.clone(), values.collect()))));
+                draw.slot.bit()
+            }
             Step::Call(call) => {
                 self.tape.ops.push(Op::Call(Box::new(call.clone())));
                 call.results.iter().fold(0, |bits, slot| bits | slot.bit())

@@ -5,15 +5,15 @@ use nalgebra::DVector;
 
 use super::bulk::Gathered;
 use super::kernels::{Active, Kernels, Register, resolve};
-use super::mask::Mask;
+use super::mask::{LANES, Mask};
 use super::tape::{Jump, Op, Predicate, Tape, Test};
-use crate::eval::{Call, Exit, Label, StopId};
+use crate::eval::{Call, Dice, Exit, Label, StopId};
 use crate::expr::{Slot, dispatch};
 
 /// After this many rungs of a ladder, the lanes left are too scattered to sort by whole registers.
 const MOST_RUNGS_BY_VECTOR: usize = 6;
 
-/// The slots of [`LANES`](super::LANES) runs, and the scratch space to tick them. Each thread has its own.
+/// The slots of [`LANES`] runs, and the scratch space to tick them. Each thread has its own.
 pub struct Lanes<'a> {
     tape: &'a Tape,
     level: Level,
@@ -37,6 +37,8 @@ struct Steering {
     marked: Vec<bool>,
     stopped: Vec<(StopId, Mask)>,
     gathered: Vec<Gathered>,
+    /// For each lane, its dice and the draws that it has made.
+    dice: Vec<(Dice, u64)>,
 }
 
 impl<'a> Lanes<'a> {
@@ -57,6 +59,7 @@ impl<'a> Lanes<'a> {
             marked: vec![false; tape.marks],
             stopped: Vec::new(),
             gathered: Vec::new(),
+            dice: vec![Default::default(); LANES],
         };
         Self {
             tape,
@@ -86,6 +89,11 @@ impl<'a> Lanes<'a> {
                 |lane| value(group * 8 + lane),
             ));
         }
+    }
+
+    /// Gives a lane the dice for its next tick. They are nominal at first.
+    pub fn set_dice(&mut self, lane: usize, dice: Dice) {
+        self.steering.dice[lane] = (dice, 0);
     }
 
     /// Runs one tick in the lanes `live`. Other lanes keep their slots.
@@ -202,6 +210,14 @@ impl Steering {
             }
             Op::Mark(mark) => self.marked[*mark] = true,
             Op::Call(call) => call_each(call, kernels.registers, active.lanes),
+            Op::Draw(draw) => {
+                let (draw, values) = &**draw;
+                for lane in active.lanes.lanes() {
+                    let (dice, earlier) = &mut self.dice[lane];
+                    kernels.registers[draw.slot.index()].lane(lane).set(values[dice.option(draw, *earlier)]);
+                    *earlier += 1;
+                }
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bulk::Bulk;
-use crate::eval::{Call, Label, StopId};
+use crate::eval::{Call, Draw, Label, StopId};
 use crate::expr::{Binary, Choice, Period, Unary};
 
 /// A register of numbers. The first ones are the program's slots.
@@ -88,6 +88,8 @@ pub enum Op {
     Choose(Choice, u32),
     Mark(usize),
     Call(Box<Call>),
+    /// With the value of each option.
+    Draw(Box<(Draw, Vec<f64>)>),
 }
 
 #[derive(Clone, Debug)]
@@ -151,7 +153,9 @@ impl Op {
             Self::Test(_, Predicate::Less(a, b) | Predicate::Equal(a, b)) => {
                 (vec![&mut a.register, &mut b.register], Vec::new())
             }
-            Self::Test(..) | Self::Choose(..) | Self::Mark(_) | Self::Call(_) => (Vec::new(), Vec::new()),
+            Self::Test(..) | Self::Choose(..) | Self::Mark(_) | Self::Call(_) | Self::Draw(_) => {
+                (Vec::new(), Vec::new())
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Every evaluator of floats must give the same bits.
 
+mod draws;
 mod operations;
 mod programs;
 
