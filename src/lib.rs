@@ -62,7 +62,7 @@ pub use analysis::report::{Report, ReportOptions};
 pub use analysis::show::{ModelOutline, NodeKind, NodeOutline, Outline, VariableOutline};
 pub use analysis::simulate::Trace;
 pub use analysis::sweep::{Sweep, SweepPlan, SweepRow, Vary, VerdictFlip};
-pub use analysis::{Outcome, Outcomes, Sampling};
+pub use analysis::{Inapplicable, Outcome, Outcomes, Sampling};
 pub use behavior_tree::BehaviorTree;
 pub use caller::Caller;
 pub use error::{Error, Result, Warning};

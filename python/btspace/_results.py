@@ -18,6 +18,8 @@ class Chatter(Result):
     tree = Field[str]()
     not_applicable = Field[str | None]()
     """Why the λ test says nothing of this tree, if so."""
+    cause = Field[str | None]()
+    """The kind of that reason, as a stable word."""
     boundaries = Field[list[Record]]()
     runs = Field[int]()
     max_switches = Field[int]()

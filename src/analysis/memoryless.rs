@@ -7,27 +7,10 @@ use crate::error::{Error, Result};
 use crate::eval::Point;
 use crate::expr::{Graph, Period, Slot, SlotKind};
 use crate::limits;
-use crate::model::{Bounds, Kind, Model, NodeId, Region, ResolvedVariable, Status, Tree};
+use crate::model::{Bounds, Model, NodeId, Region, ResolvedVariable, Status, Tree};
 use crate::progress::Progress;
 use crate::sample::{Density, Disturbances, Rollouts, Run, Starts};
 use crate::tick::{Detail, Machine, Tick};
-
-/// Why the status and motion of the subtree at `top` are not functions of the state alone, if they are not.
-pub fn why_not_memoryless(model: &Model, tree: &Tree, top: NodeId) -> Option<String> {
-    tree.under(top).into_iter().find_map(|id| {
-        let node = &tree.nodes[id];
-        let flaw = match &node.kind {
-            Kind::Leaf(leaf) if leaf.is_timed(&model.0.scope) => "reads `elapsed`, which is memory",
-            Kind::Leaf(leaf) if leaf.affected().next().is_some() => "has an instant effect",
-            Kind::Leaf(leaf) if leaf.has_memory(&model.0.scope) => "reads `idle`, which is memory",
-            Kind::Leaf(_) | Kind::Invert | Kind::Force(_) | Kind::Loop => return None,
-            Kind::Chain { memory: false, .. } | Kind::Parallel { memory: false, .. } => return None,
-            _ if node.has_memory(&model.0.scope) => "has memory",
-            _ => "is not one of the nodes that the theory covers",
-        };
-        Some(format!("`{}` {flaw}", node.label))
-    })
-}
 
 /// The starts that `sampling` asks for, or about `points` if it leaves their number open.
 pub fn starts_or_about(model: &Model, sampling: &Sampling, points: u64) -> Result<Starts> {

@@ -6,6 +6,7 @@ pub(crate) mod compare;
 pub(crate) mod lemmas;
 pub(crate) mod map;
 mod memoryless;
+mod objection;
 mod outcome;
 mod plane;
 pub(crate) mod report;
@@ -14,6 +15,7 @@ pub(crate) mod show;
 pub(crate) mod simulate;
 pub(crate) mod sweep;
 
+pub use objection::Inapplicable;
 pub use outcome::{Outcome, Outcomes};
 pub(crate) use plane::Plane;
 pub use sampling::Sampling;

@@ -75,10 +75,17 @@ fn commands_keep_their_flags_statuses_files_and_fields() {
                 assert_has_fields(now.get(key).expect(&path), then, &path);
             }),
             (Value::Array(now), Value::Array(then)) => {
+                assert!(then.is_empty() || !now.is_empty(), "{path} is empty");
                 now.iter().zip(then).for_each(|(now, then)| assert_has_fields(now, then, path))
             }
             _ => assert_eq!(std::mem::discriminant(now), std::mem::discriminant(then), "{path}"),
         }
+    }
+
+    /// Each check with its verdict.
+    fn verdicts(output: &Value) -> Vec<[&Value; 2]> {
+        let checks = output["checks"].as_array().into_iter().flatten();
+        checks.map(|check| [&check["name"], &check["verdict"]]).collect()
     }
 
     let folder = release("0.1");
@@ -92,6 +99,7 @@ fn commands_keep_their_flags_statuses_files_and_fields() {
         let now = crate::support::btspace_in(&folder, &arguments);
         assert_eq!(now.status, then["status"], "{command}\n{}", now.stderr);
         assert_has_fields(&now.json(), &then["output"], command);
+        assert_eq!(verdicts(&now.json()), verdicts(&then["output"]), "{command}");
         files.iter().for_each(|file| assert!(out.path().join(file.as_str().unwrap()).exists(), "{command}: {file}"));
     });
 }

@@ -1,8 +1,10 @@
 //! The lemmas against the humanoid, the battery, and a counterexample for each premise.
 
+use std::fs;
+
 use approx::assert_abs_diff_eq;
 use btspace::nalgebra::dvector;
-use btspace::{CompositionLemma, Leaf, Model, Node, Premise, SafetyLemma, Sampling, Status};
+use btspace::{CompositionLemma, Inapplicable, Leaf, Model, Node, Premise, SafetyLemma, Sampling, Status};
 
 use crate::support::{example, example_path, model};
 
@@ -123,11 +125,64 @@ fn handovers_outside_the_ranges_count() {
 }
 
 #[test]
-fn a_lemma_about_no_start_does_not_apply() {
+fn the_waypoints_are_reached_by_actions_that_never_succeed() {
     let lemmas = example("waypoints").default_tree().lemmas(&Sampling::new().grid([12])).unwrap();
     let summary: Vec<_> = lemmas.nodes.iter().map(|lemma| (lemma.tau_bound, lemma.tau)).collect();
-    assert_eq!(summary, [(Some(20.0), Some(20.0)), (None, Some(10.0)), (None, Some(10.0))]);
-    assert_eq!(failing(&lemmas.nodes[1].premises), ["the predicted region holds a start"]);
+    assert_eq!(summary, [(Some(20.0), Some(20.0)), (Some(10.0), Some(10.0)), (Some(10.0), Some(10.0))]);
+}
+
+/// From the least start, 0.1, it takes four steps to pass 4.
+#[test]
+fn a_condition_is_the_goal_of_the_action_after_it() {
+    for success in ["false", "x >= 100", "x >= 4"] {
+        let action = format!("success = '{success}', next.x = 'x + 1'");
+        let lemma = root("x = [0, 4]", "Fallback(A, B)", "condition = 'x >= 4'", &action);
+        assert_eq!((lemma.tau_bound, lemma.tau, lemma.predicted), (Some(4.0), Some(4.0), Some(20)));
+        assert_eq!(lemma.goals.is_empty(), success == "x >= 4");
+    }
+    let early = root("x = [0, 4]", "Fallback(A, B)", "condition = 'x >= 9'", "success = 'x >= 4', next.x = 'x + 1'");
+    assert_eq!((early.tau_bound, early.predicted), (Some(4.0), Some(20)));
+    // Only the starts with a fraction below 0.4 land in the goal.
+    let narrow = root("x = [0, 4]", "Fallback(A, B)", "condition = '4 <= x < 4.4'", "next.x = 'x + 1'");
+    assert_eq!((narrow.predicted, narrow.attracted), (Some(8), Some(8)));
+    assert_eq!(narrow.children[1].node, "B until A");
+    let away = root("x = [0, 4]", "Fallback(A, B)", "condition = 'x >= 4'", "next.x = 'x - 1'");
+    assert_eq!(failing(&away.premises).last(), Some(&"the predicted region holds a start"));
+    assert_eq!(away.cause, Some(Inapplicable::FailedPremise));
+}
+
+/// The humanoid's tree, as a tree file with this body.
+fn humanoid_file(body: &str, options: &str) -> Model {
+    let folder = tempfile::tempdir().unwrap();
+    let xml = format!("<root BTCPP_format='4'><BehaviorTree ID='Main'>{body}</BehaviorTree></root>");
+    fs::write(folder.path().join("tree.xml"), xml).unwrap();
+    let text = fs::read_to_string(example_path("humanoid")).unwrap();
+    let text = text.replace("[tree]\n", &format!("[tree]\nfile = {{ xml = 'tree.xml'{options} }}\n"));
+    fs::write(folder.path().join("model.toml"), text).unwrap();
+    Model::load(folder.path().join("model.toml")).unwrap()
+}
+
+#[test]
+fn a_reactive_tree_file_has_the_lemmas_and_boundaries_of_its_twin() {
+    let sampling = Sampling::new().grid([20]);
+    for options in ["", ", loop = true", ", version = 3"] {
+        let model = humanoid_file("<ReactiveFallback><WalkHome/><StandUp/><SitUp/></ReactiveFallback>", options);
+        let figures = |name: &str| {
+            let lemma = model.tree(name).unwrap().lemmas(&sampling).unwrap().nodes.remove(0);
+            (lemma.applies, lemma.tau_bound, lemma.tau, lemma.predicted)
+        };
+        assert_eq!(figures("file"), figures("main"), "{options}");
+        assert!(figures("file").0);
+        let boundaries = |name: &str| {
+            let chatter = model.tree(name).unwrap().chatter(&sampling).unwrap();
+            let between_actions = chatter.boundaries.into_iter().filter(|each| each.between[1] != "no leaf");
+            between_actions.map(|each| (each.between, each.crossing, each.chattering)).collect::<Vec<_>>()
+        };
+        assert_eq!((boundaries("file"), boundaries("file").len()), (boundaries("main"), 2), "{options}");
+    }
+    let resuming = humanoid_file("<Fallback><WalkHome/><StandUp/><SitUp/></Fallback>", "").tree("file").unwrap();
+    assert_eq!(resuming.lemmas(&sampling).unwrap().nodes[0].cause, Some(Inapplicable::Memory));
+    assert_eq!(resuming.chatter(&sampling).unwrap().cause, Some(Inapplicable::Memory));
 }
 
 /// On finitely many states every state is a start, so the premises are decided exactly. The conclusion must follow.
@@ -174,7 +229,7 @@ fn memory_gives_a_reason_and_no_number() {
 
 /// The battery example, with one piece of its text replaced.
 fn battery(from: &str, to: &str) -> SafetyLemma {
-    let text = std::fs::read_to_string(example_path("battery")).unwrap();
+    let text = fs::read_to_string(example_path("battery")).unwrap();
     assert!(text.contains(from));
     root_of(&model(&text.replace(from, to)), &Sampling::new().grid([50]).horizon(5000.0)).safety.remove(0)
 }
@@ -224,5 +279,5 @@ fn the_command_writes_json_and_a_plot() {
     assert_eq!((ran.status, &root["node"]), (0, &"Fallback(WalkHome, StandUp, SitUp)".into()));
     assert_eq!((&root["applies"], &root["tau_bound"], &root["tau"]), (&true.into(), &19.0.into(), &19.0.into()));
     assert!(root["premises"][0]["witness"]["z"].as_f64().unwrap() >= 0.48);
-    assert!(std::fs::read(out.path().join("lemmas.png")).unwrap().starts_with(b"\x89PNG"));
+    assert!(fs::read(out.path().join("lemmas.png")).unwrap().starts_with(b"\x89PNG"));
 }

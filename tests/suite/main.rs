@@ -11,6 +11,8 @@ mod loading;
 #[cfg(feature = "cli")]
 mod manual;
 mod map;
+#[cfg(feature = "cli")]
+mod output_files;
 mod prove;
 mod report;
 mod schema;

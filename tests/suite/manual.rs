@@ -4,6 +4,7 @@
 //! - `LANG from=PATH` is an excerpt, whose lines must stand in that file.
 //! - In `sh` and `console`, each `btspace` command must run. In `console` it follows a `$`, and the lines below it must
 //!   stand in its output, in order.
+//! - A command must exit with status 0, unless it ends in `# refuted` or `# unknown`, or the lines below it show that verdict.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -39,8 +40,19 @@ fn folder_with_examples() -> tempfile::TempDir {
     folder
 }
 
-/// Runs a line if it is one of our commands, and returns what a terminal would show.
-fn run(line: &str, folder: &Path) -> Option<String> {
+/// The exit status that a command and the output shown with it call for.
+fn expected_status(exchange: &str) -> i32 {
+    let shows = |marks: &[&str]| marks.iter().any(|mark| exchange.contains(mark));
+    match () {
+        () if shows(&["# refuted", ": refuted", "rejected:"]) => 1,
+        () if shows(&["# unknown", ": unknown"]) => 3,
+        () => 0,
+    }
+}
+
+/// Runs the first line if it is one of our commands, and returns what a terminal would show.
+fn run(exchange: &str, folder: &Path) -> Option<String> {
+    let line = exchange.lines().next()?;
     let words = shlex::split(line.strip_prefix("btspace ").or(line.strip_prefix("cargo run --release -- "))?).unwrap();
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let (arguments, target) = match words.as_slice() {
@@ -48,7 +60,7 @@ fn run(line: &str, folder: &Path) -> Option<String> {
         arguments => (arguments, None),
     };
     let ran = btspace_in(folder, arguments);
-    assert!([0, 1, 3].contains(&ran.status), "{line}\n{}", ran.stderr);
+    assert_eq!(ran.status, expected_status(exchange), "{line}\n{}{}", ran.stderr, ran.stdout);
     target.into_iter().for_each(|target| fs::write(folder.join(target), &ran.stdout).unwrap());
     Some(ran.stderr + &ran.stdout)
 }
@@ -79,7 +91,7 @@ fn run_block(info: &str, body: &str, folder: &Path) {
             for exchange in format!("\n{body}").split("\n$ ").skip(1) {
                 let mut lines = exchange.lines();
                 let command = lines.next().unwrap();
-                assert_in_order(lines, &run(command, folder).expect(command), command);
+                assert_in_order(lines, &run(exchange, folder).expect(command), command);
             }
         }
         // Rust runs as a doctest, and Python in the package's tests.

@@ -1,8 +1,11 @@
-//! The λ test.
+//! The λ test: whether the fields on the two sides of a boundary push towards it, away from it or across it.
+//!
+//! It is the test of Colledanchise and Ögren, *Behavior Trees in Robotics and AI*, chapter 5, with the sign that
+//! `docs/theory.md` explains. A point is undecided where a field runs along the boundary or the boundary has a corner.
 
 use super::BoundaryClass;
 use super::normal::scaled_length;
-use super::search::{Crossing, Search};
+use super::search::{BoundarySearch, Crossing};
 use crate::analysis::memoryless::Actors;
 use crate::error::Result;
 
@@ -11,6 +14,7 @@ const GRAZING: f64 = 1e-7;
 /// …or if it is under this share of a range, which the point's own error could cause.
 const NEGLIGIBLE: f64 = 1e-12;
 
+#[derive(Clone, Debug)]
 pub struct Classified {
     pub state: Vec<f64>,
     pub between: [Actors; 2],
@@ -21,7 +25,7 @@ pub struct Classified {
     pub normal: Vec<f64>,
 }
 
-impl Search<'_> {
+impl BoundarySearch<'_> {
     pub fn classify(&self, crossings: Vec<Crossing>) -> Result<Vec<Classified>> {
         let (gradients, scales) = (self.gradients(&crossings)?, self.scales());
         let ticks = self.tick(crossings.iter().flat_map(|crossing| &crossing.sides))?;

@@ -10,6 +10,7 @@ use crate::expr::Slot;
 use crate::model::{Claim, NodeId, Tree};
 use crate::tick::{Breach, ClaimMachine, Detail, Machine, Stop, Tick, Watch};
 
+#[derive(Clone, Debug)]
 pub struct Measured {
     pub max_switches: u64,
     pub mean_switches: f64,
@@ -18,7 +19,7 @@ pub struct Measured {
     pub worst_start: Vec<f64>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Rest {
     pub action: NodeId,
     pub ticks: u64,
@@ -54,14 +55,14 @@ pub fn runs(runner: &Runner, tree: &Tree, starts: &[Vec<f64>], horizon: u64) -> 
 }
 
 /// Follows single runs tick by tick.
-pub struct Recorder<'a> {
+pub struct RunFollower<'a> {
     runner: &'a Runner<'a>,
     machine: Machine,
     seats: Vec<Slot>,
     horizon: u64,
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> RunFollower<'a> {
     /// Runs are followed no further than this tick.
     const LONGEST: u64 = 100_000;
 

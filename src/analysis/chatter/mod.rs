@@ -9,15 +9,16 @@ mod search;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::Sampling;
-use super::memoryless::{Actors, Probe, Runner, admitted, starts_or_about, why_not_memoryless};
+use super::memoryless::{Actors, Probe, Runner, admitted, starts_or_about};
+use super::objection::Objection;
+use super::{Inapplicable, Sampling};
 use crate::behavior_tree::BehaviorTree;
 use crate::error::Result;
 use crate::model::{NodeId, State, Tree};
 use classify::Classified;
-use measure::Recorder;
-use picture::Picture;
-use search::Search;
+use measure::RunFollower;
+use picture::ChatterFindings;
+use search::BoundarySearch;
 
 /// Whether a tree chatters: the λ test on its switching boundaries, and what its runs do at the real Δt.
 ///
@@ -29,6 +30,8 @@ pub struct Chatter {
     pub tree: String,
     /// Why the λ test says nothing of this tree. Then there are no `boundaries`.
     pub not_applicable: Option<String>,
+    /// The kind of that reason.
+    pub cause: Option<Inapplicable>,
     /// The boundaries that were found, from left to right in the tree.
     pub boundaries: Vec<SwitchingBoundary>,
     /// The number of runs measured.
@@ -44,7 +47,7 @@ pub struct Chatter {
     /// Seconds in a tick.
     pub dt: f64,
     #[serde(skip)]
-    pub(crate) picture: Picture,
+    findings: ChatterFindings,
 }
 
 /// The first run with the shortest rest.
@@ -126,23 +129,21 @@ impl BehaviorTree {
         let disturbed = Runner { disturbances: sampling.disturbances(model), ..nominal.clone() };
         let measured = measure::runs(&disturbed, tree, &run_starts, horizon)?;
 
-        let recorder = Recorder::new(&disturbed, tree, horizon);
-        let mut picture = Picture::new(model);
-        let not_applicable = why_not_memoryless(model, tree, tree.root);
+        let objection = Objection::to_memoryless(model, tree, tree.root);
+        let searched = objection.is_none().then(|| starts_or_about(model, sampling, SEARCHED)).transpose()?;
         let mut points = Vec::new();
-        if not_applicable.is_none() {
-            let starts = starts_or_about(model, sampling, SEARCHED)?;
-            let search = Search { probe: Probe::new(&nominal, tree), tree };
-            let mut crossings = search.among(&starts)?;
-            search.add_from_runs(&mut crossings, &starts, recorder.switches(&run_starts))?;
+        if let Some(starts) = &searched {
+            let search = BoundarySearch { probe: Probe::new(&nominal, tree), tree };
+            let mut crossings = search.among(starts)?;
+            let switches = RunFollower::new(&disturbed, tree, horizon).switches(&run_starts);
+            search.add_from_runs(&mut crossings, starts, switches)?;
             points = search.classify(crossings)?;
-            picture.add_slice(&search, &starts, &points)?;
         }
-        picture.add_run(tree, &recorder, &measured, &points, model.dt());
 
         Ok(Chatter {
             tree: tree.name.clone(),
-            not_applicable,
+            not_applicable: objection.as_ref().map(Objection::to_string),
+            cause: objection.as_ref().map(Objection::cause),
             boundaries: self.boundaries(&points),
             runs: run_starts.len() as u64,
             max_switches: measured.max_switches,
@@ -154,7 +155,14 @@ impl BehaviorTree {
                 time: model.clock().seconds(rest.ends_at),
             }),
             dt: model.dt(),
-            picture,
+            findings: ChatterFindings {
+                tree: self.clone(),
+                searched,
+                points,
+                measured,
+                disturbances: disturbed.disturbances,
+                horizon,
+            },
         })
     }
 

@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::search::{Crossing, Search, Segment};
+use super::search::{BoundarySearch, Crossing, Segment};
 use crate::error::Result;
 use crate::eval::Point;
 use crate::expr::{Binary, ExprId, Graph, Node};
-use crate::model::Rule;
+use crate::model::{Rule, TreeNode};
 
 /// What the guards say of a point.
 enum Reading {
@@ -17,7 +17,7 @@ enum Reading {
 }
 
 /// A comparison in a guard.
-struct Comparison {
+struct GuardComparison {
     holds: ExprId,
     /// Positive where the comparison holds.
     s: ExprId,
@@ -29,7 +29,7 @@ pub fn scaled_length(gradient: &[f64], scales: &[f64]) -> f64 {
     gradient.iter().zip(scales).map(|(slope, scale)| (slope * scale).powi(2)).sum::<f64>().sqrt()
 }
 
-impl Search<'_> {
+impl BoundarySearch<'_> {
     /// The gradient at each point that has one. Its length is arbitrary.
     pub fn gradients(&self, crossings: &[Crossing]) -> Result<Vec<Option<Vec<f64>>>> {
         let mut graph = self.model().graph().clone();
@@ -51,24 +51,24 @@ impl Search<'_> {
     }
 
     /// The comparisons in the guards. With a closure in the tree they do not tell the whole story, so there are none.
-    fn comparisons(&self, graph: &mut Graph) -> Vec<Comparison> {
+    fn comparisons(&self, graph: &mut Graph) -> Vec<GuardComparison> {
         let leaves = || self.tree.leaves(self.tree.root).map(|(_, leaf)| leaf);
         if leaves().any(|leaf| matches!(leaf.rule, Rule::Closures { .. })) {
             return Vec::new();
         }
-        let ids = graph.walk(leaves().flat_map(|leaf| leaf.guards()));
+        let ids = graph.walk(self.tree.nodes.iter().flat_map(TreeNode::guards));
         let comparison = |holds| {
             let Node::Less(a, b) = graph.node(holds) else { return None };
             let s = graph.binary(Binary::Sub, b, a);
             let variables = self.model().state().iter();
             let gradient =
                 variables.map(|each| if each.is_discrete() { Graph::ZERO } else { graph.derivative(s, each.slot) });
-            Some(Comparison { holds, s, gradient: gradient.collect() })
+            Some(GuardComparison { holds, s, gradient: gradient.collect() })
         };
         ids.into_iter().filter_map(comparison).collect()
     }
 
-    fn read(&self, point: &mut Point, comparisons: &[Comparison], scales: &[f64], crossing: &Crossing) -> Reading {
+    fn read(&self, point: &mut Point, comparisons: &[GuardComparison], scales: &[f64], crossing: &Crossing) -> Reading {
         /// A comparison whose s is further from zero than this share of a range has jumped.
         const NEAR: f64 = 1e-9;
         if crossing.direction.is_none() {

@@ -4,21 +4,51 @@ use indexmap::IndexSet;
 use ndarray::Array2;
 
 use super::classify::{Classified, strongest};
-use super::measure::{Measured, Recorder};
-use super::search::Search;
-use super::{BoundaryClass, name_of};
+use super::measure::{Measured, RunFollower};
+use super::search::BoundarySearch;
+use super::{BoundaryClass, Chatter, name_of};
+use crate::analysis::memoryless::{Probe, Runner};
+use crate::behavior_tree::BehaviorTree;
 use crate::error::Result;
 use crate::expr::Constant;
 use crate::model::{Extent, Model, NodeId, Region, ResolvedVariable, State, Status, Tree};
-use crate::sample::{Density, Starts};
+use crate::progress::Progress;
+use crate::sample::{Density, Disturbances, Starts};
+
+/// What the analysis keeps, so that a picture can be made when one is asked for.
+#[derive(Clone, Debug)]
+pub(super) struct ChatterFindings {
+    pub tree: BehaviorTree,
+    /// The starts that were searched for boundaries, unless the λ test does not apply.
+    pub searched: Option<Starts>,
+    pub points: Vec<Classified>,
+    pub measured: Measured,
+    pub disturbances: Disturbances,
+    pub horizon: u64,
+}
+
+impl Chatter {
+    pub(crate) fn picture(&self) -> ChatterPicture {
+        let ChatterFindings { tree, searched, points, measured, disturbances, horizon } = &self.findings;
+        let (model, tree, progress) = (&tree.model, &*tree.tree, &Progress::default());
+        let (mut picture, nominal) = (ChatterPicture::new(model), Runner::nominal(model, progress));
+        if let Some(starts) = searched {
+            let search = BoundarySearch { probe: Probe::new(&nominal, tree), tree };
+            picture.add_slice(&search, starts, points).expect("the slice is small, and nothing can cancel it");
+        }
+        let disturbed = Runner { disturbances: disturbances.clone(), ..nominal };
+        picture.add_run(tree, &RunFollower::new(&disturbed, tree, *horizon), measured, points, model.dt());
+        picture
+    }
+}
 
 #[derive(Clone, Debug)]
-pub struct Picture {
+pub struct ChatterPicture {
     pub variables: Vec<ResolvedVariable>,
     /// The names of the sets of acting leaves that the slice and the run refer to.
     pub actors: IndexSet<String>,
     pub slice: Option<Slice>,
-    pub run: ShownRun,
+    pub run: RunExcerpt,
 }
 
 /// A line or a plane through the state space.
@@ -43,17 +73,17 @@ pub struct SliceCell {
 
 /// Part of a run.
 #[derive(Clone, Debug, Default)]
-pub struct ShownRun {
+pub struct RunExcerpt {
     pub start: State,
-    /// The variable that is drawn.
-    pub variable: usize,
+    /// The variable that is drawn, if the model has any.
+    pub variable: Option<usize>,
     /// The time, the state and the acting leaves of each tick.
     pub ticks: Vec<(f64, Vec<f64>, usize)>,
 }
 
-impl Picture {
-    pub(super) fn new(model: &Model) -> Self {
-        Self { variables: model.state().to_vec(), actors: IndexSet::new(), slice: None, run: ShownRun::default() }
+impl ChatterPicture {
+    fn new(model: &Model) -> Self {
+        Self { variables: model.state().to_vec(), actors: IndexSet::new(), slice: None, run: RunExcerpt::default() }
     }
 
     fn index_of(&mut self, tree: &Tree, leaves: &[NodeId]) -> usize {
@@ -67,7 +97,7 @@ impl Picture {
     }
 
     /// Cuts through the strongest chattering point, along the variables that the boundaries face most.
-    pub(super) fn add_slice(&mut self, search: &Search, starts: &Starts, points: &[Classified]) -> Result<()> {
+    fn add_slice(&mut self, search: &BoundarySearch, starts: &Starts, points: &[Classified]) -> Result<()> {
         let (model, weights) = (search.model(), self.weights(points));
         let is_spread = |axis: usize| matches!(starts.extents[axis], Extent::Range(_));
         let mut axes: Vec<usize> = (0..weights.len())
@@ -127,19 +157,12 @@ impl Picture {
     }
 
     /// Keeps the worst run: all of it, or the ticks round its shortest rest.
-    pub(super) fn add_run(
-        &mut self,
-        tree: &Tree,
-        recorder: &Recorder,
-        measured: &Measured,
-        points: &[Classified],
-        dt: f64,
-    ) {
+    fn add_run(&mut self, tree: &Tree, follower: &RunFollower, measured: &Measured, points: &[Classified], dt: f64) {
         let (first, last) = measured.rest.map_or((0, u64::MAX), |rest| {
             let reach = 40.max(3 * rest.ticks);
             (rest.ends_at.saturating_sub(reach), rest.ends_at + reach)
         });
-        let shown = (0..=last).zip(recorder.follow(&measured.worst_start)).skip(first as usize);
+        let shown = (0..=last).zip(follower.follow(&measured.worst_start)).skip(first as usize);
         let ticks: Vec<_> =
             shown.map(|(tick, (state, actors))| (tick as f64 * dt, state, self.index_of(tree, &actors))).collect();
         let travel = |axis: usize| {
@@ -152,7 +175,7 @@ impl Picture {
         let by_interest = |a: &usize, b: &usize| {
             interest[*b].0.total_cmp(&interest[*a].0).then(interest[*b].1.total_cmp(&interest[*a].1))
         };
-        let variable = (0..weights.len()).min_by(by_interest).unwrap_or(0);
-        self.run = ShownRun { start: State::of(&self.variables, &measured.worst_start), variable, ticks };
+        let variable = (0..weights.len()).min_by(by_interest);
+        self.run = RunExcerpt { start: State::of(&self.variables, &measured.worst_start), variable, ticks };
     }
 }

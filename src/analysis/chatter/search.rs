@@ -1,4 +1,7 @@
 //! Finds points of switching boundaries, by bisecting segments whose ends have different acting leaves.
+//!
+//! Each start gives a segment across its cell along each axis. A segment is halved 44 times, and its remainder is then
+//! searched again. A region that lies wholly inside one segment, with the same leaves on both sides, is missed.
 
 use rustc_hash::FxHashSet;
 
@@ -8,7 +11,7 @@ use crate::model::{Extent, Model, Status, Tree};
 use crate::sample::Starts;
 
 /// The acting leaves at a state, or `None` where the run ends.
-pub type Mode = Option<Actors>;
+pub type ActingAt = Option<Actors>;
 
 /// Two states. Variables that wrap may be outside their range, so that a segment can span the seam.
 pub type Segment = [Vec<f64>; 2];
@@ -26,7 +29,7 @@ pub struct Crossing {
 }
 
 impl Crossing {
-    fn new(mut sides: Segment, modes: [Mode; 2], mut direction: Option<Vec<f64>>) -> Option<Self> {
+    fn new(mut sides: Segment, modes: [ActingAt; 2], mut direction: Option<Vec<f64>>) -> Option<Self> {
         let [Some(first), Some(second)] = modes else { return None };
         let only = |own: &Actors, other: &Actors| own.iter().copied().filter(|leaf| !other.contains(leaf)).collect();
         let mut between: [Actors; 2] = [only(&first, &second), only(&second, &first)];
@@ -40,12 +43,12 @@ impl Crossing {
     }
 }
 
-pub struct Search<'a> {
+pub struct BoundarySearch<'a> {
     pub probe: Probe<'a>,
     pub tree: &'a Tree,
 }
 
-impl Search<'_> {
+impl BoundarySearch<'_> {
     pub fn model(&self) -> &Model {
         self.probe.runner.model
     }
@@ -76,7 +79,7 @@ impl Search<'_> {
         self.probe.at(&states.into_iter().map(|state| self.wrapped(state)).collect::<Vec<_>>())
     }
 
-    pub fn modes<'s>(&self, states: impl IntoIterator<Item = &'s Vec<f64>>) -> Result<Vec<Mode>> {
+    pub fn modes<'s>(&self, states: impl IntoIterator<Item = &'s Vec<f64>>) -> Result<Vec<ActingAt>> {
         let mode = |ticked: Ticked| (ticked.status == Some(Status::Running)).then_some(ticked.actors);
         Ok(self.tick(states)?.into_iter().map(mode).collect())
     }

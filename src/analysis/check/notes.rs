@@ -6,7 +6,7 @@ use crate::falsify::Findings;
 use crate::falsify::Judge;
 use crate::falsify::{difference, nominal_disturbances};
 use crate::limits;
-use crate::model::{LeafUse, NodeId, Rule};
+use crate::model::{LeafUse, NodeId};
 
 impl Judge<'_> {
     pub(super) fn warnings(&self, findings: &Findings) -> Vec<String> {
@@ -94,19 +94,15 @@ impl Judge<'_> {
         })
     }
 
-    /// The children of nodes with memory that watch the obstacle, but are skipped while a later child runs.
+    /// The conditions under nodes with memory that watch the obstacle, but are skipped while a later child runs.
     fn unchecked_guards(&self, obstacle: ExprId) -> Vec<String> {
         let (tree, scope) = (&self.check.tree, &self.model.0.scope);
         let watched = scope.graph.slots_read([obstacle]);
         let watches = |leaf: &LeafUse| {
-            matches!(leaf.rule, Rule::Closures { .. })
-                || scope.graph.slots_read(leaf.guards()).iter().any(|slot| watched.contains(slot))
-                || scope.acting.get(&leaf.name).is_some_and(|slot| watched.contains(slot))
+            leaf.is_condition() && scope.graph.slots_read(leaf.guards()).iter().any(|slot| watched.contains(slot))
         };
         let warning = |id: NodeId| {
-            let node = Some(&tree.nodes[id]).filter(|node| matches!(node.chain(), Some((_, true))))?;
-            let can_run = |child: &NodeId| tree.leaves(*child).any(|(_, leaf)| !leaf.is_condition());
-            let earlier = &node.children[..node.children.iter().rposition(can_run)?];
+            let (node, earlier) = (&tree.nodes[id], tree.unchecked_children(id));
             let (guard, _) = earlier.iter().flat_map(|child| tree.leaves(*child)).find(|(_, leaf)| watches(leaf))?;
             let (guard, node) = (&tree.nodes[guard].label, &node.label);
             Some(format!(

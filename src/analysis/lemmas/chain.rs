@@ -3,8 +3,11 @@
 //! Folded to the right, their premises come to this: whenever the child at work changes, it moves towards the
 //! end of a Sequence or the beginning of a Fallback, and the new child is in its own R′. So runs are followed
 //! from handover to handover. That also tests states which lie between the starts or outside their ranges.
+//!
+//! The lemmas are those of Colledanchise and Ögren, *Behavior Trees in Robotics and AI*, chapter 5, with the weaker
+//! premises that `docs/theory.md` derives.
 
-use super::regions::{Lab, Place, Subtree, returned};
+use super::regions::{Experiment, Membership, Subtree, returned};
 use super::{Flaw, Prediction, Premise};
 use crate::error::Result;
 use crate::expr::{Graph, Slot, SlotKind};
@@ -28,7 +31,7 @@ struct Stage {
     before: Vec<Slot>,
 }
 
-impl Lab<'_> {
+impl Experiment<'_> {
     pub(super) fn chain(&self, whole: &Subtree, goes_on: Status, children: &mut [Subtree]) -> Result<Prediction> {
         let is_sequence = goes_on == Status::Success;
         let region = predicted_region(goes_on, children);
@@ -36,13 +39,19 @@ impl Lab<'_> {
 
         // The textbook's premise implies ours, so it fails where a handover does, even if that is no start.
         let landings: Vec<Vec<f64>> = broken.iter().flatten().map(|handover| handover.after.clone()).collect();
-        let places: Vec<Vec<Place>> =
-            children.iter().map(|child| self.places(child, &landings)).collect::<Result<_>>()?;
-        let starts = self.states.iter().enumerate().map(|(at, x)| (x, children.iter().map(|c| c.places[at]).collect()));
-        let landed = landings.iter().enumerate().map(|(at, x)| (x, places.iter().map(|places| places[at]).collect()));
+        let memberships: Vec<Vec<Membership>> =
+            children.iter().map(|child| self.memberships(child, &landings)).collect::<Result<_>>()?;
+        let starts =
+            self.states.iter().enumerate().map(|(at, x)| (x, children.iter().map(|c| c.memberships[at]).collect()));
+        let landed = landings
+            .iter()
+            .enumerate()
+            .map(|(at, x)| (x, memberships.iter().map(|memberships| memberships[at]).collect()));
         let tested = starts.chain(landed);
-        let textbook = |name, breach: fn(&[Subtree], &[Place]) -> Option<String>| {
-            let flaw = |(state, places): (&Vec<f64>, Vec<Place>)| Some(self.flaw(state, breach(children, &places)?));
+        let textbook = |name, breach: fn(&[Subtree], &[Membership]) -> Option<String>| {
+            let flaw = |(state, memberships): (&Vec<f64>, Vec<Membership>)| {
+                Some(self.flaw(state, breach(children, &memberships)?))
+            };
             Premise::textbook(name, tested.clone().find_map(flaw))
         };
 
@@ -79,6 +88,8 @@ impl Lab<'_> {
     ) -> Result<[Option<Handover>; 2]> {
         let stage = self.stage(&whole.tree);
         let mut arrivals: Vec<Vec<Handover>> = children.iter().map(|_| Vec::new()).collect();
+        let only_tests = |child: &Subtree| child.tree.only_tests(child.tree.root);
+        let leading_tests = children.iter().take_while(|child| only_tests(child)).count();
         let (mut stranded, mut backward) = (None, None);
         for turn in 0..children.len() {
             let child = if is_sequence { turn } else { children.len() - 1 - turn };
@@ -86,9 +97,9 @@ impl Lab<'_> {
             let mut states: Vec<Vec<f64>> = own.map(|(state, _)| state.clone()).collect();
             let arrived = std::mem::take(&mut arrivals[child]);
             let landings: Vec<Vec<f64>> = arrived.iter().map(|handover| handover.after.clone()).collect();
-            for (place, handover) in self.places(&children[child], &landings)?.into_iter().zip(arrived) {
-                children[child].tau = children[child].tau.max(place.ticks());
-                if place.is_attracted() {
+            for (membership, handover) in self.memberships(&children[child], &landings)?.into_iter().zip(arrived) {
+                children[child].tau = children[child].tau.max(membership.ticks());
+                if membership.is_attracted() {
                     states.push(handover.after);
                 } else {
                     stranded.get_or_insert(handover);
@@ -96,7 +107,9 @@ impl Lab<'_> {
             }
             for handover in self.follow(&stage, child, &states)? {
                 let is_onward = if is_sequence { handover.to > child } else { handover.to < child };
-                if handover.node_succeeds && (is_sequence || handover.to == 0) {
+                // A Fallback may end in its first child, in a condition, or in an action that has only conditions before it.
+                let meets_goal = handover.to <= leading_tests || only_tests(&children[handover.to]);
+                if handover.node_succeeds && (is_sequence || meets_goal) {
                     continue;
                 } else if is_onward {
                     arrivals[handover.to].push(handover);
@@ -145,12 +158,14 @@ impl Lab<'_> {
 
     fn explain(&self, handover: &Handover, children: &[Subtree]) -> Result<Flaw> {
         let Handover { from, to, before, after, node_succeeds } = handover;
-        let place = self.places(&children[*to], std::slice::from_ref(after))?[0];
+        let membership = self.memberships(&children[*to], std::slice::from_ref(after))?[0];
         let (from, to, after) = (&children[*from].name, &children[*to].name, self.named(after));
-        let what = match place {
-            Place::Success if *node_succeeds => format!("returns Success, but `{}` returns Failure", children[0].name),
-            Place::Attracted(_) => "no longer returns Success".to_owned(),
-            _ => place.describe().to_owned(),
+        let what = match membership {
+            Membership::Success if *node_succeeds => {
+                format!("returns Success, but `{}` returns Failure", children[0].name)
+            }
+            Membership::Attracted(_) => "no longer returns Success".to_owned(),
+            _ => membership.describe().to_owned(),
         };
         Ok(self.flaw(before, format!("`{from}` steps to {after}, where `{to}` {what}")))
     }
@@ -158,12 +173,12 @@ impl Lab<'_> {
 
 /// For each start, the child that decides there, if the start is in its R′.
 pub fn predicted_region(goes_on: Status, children: &[Subtree]) -> Vec<Option<usize>> {
-    let passed = if goes_on == Status::Success { Place::Success } else { Place::Failure };
+    let passed = if goes_on == Status::Success { Membership::Success } else { Membership::Failure };
     let at_work = |start: usize| {
-        let deciding = children.iter().position(|child| child.places[start] != passed);
-        deciding.filter(|child| children[*child].places[start].is_attracted())
+        let deciding = children.iter().position(|child| child.memberships[start] != passed);
+        deciding.filter(|child| children[*child].memberships[start].is_attracted())
     };
-    (0..children[0].places.len()).map(at_work).collect()
+    (0..children[0].memberships.len()).map(at_work).collect()
 }
 
 /// How to speak of the children after `position`.
@@ -174,36 +189,37 @@ fn rest(children: &[Subtree], position: usize) -> String {
     }
 }
 
-fn success_is_not_the_next_basin(children: &[Subtree], places: &[Place]) -> Option<String> {
-    let mut rest_succeeds = places[places.len() - 1].succeeds();
-    for (position, place) in places.iter().enumerate().rev().skip(1) {
-        if (*place == Place::Success) != rest_succeeds {
+fn success_is_not_the_next_basin(children: &[Subtree], memberships: &[Membership]) -> Option<String> {
+    let mut rest_succeeds = memberships[memberships.len() - 1].succeeds();
+    for (position, membership) in memberships.iter().enumerate().rev().skip(1) {
+        if (*membership == Membership::Success) != rest_succeeds {
             let (name, rest) = (&children[position].name, rest(children, position));
             return Some(match rest_succeeds {
                 true => format!("`{name}` does not return Success, but {rest} would succeed"),
                 false => format!("`{name}` returns Success, but {rest} would not succeed"),
             });
         }
-        rest_succeeds = place.succeeds();
+        rest_succeeds = membership.succeeds();
     }
     None
 }
 
-fn success_is_outside_the_earlier_basin(children: &[Subtree], places: &[Place]) -> Option<String> {
-    let mut rest_place = places[places.len() - 1];
-    for (position, place) in places.iter().enumerate().rev().skip(1) {
-        if rest_place == Place::Success && !place.is_attracted() {
+fn success_is_outside_the_earlier_basin(children: &[Subtree], memberships: &[Membership]) -> Option<String> {
+    let mut rest_membership = memberships[memberships.len() - 1];
+    for (position, membership) in memberships.iter().enumerate().rev().skip(1) {
+        if rest_membership == Membership::Success && !membership.is_attracted() {
             let (name, rest) = (&children[position].name, rest(children, position));
-            return Some(format!("{rest} returns Success outside the R′ of `{name}`, which {}", place.describe()));
+            return Some(format!("{rest} returns Success outside the R′ of `{name}`, which {}", membership.describe()));
         }
-        if *place != Place::Failure {
-            rest_place = *place;
+        if *membership != Membership::Failure {
+            rest_membership = *membership;
         }
     }
     None
 }
 
-fn runs_without_succeeding(children: &[Subtree], places: &[Place]) -> Option<String> {
-    let position = places[..places.len() - 1].iter().position(|place| matches!(place, Place::Lost(_)))?;
-    Some(format!("`{}` {}", children[position].name, places[position].describe()))
+fn runs_without_succeeding(children: &[Subtree], memberships: &[Membership]) -> Option<String> {
+    let position =
+        memberships[..memberships.len() - 1].iter().position(|membership| matches!(membership, Membership::Lost(_)))?;
+    Some(format!("`{}` {}", children[position].name, memberships[position].describe()))
 }

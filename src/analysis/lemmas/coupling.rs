@@ -3,13 +3,13 @@
 use indexmap::IndexMap;
 
 use super::Flaw;
-use super::regions::{Lab, Subtree};
+use super::regions::{Experiment, Subtree};
 use crate::analysis::memoryless::Probe;
 use crate::error::Result;
 use crate::expr::Slot;
 use crate::model::{Rule, Tree};
 
-impl Lab<'_> {
+impl Experiment<'_> {
     /// Expressions show what they read. Closures do not, so they are tried on states that differ in what others move.
     pub(super) fn coupling(&self, whole: &Subtree, children: &[Subtree]) -> Result<Option<Flaw>> {
         let model = self.runner.model;
@@ -28,7 +28,7 @@ impl Lab<'_> {
             let foreign: Vec<bool> = model.state_slots().iter().map(|slot| mover(slot).is_some()).collect();
             // One tick of the whole node moves even a variable that is pinned at the start.
             let donors = stepped.iter().map(|ticked| &ticked.next).chain(self.states.iter().rev());
-            let witness = self.swayed(&child.tree, &foreign, donors)?;
+            let witness = self.influenced(&child.tree, &foreign, donors)?;
             let detail = match (read, witness) {
                 (Some((name, other)), _) => format!("`{}` reads `{name}`, which `{other}` moves", child.name),
                 (None, Some(_)) => format!("`{}` acts differently once what the others move is changed", child.name),
@@ -63,7 +63,7 @@ impl Lab<'_> {
 
     /// A start at which the tree's status or motion changes if the `foreign` variables take a donor's values.
     /// The donors are matched with the starts in turn.
-    fn swayed<'s>(
+    fn influenced<'s>(
         &self,
         tree: &Tree,
         foreign: &[bool],
@@ -78,9 +78,9 @@ impl Lab<'_> {
         let probe = Probe::new(&self.runner, tree);
         let (plain, changed) = (probe.at(&self.states)?, probe.at(&mixed)?);
         let mut pairs = self.states.iter().zip(&plain).cycle().zip(&changed);
-        let swayed = pairs.find(|((_, plain), changed)| {
+        let influenced = pairs.find(|((_, plain), changed)| {
             plain.status != changed.status || own.iter().any(|x| plain.next[*x].total_cmp(&changed.next[*x]).is_ne())
         });
-        Ok(swayed.map(|((state, _), _)| state))
+        Ok(influenced.map(|((state, _), _)| state))
     }
 }

@@ -8,16 +8,19 @@ mod regions;
 mod safety;
 mod steps;
 
+use std::cmp::Reverse;
+
 use serde::Serialize;
 
-use super::memoryless::{Runner, admitted, starts_or_about, why_not_memoryless};
-use super::{Outcome, Plane, Sampling};
+use super::memoryless::{Runner, admitted, starts_or_about};
+use super::objection::Objection;
+use super::{Inapplicable, Outcome, Plane, Sampling};
 use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::model::{Kind, NodeId, State, Status};
-use picture::NodePicture;
-use regions::{Lab, Place, Subtree};
+use crate::model::{NodeId, Shape, State, Status};
+use picture::{NodePicture, PictureSetup};
+use regions::{Experiment, Membership, Subtree};
 
 /// What the lemmas say of each node of a tree. It is sampled evidence, never a proof. Times are seconds.
 #[derive(Clone, Debug, Serialize)]
@@ -33,6 +36,8 @@ pub struct Lemmas {
     pub nominal_disturbances: bool,
     /// Each node with two or more children, parents first.
     pub nodes: Vec<CompositionLemma>,
+    #[serde(skip)]
+    pub(crate) setup: PictureSetup,
 }
 
 /// The lemma of one node, taken as a tree of its own.
@@ -47,6 +52,10 @@ pub struct CompositionLemma {
     pub applies: bool,
     /// Why it does not apply.
     pub reason: Option<String>,
+    /// The kind of that reason.
+    pub cause: Option<Inapplicable>,
+    /// The conditions of a Fallback that its later children are taken to work towards, if the lemma needs that.
+    pub goals: Vec<String>,
     /// The predicted bound on the time from the predicted region, if the lemma applies.
     pub tau_bound: Option<f64>,
     /// For a `Parallel(1)`, the smaller bound that holds where every child succeeds.
@@ -145,6 +154,24 @@ struct Prediction {
     bound_on_intersection: Option<u64>,
 }
 
+/// One form of a node's lemma, tested.
+struct TestedLemma {
+    goals: Vec<NodeId>,
+    children: Vec<Subtree>,
+    prediction: Prediction,
+    objection: Option<Objection>,
+}
+
+impl TestedLemma {
+    /// More starts placed in R′ are better, and then a lower bound on the time.
+    fn merit(&self) -> (u64, Reverse<Option<u64>>) {
+        match self.objection {
+            Some(_) => (0, Reverse(None)),
+            None => (self.prediction.region.iter().flatten().count() as u64, Reverse(Some(self.prediction.bound))),
+        }
+    }
+}
+
 impl BehaviorTree {
     /// Tests the premises of the lemma of each Sequence, Fallback and Parallel, and sets its prediction beside
     /// the measured figures.
@@ -162,7 +189,7 @@ impl BehaviorTree {
             let most = limits::CHILD_RUNS / widest;
             return Err(Error::new(format!("a node with {widest} children takes at most {most} starts")));
         }
-        let lab = Lab {
+        let experiment = Experiment {
             runner: Runner::nominal(model, &sampling.progress),
             tree,
             plane: Plane::new(model, &starts, &[])?,
@@ -171,77 +198,103 @@ impl BehaviorTree {
             horizon: model.horizon(sampling.horizon)?,
             seed: sampling.seed.unwrap_or(0),
         };
-        let nodes = nodes.into_iter().map(|id| lab.lemma(id)).collect::<Result<_>>()?;
+        let nodes = nodes.into_iter().map(|id| experiment.lemma(id)).collect::<Result<_>>()?;
         Ok(Lemmas {
             tree: tree.name.clone(),
-            points: lab.states.len() as u64,
-            horizon: model.clock().seconds(lab.horizon),
+            points: experiment.states.len() as u64,
+            horizon: model.clock().seconds(experiment.horizon),
             nominal_disturbances: !model.disturbances().is_empty(),
             nodes,
+            setup: PictureSetup { tree: self.clone(), plane: experiment.plane, horizon: experiment.horizon },
         })
     }
 }
 
-impl Lab<'_> {
+impl Experiment<'_> {
     fn lemma(&self, id: NodeId) -> Result<CompositionLemma> {
         let node = &self.tree.nodes[id];
         let mut lemma =
             CompositionLemma { node: self.tree.notation(id), safety: self.safety(id)?, ..Default::default() };
         lemma.picture.label.clone_from(&node.label);
         lemma.picture.children = node.children.iter().map(|child| self.short_name(*child)).collect();
-        if let Some(reason) = why_not_memoryless(self.runner.model, self.tree, id) {
-            let warning = match node.kind {
-                Kind::Chain { goes_on: Status::Success, memory: true } => format!(
-                    "; it does not recheck `{}` while a later child runs, so that is no guard",
-                    lemma.picture.children[0]
-                ),
-                _ => String::new(),
-            };
-            return Ok(CompositionLemma { reason: Some(reason + &warning), ..lemma });
+        let has_lemma = matches!(node.shape(), Shape::Chain { .. } | Shape::Parallel { .. });
+        let uncovered = || (!has_lemma).then(|| Objection::UncoveredNode(node.label.clone()));
+        if let Some(objection) = Objection::to_memoryless(self.runner.model, self.tree, id).or_else(uncovered) {
+            let reason = objection.to_string() + &self.unchecked_condition(id).unwrap_or_default();
+            return Ok(CompositionLemma { reason: Some(reason), cause: Some(objection.cause()), ..lemma });
         }
         let whole = self.subtree(id)?;
-        let mut children = self.children(id)?;
-        let mut prediction = match node.kind {
-            Kind::Chain { goes_on, .. } => self.chain(&whole, goes_on, &mut children)?,
-            Kind::Parallel { needed, .. } => self.parallel(&whole, needed, &children)?,
-            _ => return Ok(CompositionLemma { reason: Some(format!("`{}` has no lemma", node.label)), ..lemma }),
+        let TestedLemma { goals, children, prediction, objection } = self.best_attempt(id, &whole)?;
+        let clock = self.runner.model.clock();
+        lemma.applies = objection.is_none();
+        (lemma.reason, lemma.cause) = objection.map(|objection| (objection.to_string(), objection.cause())).unzip();
+        lemma.goals = goals.iter().map(|goal| self.short_name(*goal)).collect();
+        lemma.tau = whole.tau.map(|ticks| clock.seconds(ticks));
+        lemma.attracted = Some(whole.count(Membership::is_attracted));
+        lemma.children = children.iter().map(|child| child.regions(clock)).collect();
+        if lemma.applies {
+            let predicted = || whole.memberships.iter().zip(&prediction.region).filter(|(_, child)| child.is_some());
+            lemma.predicted = Some(predicted().count() as u64);
+            lemma.tau_on_predicted =
+                predicted().filter_map(|(membership, _)| membership.ticks()).max().map(|t| clock.seconds(t));
+            lemma.tau_bound = Some(clock.seconds(prediction.bound));
+            lemma.tau_bound_on_intersection = prediction.bound_on_intersection.map(|ticks| clock.seconds(ticks));
+        }
+        lemma.picture.adds_times = matches!(node.shape(), Shape::Chain { .. });
+        lemma.picture.measured = Some((id, goals));
+        Ok(CompositionLemma { premises: prediction.premises, ..lemma })
+    }
+
+    /// What to add to a reason if the node has a condition that its memory passes over.
+    fn unchecked_condition(&self, id: NodeId) -> Option<String> {
+        let has_condition = |child: &&NodeId| self.tree.leaves(**child).any(|(_, leaf)| leaf.is_condition());
+        let name = self.short_name(*self.tree.unchecked_children(id).first().filter(has_condition)?);
+        let node = &self.tree.nodes[id];
+        let is_sequence = matches!(node.shape(), Shape::Chain { goes_on: Status::Success, .. });
+        let remedy = if node.xml().is_some() { format!(". A Reactive{} does", node.label) } else { String::new() };
+        (is_sequence || node.xml().is_some())
+            .then(|| format!("; it does not recheck `{name}` while a later child runs, so that is no guard{remedy}"))
+    }
+
+    /// The lemma with each child taken alone, unless a Fallback's conditions as goals give a better prediction.
+    fn best_attempt(&self, id: NodeId, whole: &Subtree) -> Result<TestedLemma> {
+        let (plain, goals) = (self.attempt(id, whole, Vec::new())?, self.goals(id));
+        if goals.is_empty() || plain.merit() >= (whole.count(Membership::is_attracted).max(1), Reverse(whole.tau)) {
+            return Ok(plain);
+        }
+        let directed = self.attempt(id, whole, goals)?;
+        Ok(if directed.merit() > plain.merit() { directed } else { plain })
+    }
+
+    fn attempt(&self, id: NodeId, whole: &Subtree, goals: Vec<NodeId>) -> Result<TestedLemma> {
+        let mut children = self.children(id, &goals)?;
+        let mut prediction = match self.tree.nodes[id].shape() {
+            Shape::Chain { goes_on, .. } => self.chain(whole, goes_on, &mut children)?,
+            Shape::Parallel { needed, .. } => self.parallel(whole, needed, &children)?,
+            _ => unreachable!("other nodes have no lemma"),
         };
-        let is_vacuous = prediction.region.iter().all(Option::is_none);
-        let vacuous = is_vacuous.then(|| Flaw {
+        // The textbook's premises are about children that run alone.
+        prediction.premises.retain(|premise| goals.is_empty() || !premise.textbook);
+        let vacuous = prediction.region.iter().all(Option::is_none).then(|| Flaw {
             witness: None,
             detail: "the children do not succeed on their own where they are ticked".to_owned(),
         });
         prediction.premises.push(Premise::new("the predicted region holds a start", vacuous));
-        let clock = self.runner.model.clock();
-        lemma.reason = self.objection(&prediction, &whole);
-        lemma.applies = lemma.reason.is_none();
-        lemma.tau = whole.tau.map(|ticks| clock.seconds(ticks));
-        lemma.attracted = Some(whole.count(Place::is_attracted));
-        lemma.children = children.iter().map(|child| child.regions(clock)).collect();
-        if lemma.applies {
-            let predicted = || whole.places.iter().zip(&prediction.region).filter(|(_, child)| child.is_some());
-            lemma.predicted = Some(predicted().count() as u64);
-            lemma.tau_on_predicted = predicted().filter_map(|(place, _)| place.ticks()).max().map(|t| clock.seconds(t));
-            lemma.tau_bound = Some(clock.seconds(prediction.bound));
-            lemma.tau_bound_on_intersection = prediction.bound_on_intersection.map(|ticks| clock.seconds(ticks));
-        }
-        lemma.picture.adds_times = matches!(node.kind, Kind::Chain { .. });
-        lemma.picture.regions = Some(self.regions_picture(id, &whole, &prediction)?);
-        Ok(CompositionLemma { premises: prediction.premises, ..lemma })
+        Ok(TestedLemma { objection: self.objection(&prediction, whole), goals, children, prediction })
     }
 
     /// Why the prediction cannot be made, if it cannot.
-    fn objection(&self, prediction: &Prediction, whole: &Subtree) -> Option<String> {
+    fn objection(&self, prediction: &Prediction, whole: &Subtree) -> Option<Objection> {
         if let Some(premise) = prediction.premises.iter().find(|premise| !premise.holds && !premise.textbook) {
-            return Some(format!("the premise \"{}\" fails", premise.name));
+            return Some(Objection::FailedPremise(premise.name.clone()));
         }
         // Samples can miss where a premise fails, so the conclusion is tested too.
-        let is_within_bound = |place: Place| match place {
-            Place::Lost(Outcome::Running) => prediction.bound > self.horizon,
-            _ => place.ticks().is_some_and(|ticks| ticks <= prediction.bound),
+        let is_within_bound = |membership: Membership| match membership {
+            Membership::Lost(Outcome::Running) => prediction.bound > self.horizon,
+            _ => membership.ticks().is_some_and(|ticks| ticks <= prediction.bound),
         };
         let broken = (0..self.states.len())
-            .find(|at| prediction.region[*at].is_some() && !is_within_bound(whole.places[*at]))?;
-        Some(format!("the run from {} does not succeed within the predicted time", self.named(&self.states[broken])))
+            .find(|at| prediction.region[*at].is_some() && !is_within_bound(whole.memberships[*at]))?;
+        Some(Objection::LateRun(self.named(&self.states[broken])))
     }
 }

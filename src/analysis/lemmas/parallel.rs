@@ -1,26 +1,27 @@
 //! The lemma of Parallel: children that do not disturb each other run as they would alone.
 
-use super::regions::{Lab, Place, Subtree};
+use super::regions::{Experiment, Membership, Subtree};
 use super::{Flaw, Prediction, Premise};
 use crate::error::Result;
 use crate::expr::Graph;
 use crate::model::Status;
 use crate::tick::{Detail, Stop, Tick};
 
-fn count(children: &[Subtree], start: usize, is_counted: fn(Place) -> bool) -> usize {
-    children.iter().filter(|child| is_counted(child.places[start])).count()
+fn count(children: &[Subtree], start: usize, is_counted: fn(Membership) -> bool) -> usize {
+    children.iter().filter(|child| is_counted(child.memberships[start])).count()
 }
 
 /// For each start from which `needed` children will have succeeded, the first that is still at work.
 pub fn predicted_region(needed: usize, children: &[Subtree]) -> Vec<Option<usize>> {
     let at_work = |start: usize| {
-        let (will, have) = (count(children, start, Place::succeeds), count(children, start, |p| p == Place::Success));
-        children.iter().position(|child| will >= needed && have < needed && child.places[start].is_attracted())
+        let (will, have) =
+            (count(children, start, Membership::succeeds), count(children, start, |p| p == Membership::Success));
+        children.iter().position(|child| will >= needed && have < needed && child.memberships[start].is_attracted())
     };
-    (0..children[0].places.len()).map(at_work).collect()
+    (0..children[0].memberships.len()).map(at_work).collect()
 }
 
-impl Lab<'_> {
+impl Experiment<'_> {
     pub(super) fn parallel(&self, whole: &Subtree, needed: usize, children: &[Subtree]) -> Result<Prediction> {
         let taus = || children.iter().filter_map(|child| child.tau);
         let bound = taus().max().unwrap_or(0);
@@ -30,7 +31,7 @@ impl Lab<'_> {
             premises.push(Premise::new("f_i(S_i) ⊆ S_i", lost));
         }
         let intersects =
-            (0..self.states.len()).any(|start| count(children, start, Place::is_attracted) == children.len());
+            (0..self.states.len()).any(|start| count(children, start, Membership::is_attracted) == children.len());
         Ok(Prediction {
             premises,
             region: predicted_region(needed, children),
@@ -51,7 +52,7 @@ impl Lab<'_> {
         let before = self.remember_state(&mut tick);
         tick.set_inputs();
 
-        let states = self.states.iter().zip(&child.places).filter(|(_, place)| place.succeeds());
+        let states = self.states.iter().zip(&child.memberships).filter(|(_, membership)| membership.succeeds());
         let states: Vec<Vec<f64>> = states.map(|(state, _)| state.clone()).collect();
         let steps = self.runner.each(&tick.advance(), &states, wait + 1, |run| {
             let step = || (before.iter().map(|slot| run.get(*slot)).collect::<Vec<_>>(), self.runner.state(run));

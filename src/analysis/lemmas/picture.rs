@@ -2,12 +2,22 @@
 
 use ndarray::Array2;
 
-use super::regions::{Lab, Place, Subtree};
-use super::{Prediction, chain, parallel};
+use super::regions::{Experiment, Membership, Subtree};
+use super::{CompositionLemma, Lemmas, chain, parallel};
 use crate::analysis::Plane;
-use crate::analysis::memoryless::admitted;
+use crate::analysis::memoryless::{Runner, admitted};
+use crate::behavior_tree::BehaviorTree;
 use crate::error::Result;
-use crate::model::{Extent, Kind, NodeId, State};
+use crate::model::{Extent, NodeId, Shape, State};
+use crate::progress::Progress;
+
+/// What it takes to run the nodes again, once a picture is asked for.
+#[derive(Clone, Debug)]
+pub struct PictureSetup {
+    pub tree: BehaviorTree,
+    pub plane: Plane,
+    pub horizon: u64,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct NodePicture {
@@ -15,8 +25,8 @@ pub struct NodePicture {
     pub children: Vec<String>,
     /// Whether the bound is the sum of the children's times.
     pub adds_times: bool,
-    /// A node with memory has none.
-    pub regions: Option<Shaded>,
+    /// The node and the goals of its children, if its regions were measured.
+    pub measured: Option<(NodeId, Vec<NodeId>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,36 +49,43 @@ pub enum Shade {
     Missed,
 }
 
-impl Lab<'_> {
+impl Lemmas {
     /// Shades the starts if they fill a plane, and else a cut through the first witness that matters.
-    pub(super) fn regions_picture(&self, id: NodeId, whole: &Subtree, prediction: &Prediction) -> Result<Shaded> {
+    pub(crate) fn shaded(&self, lemma: &CompositionLemma) -> Option<Shaded> {
         const CELLS: usize = 64;
-        let (model, node) = (self.runner.model, &self.tree.nodes[id]);
-        let free = self.plane.starts.extents.iter().filter(|extent| !matches!(extent, Extent::Pinned(_))).count();
-        if free == self.plane.axes.len() {
-            return Ok(self.shade(whole, &prediction.region));
-        }
+        let (PictureSetup { tree, plane, horizon }, (id, goals)) = (&self.setup, lemma.picture.measured.as_ref()?);
+        let (model, progress) = (&tree.model, &Progress::default());
+        let free = plane.starts.extents.iter().filter(|extent| !matches!(extent, Extent::Pinned(_))).count();
         let witness =
-            prediction.premises.iter().filter(|premise| !premise.textbook).find_map(|premise| premise.witness.as_ref());
-        let plane = self.plane.slice(model, &witness.map_or_else(|| self.plane.middle(), State::to_vec), CELLS);
-        let (indices, states) = admitted(model, &plane.starts)?;
-        let cut = Lab { runner: self.runner.clone(), plane, indices, states, ..*self };
-        let children = cut.children(id)?;
-        let region = match node.kind {
-            Kind::Chain { goes_on, .. } => chain::predicted_region(goes_on, &children),
-            Kind::Parallel { needed, .. } => parallel::predicted_region(needed, &children),
-            _ => vec![None; cut.states.len()],
+            lemma.premises.iter().filter(|premise| !premise.textbook).find_map(|premise| premise.witness.as_ref());
+        let plane = match free == plane.axes.len() {
+            true => plane.clone(),
+            false => plane.slice(model, &witness.map_or_else(|| plane.middle(), State::to_vec), CELLS),
         };
-        Ok(cut.shade(&cut.subtree(id)?, &region))
+        let (indices, states) = admitted(model, &plane.starts).ok()?;
+        let (runner, horizon) = (Runner::nominal(model, progress), *horizon);
+        Experiment { runner, tree: &tree.tree, plane, indices, states, horizon, seed: 0 }.shaded(*id, goals).ok()
+    }
+}
+
+impl Experiment<'_> {
+    fn shaded(&self, id: NodeId, goals: &[NodeId]) -> Result<Shaded> {
+        let children = self.children(id, goals)?;
+        let region = match self.tree.nodes[id].shape() {
+            Shape::Chain { goes_on, .. } => chain::predicted_region(goes_on, &children),
+            Shape::Parallel { needed, .. } => parallel::predicted_region(needed, &children),
+            _ => vec![None; self.states.len()],
+        };
+        Ok(self.shade(&self.subtree(id)?, &region))
     }
 
     fn shade(&self, whole: &Subtree, region: &[Option<usize>]) -> Shaded {
         let mut shades = vec![None; self.plane.starts.count() as usize];
-        for (index, pair) in self.indices.iter().zip(whole.places.iter().zip(region)) {
+        for (index, pair) in self.indices.iter().zip(whole.memberships.iter().zip(region)) {
             shades[*index as usize] = Some(match pair {
-                (Place::Success, _) => Shade::Success,
-                (Place::Attracted(_), Some(child)) => Shade::Predicted(*child),
-                (Place::Attracted(_), None) => Shade::Unpredicted,
+                (Membership::Success, _) => Shade::Success,
+                (Membership::Attracted(_), Some(child)) => Shade::Predicted(*child),
+                (Membership::Attracted(_), None) => Shade::Unpredicted,
                 (_, Some(_)) => Shade::Missed,
                 (_, None) => Shade::Lost,
             });

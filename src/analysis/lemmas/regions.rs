@@ -7,11 +7,11 @@ use crate::analysis::memoryless::Runner;
 use crate::analysis::{Outcome, Plane};
 use crate::error::Result;
 use crate::expr::{ExprId, Node, Slot};
-use crate::model::{Clock, NodeId, State, Status, Tree};
+use crate::model::{Clock, NodeId, Shape, State, Status, Tree};
 use crate::tick::{Machine, Tick};
 
 /// The tree under test, and the starts that it is tested on.
-pub struct Lab<'a> {
+pub struct Experiment<'a> {
     pub runner: Runner<'a>,
     pub tree: &'a Tree,
     pub plane: Plane,
@@ -24,7 +24,7 @@ pub struct Lab<'a> {
 
 /// The region that a state lies in.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Place {
+pub enum Membership {
     Success,
     Failure,
     /// In R′, so many ticks from S.
@@ -33,7 +33,7 @@ pub enum Place {
     Lost(Outcome),
 }
 
-impl Place {
+impl Membership {
     pub fn ticks(self) -> Option<u64> {
         if let Self::Attracted(ticks) = self { Some(ticks.into()) } else { None }
     }
@@ -66,57 +66,88 @@ pub struct Subtree {
     pub tree: Tree,
     machine: Machine,
     /// Where each start lies.
-    pub places: Vec<Place>,
+    pub memberships: Vec<Membership>,
     /// The longest time to Success seen so far, in ticks.
     pub tau: Option<u64>,
 }
 
 impl Subtree {
-    pub fn count(&self, is_counted: impl Fn(Place) -> bool) -> u64 {
-        self.places.iter().filter(|place| is_counted(**place)).count() as u64
+    pub fn count(&self, is_counted: impl Fn(Membership) -> bool) -> u64 {
+        self.memberships.iter().filter(|membership| is_counted(**membership)).count() as u64
     }
 
     pub fn regions(&self, clock: Clock) -> ChildRegions {
         ChildRegions {
             node: self.name.clone(),
-            attracted: self.count(Place::is_attracted),
-            success: self.count(|place| place == Place::Success),
-            failure: self.count(|place| place == Place::Failure),
+            attracted: self.count(Membership::is_attracted),
+            success: self.count(|membership| membership == Membership::Success),
+            failure: self.count(|membership| membership == Membership::Failure),
             tau: self.tau.map(|ticks| clock.seconds(ticks)),
         }
     }
 }
 
-impl Lab<'_> {
-    /// The node and all under it. Only those nodes are copied, since a wide node needs a copy for each child.
+impl Experiment<'_> {
+    /// The node and all under it.
     pub fn cut(&self, top: NodeId) -> Tree {
-        let mut ids = self.tree.under(top);
-        ids.sort_unstable();
-        let renumber = |id: NodeId| ids.partition_point(|other| *other < id);
-        let mut nodes: Vec<_> = ids.iter().map(|id| self.tree.nodes[*id].clone()).collect();
-        nodes.iter_mut().flat_map(|node| &mut node.children).for_each(|child| *child = renumber(*child));
-        Tree { name: self.short_name(top), nodes, root: renumber(top) }
+        self.tree.part(self.short_name(top), top, &self.tree.nodes[top].children)
     }
 
     pub fn subtree(&self, top: NodeId) -> Result<Subtree> {
-        let tree = self.cut(top);
+        self.measured(self.cut(top))
+    }
+
+    fn measured(&self, tree: Tree) -> Result<Subtree> {
         let machine = Machine::of_runs(self.runner.model, &tree);
-        let mut subtree = Subtree { name: tree.name.clone(), tree, machine, places: Vec::new(), tau: None };
-        subtree.places = self.places(&subtree, &self.states)?;
-        subtree.tau = subtree.places.iter().filter_map(|place| place.ticks()).max();
+        let mut subtree = Subtree { name: tree.name.clone(), tree, machine, memberships: Vec::new(), tau: None };
+        subtree.memberships = self.memberships(&subtree, &self.states)?;
+        subtree.tau = subtree.memberships.iter().filter_map(|membership| membership.ticks()).max();
         Ok(subtree)
     }
 
-    pub fn children(&self, id: NodeId) -> Result<Vec<Subtree>> {
-        self.tree.nodes[id].children.par_iter().map(|child| self.subtree(*child)).collect()
+    /// Each child of a node, run alone. With `goals`, a child also succeeds where one of those before it does.
+    pub fn children(&self, id: NodeId, goals: &[NodeId]) -> Result<Vec<Subtree>> {
+        let children = &self.tree.nodes[id].children;
+        let child = |(position, child): (usize, &NodeId)| {
+            let mut parts: Vec<NodeId> =
+                goals.iter().copied().filter(|goal| children[..position].contains(goal)).collect();
+            if parts.is_empty() || goals.contains(child) {
+                return self.subtree(*child);
+            }
+            let until: Vec<String> = parts.iter().map(|goal| self.short_name(*goal)).collect();
+            parts.push(*child);
+            self.measured(self.tree.part(
+                format!("{} until {}", self.short_name(*child), until.join(" or ")),
+                id,
+                &parts,
+            ))
+        };
+        children.par_iter().enumerate().map(child).collect()
     }
 
-    pub fn places(&self, subtree: &Subtree, states: &[Vec<f64>]) -> Result<Vec<Place>> {
+    /// The children of a Fallback that only test, and that come before one that acts. They say when its work is done.
+    pub fn goals(&self, id: NodeId) -> Vec<NodeId> {
+        // Each child is compiled with all of its goals.
+        const MOST_GOALS: usize = 8;
+        let node = &self.tree.nodes[id];
+        if !matches!(node.shape(), Shape::Chain { goes_on: Status::Failure, .. }) {
+            return Vec::new();
+        }
+        let last_action = node.children.iter().rposition(|child| !self.tree.only_tests(*child)).unwrap_or(0);
+        node.children[..last_action]
+            .iter()
+            .copied()
+            .filter(|child| self.tree.only_tests(*child))
+            .take(MOST_GOALS)
+            .collect()
+    }
+
+    pub fn memberships(&self, subtree: &Subtree, states: &[Vec<f64>]) -> Result<Vec<Membership>> {
         self.runner.each(&subtree.machine, states, self.horizon, |run| match (Outcome::of(run.stop), run.ticks) {
-            (Outcome::Success, 0) => Place::Success,
-            (Outcome::Failure, 0) => Place::Failure,
-            (Outcome::Success, ticks) => Place::Attracted(ticks as u32),
-            (outcome, _) => Place::Lost(outcome),
+            (Outcome::Success, 0) => Membership::Success,
+            (Outcome::Failure, 0) => Membership::Failure,
+            (Outcome::Success, ticks) => Membership::Attracted(ticks as u32),
+            (outcome, _) => Membership::Lost(outcome),
         })
     }
 

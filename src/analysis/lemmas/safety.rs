@@ -1,31 +1,43 @@
 //! The safety lemma: a safeguarding first child keeps a Sequence safe, if the other children take short steps.
 
-use super::regions::Lab;
+use super::regions::Experiment;
 use super::steps::{Steps, Worst};
 use super::{Flaw, Premise, SafetyLemma};
 use crate::analysis::Sampling;
 use crate::analysis::check::{CheckOptions, Verdict};
-use crate::analysis::memoryless::{Runner, admitted, why_not_memoryless};
+use crate::analysis::memoryless::{Runner, admitted};
+use crate::analysis::objection::Objection;
 use crate::error::Result;
 use crate::expr::ExprId;
-use crate::model::{Claim, During, Kind, NodeId, ResolvedCheck, Status, Tree};
+use crate::model::{Claim, During, LeafUse, NodeId, ResolvedCheck, Shape, Status, Tree};
 use crate::sample::{Disturbances, Starts};
 use crate::tick::{ClaimMachine, Clearance, Obligation, Stop, Watch};
 
-impl Lab<'_> {
+/// What makes two subtrees the same guard, whichever notation each is in. A label can hide a tree file's ports.
+fn signature(tree: &Tree, top: NodeId) -> Vec<(Shape, usize, Option<&str>, Vec<ExprId>)> {
+    let nodes = tree.under(top).into_iter().filter(|id| tree.unwrapped(*id) == *id).map(|id| &tree.nodes[id]);
+    nodes
+        .map(|node| {
+            let name = node.leaf().map(|leaf| &*leaf.name).or((node.shape() == Shape::Other).then_some(&*node.label));
+            (node.shape(), node.children.len(), name, node.leaf().map_or_else(|| node.guards(), LeafUse::expressions))
+        })
+        .collect()
+}
+
+impl Experiment<'_> {
     /// The lemma for each `safeguards` check whose tree is the first child of this Sequence.
     pub(super) fn safety(&self, id: NodeId) -> Result<Vec<SafetyLemma>> {
         let node = &self.tree.nodes[id];
-        let Kind::Chain { goes_on: Status::Success, memory } = node.kind else { return Ok(Vec::new()) };
+        let Shape::Chain { goes_on: Status::Success, memory } = node.shape() else { return Ok(Vec::new()) };
         let mut lemmas = Vec::new();
         for check in &self.runner.model.0.checks {
             let Obligation { obstacle, clearance, .. } = Obligation::of(self.runner.model, check);
             let Some((obstacle, Clearance { step, inside })) = obstacle.zip(clearance) else { continue };
-            if check.tree.notation(check.tree.root) != self.tree.notation(node.children[0]) {
+            if signature(&check.tree, check.tree.root) != signature(self.tree, node.children[0]) {
                 continue;
             }
             let mut lemma = SafetyLemma { check: check.name.clone(), step: step.value, ..Default::default() };
-            lemma.premises = self.structure(node.children[0], memory);
+            lemma.premises = self.structure(id, memory);
             if lemma.premises.iter().all(|premise| premise.holds) {
                 let tree = self.cut(id);
                 self.test_guard(&mut lemma)?;
@@ -44,12 +56,13 @@ impl Lab<'_> {
         Ok(lemmas)
     }
 
-    fn structure(&self, guard: NodeId, resumes: bool) -> Vec<Premise> {
+    fn structure(&self, sequence: NodeId, resumes: bool) -> Vec<Premise> {
+        let (label, guard) = (&self.tree.nodes[sequence].label, self.tree.nodes[sequence].children[0]);
         let flaw = |detail| Flaw { witness: None, detail };
         let unchecked = resumes.then(|| {
-            format!("a MemorySequence resumes at its running child, so `{}` is not rechecked", self.short_name(guard))
+            format!("a {label} resumes at its running child, so `{}` is not rechecked", self.short_name(guard))
         });
-        let stateful = why_not_memoryless(self.runner.model, self.tree, guard);
+        let stateful = Objection::to_memoryless(self.runner.model, self.tree, guard).map(|why| why.to_string());
         vec![
             Premise::new("the guard is rechecked on every tick", unchecked.map(flaw)),
             Premise::new("the guard depends on the state alone", stateful.map(flaw)),

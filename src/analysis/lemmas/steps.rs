@@ -1,6 +1,6 @@
 //! Watches the steps that a guarded Sequence takes from inside X, the region that a `safeguards` check assumes.
 
-use super::regions::{Lab, returned};
+use super::regions::{Experiment, returned};
 use crate::analysis::memoryless::period;
 use crate::error::Result;
 use crate::expr::{Binary, ExprId, Graph, Node, Slot};
@@ -28,13 +28,13 @@ pub struct Steps {
 }
 
 /// The tallies that keep a run's [`Worst`].
-struct Record {
+struct WorstTallies {
     score: Slot,
     before: Vec<Slot>,
     after: Vec<Slot>,
 }
 
-impl Record {
+impl WorstTallies {
     /// Keeps the step from `before` to `after` if it `counts` and beats the score so far.
     fn keep(tick: &mut Tick, counts: ExprId, score: ExprId, [before, after]: [&[ExprId]; 2]) -> Self {
         let mut tallies = || before.iter().map(|_| tick.new_tally(0.0)).collect();
@@ -57,7 +57,7 @@ impl Record {
     }
 }
 
-impl Lab<'_> {
+impl Experiment<'_> {
     /// Runs the Sequence from every start, on past its own end. Each tick scores the step that led to it.
     pub(super) fn steps(&self, tree: &Tree, check: &ResolvedCheck, inside: Option<ExprId>) -> Result<Steps> {
         let model = self.runner.model;
@@ -89,7 +89,7 @@ impl Lab<'_> {
             let acts_inside = graph.and(inside, acts);
             (slot, graph.stored(acts_inside))
         });
-        let records = watches.map(|(counts, score)| Record::keep(&mut tick, counts, score, [&before, &now]));
+        let records = watches.map(|(counts, score)| WorstTallies::keep(&mut tick, counts, score, [&before, &now]));
         tick.program.assign(last.into_iter().zip(now).chain(flags).collect());
         tick.set_inputs();
         let machine = tick.advance();

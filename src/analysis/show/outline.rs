@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::behavior_tree::BehaviorTree;
-use crate::model::{Kind, NodeId, Status, Tree};
+use crate::model::{NodeId, Shape, Status, Tree};
 
 /// The part that a node plays, which decides how it is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -58,13 +58,9 @@ impl NodeOutline {
     /// The subtree at `top`.
     pub(crate) fn of(tree: &Tree, top: NodeId) -> Self {
         let node = &tree.nodes[top];
-        let star = |memory: &bool| if *memory { "*" } else { "" };
-        let (kind, symbol) = match &node.kind {
-            Kind::Xml(xml) => super::tree_file::notation(node, &xml.rule),
-            Kind::Leaf(leaf) if leaf.is_condition() => (NodeKind::Condition, None),
-            Kind::Chain { goes_on: Status::Success, memory } => (NodeKind::Control, Some(format!("→{}", star(memory)))),
-            Kind::Chain { memory, .. } => (NodeKind::Control, Some(format!("?{}", star(memory)))),
-            Kind::Parallel { needed, memory } => (NodeKind::Control, Some(format!("⇉{} {needed}", star(memory)))),
+        let (kind, symbol) = match node.shape() {
+            Shape::Condition => (NodeKind::Condition, None),
+            shape @ (Shape::Chain { .. } | Shape::Parallel { .. }) => (NodeKind::Control, symbol(shape)),
             _ if node.children.is_empty() => (NodeKind::Action, None),
             _ if node.children.len() == 1 => (NodeKind::Decorator, None),
             _ => (NodeKind::Control, None),
@@ -72,6 +68,17 @@ impl NodeOutline {
         let children = node.children.iter().map(|child| Self::of(tree, *child));
         let conditions = node.xml().map(|xml| xml.hooks.written.clone()).unwrap_or_default();
         Self { symbol, name: node.name.clone(), conditions, ..Self::new(&node.label, kind, children) }
+    }
+}
+
+/// The usual sign of a shape, if it has one.
+pub(super) fn symbol(shape: Shape) -> Option<String> {
+    let star = |memory| if memory { "*" } else { "" };
+    match shape {
+        Shape::Chain { goes_on: Status::Success, memory } => Some(format!("→{}", star(memory))),
+        Shape::Chain { memory, .. } => Some(format!("?{}", star(memory))),
+        Shape::Parallel { needed, memory } => Some(format!("⇉{} {needed}", star(memory))),
+        _ => None,
     }
 }
 

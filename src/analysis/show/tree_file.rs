@@ -1,10 +1,11 @@
 //! The shapes of BehaviorTree.CPP trees, with or without a model.
 
+use super::outline::symbol;
 use super::{NodeKind, NodeOutline, Outline};
 use crate::error::Result;
 use crate::load::TreeFile;
-use crate::model::xml::{Behavior, Builtin, Document, Element, Keeps, Version, XmlRule};
-use crate::model::{Status, TreeNode};
+use crate::model::Shape;
+use crate::model::xml::{Behavior, Builtin, Document, Element, Keeps, Version};
 
 impl TreeFile {
     /// Every tree in the file, custom nodes too. A subtree is shown where it is defined, not where it is used.
@@ -21,11 +22,6 @@ impl TreeFile {
     }
 }
 
-/// The usual sign, for the nodes that do just what it stands for.
-fn sign(goes_on: Status, has_memory: bool) -> Option<String> {
-    Some(format!("{}{}", if goes_on == Status::Success { "→" } else { "?" }, if has_memory { "*" } else { "" }))
-}
-
 fn outline(element: &Element, document: &Document, version: Version) -> NodeOutline {
     let id = element.id.text();
     let is_subtree = element.has_subtree_tag() || document.subtree(element).is_some();
@@ -40,23 +36,14 @@ fn outline(element: &Element, document: &Document, version: Version) -> NodeOutl
         _ => NodeKind::Control,
     };
     let symbol = match behavior {
-        Some(Behavior::Chain { goes_on, yields: false, keeps: Keeps::Nothing }) => sign(goes_on, true),
-        Some(Behavior::Reactive(goes_on)) => sign(goes_on, false),
+        Some(Behavior::Chain { goes_on, yields: false, keeps: Keeps::Nothing }) => {
+            symbol(Shape::Chain { goes_on, memory: true })
+        }
+        Some(Behavior::Reactive(goes_on)) => symbol(Shape::Chain { goes_on, memory: false }),
         _ => None,
     };
     let label = if is_subtree { format!("SubTree({id})") } else { element.label(builtin) };
     let children = element.children.iter().map(|child| outline(child, document, version));
     let name = element.name.clone().filter(|name| name != id);
     NodeOutline { symbol, name, conditions: element.conditions(), ..NodeOutline::new(label, kind, children) }
-}
-
-/// The kind and the sign of a node in a model.
-pub fn notation(node: &TreeNode, rule: &XmlRule) -> (NodeKind, Option<String>) {
-    match rule {
-        XmlRule::Chain { goes_on, yields: false, keeps: Keeps::Nothing } => (NodeKind::Control, sign(*goes_on, true)),
-        XmlRule::Reactive(goes_on) => (NodeKind::Control, sign(*goes_on, false)),
-        XmlRule::Leaf(leaf) if leaf.is_condition() => (NodeKind::Condition, None),
-        XmlRule::Script(script) if script.writes.is_empty() => (NodeKind::Condition, None),
-        _ => ([NodeKind::Action, NodeKind::Decorator, NodeKind::Control][node.children.len().min(2)], None),
-    }
 }

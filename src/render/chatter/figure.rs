@@ -1,6 +1,6 @@
 //! The boundaries with the fields on both sides, beside the run that chatters most.
 
-use crate::analysis::chatter::picture::Slice;
+use crate::analysis::chatter::picture::{ChatterPicture, Slice};
 use crate::analysis::chatter::{BoundaryClass, Chatter};
 use crate::model::Value;
 use crate::render::plot::{Arrows, Axis, Boxes, Color, Figure, Line, Marker, Markers, Panel, Raster, Rule, palette};
@@ -21,26 +21,30 @@ fn tint(actors: usize) -> Color {
 impl Chatter {
     /// The boundaries coloured by class, over the field of each acting leaf, and the run with the shortest rest.
     pub fn figure(&self) -> Figure {
-        let picture = &self.picture;
+        let picture = self.picture();
         let mut caption =
             vec!["Sampled evidence. Backgrounds show the acting leaves; in white the run has ended.".to_owned()];
         let mut panels = Vec::new();
         if let Some(slice) = &picture.slice {
-            panels.push(if slice.axes.len() == 2 { self.plane(slice) } else { self.line(slice) });
+            panels.push(if slice.axes.len() == 2 { picture.plane(slice) } else { picture.line(slice) });
             if slice.held.iter().next().is_some() {
                 caption.push(format!("The boundaries are cut at {}.", slice.held));
             }
         }
-        panels.push(self.run_panel());
-        caption.push(format!("The run starts at {}.", picture.run.start));
+        let title =
+            if self.min_dwell.is_some() { "The run with the shortest rest" } else { "The run with the most switches" };
+        panels.push(picture.run_panel(self.dt).title(title));
+        caption.extend(picture.run.variable.map(|_| format!("The run starts at {}.", picture.run.start)));
         caption.extend(self.not_applicable.iter().map(|reason| format!("The λ test does not apply: {reason}.")));
         let named = if picture.actors.len() <= MOST_KEYS { picture.actors.len() } else { 0 };
         let keys = picture.actors.iter().take(named).enumerate().map(|(index, name)| (name, tint(index)));
         Figure::grid(format!("Chattering in {}", self.tree), panels.len(), panels).keys(keys).caption(caption.join(" "))
     }
+}
 
+impl ChatterPicture {
     fn axis(&self, variable: usize) -> Axis {
-        let variable = &self.picture.variables[variable];
+        let variable = &self.variables[variable];
         let axis = Axis::new(&variable.name).unit(variable.unit.as_deref().unwrap_or(""));
         if variable.boolean {
             axis.ticks([false, true].map(|is| (is.into(), Value::Bool(is).to_string())))
@@ -81,7 +85,7 @@ impl Chatter {
         let rules = classes(slice).flat_map(|(points, name, color)| {
             points.into_iter().map(move |[x, _]| Rule::vertical(x, color).label(name))
         });
-        let step = Axis::new(format!("change of {} in a tick", self.picture.variables[variable].name));
+        let step = Axis::new(format!("change of {} in a tick", self.variables[variable].name));
         Panel::new(self.slice_axis(slice, 0), step)
             .title("Switching boundaries")
             .layer(Boxes::bands(bands))
@@ -90,21 +94,21 @@ impl Chatter {
             .layers(rules)
     }
 
-    fn run_panel(&self) -> Panel {
-        let run = &self.picture.run;
+    fn run_panel(&self, dt: f64) -> Panel {
+        let run = &self.run;
         let stretches = run.ticks.chunk_by(|a, b| a.2 == b.2);
-        let bands = stretches.map(|ticks| ([ticks[0].0, ticks[ticks.len() - 1].0 + self.dt], tint(ticks[0].2)));
-        let line = Line::new(run.ticks.iter().map(|(time, state, _)| [*time, state[run.variable]]), palette::INK);
-        let title =
-            if self.min_dwell.is_some() { "The run with the shortest rest" } else { "The run with the most switches" };
+        let bands = stretches.map(|ticks| ([ticks[0].0, ticks[ticks.len() - 1].0 + dt], tint(ticks[0].2)));
         let mut time = Axis::new("time").unit("s");
         if let Some((first, last)) = run.ticks.first().zip(run.ticks.last()) {
-            time = time.range(first.0, last.0 + self.dt);
+            time = time.range(first.0, last.0 + dt);
         }
-        Panel::new(time, self.axis(run.variable))
-            .title(title)
+        let Some(variable) = run.variable else {
+            return Panel::new(time, Axis::rows(["acting"])).layer(Boxes::bands(bands));
+        };
+        let line = Line::new(run.ticks.iter().map(|(time, state, _)| [*time, state[variable]]), palette::INK);
+        Panel::new(time, self.axis(variable))
             .layer(Boxes::bands(bands))
-            .layer(if self.picture.variables[run.variable].is_discrete() { line.step() } else { line })
+            .layer(if self.variables[variable].is_discrete() { line.step() } else { line })
     }
 }
 

@@ -69,13 +69,11 @@ impl Chatter {
             count(ticks),
             if ticks == 1 { "" } else { "s" }
         )?;
-        writeln!(
-            f,
-            "                 {} acts again at {} s in the run from {}",
-            rest.action,
-            number(rest.time),
-            rest.start
-        )
+        write!(f, "                 {} acts again at {} s", rest.action, number(rest.time))?;
+        if rest.start.iter().next().is_some() {
+            write!(f, " in the run from {}", rest.start)?;
+        }
+        writeln!(f)
     }
 
     fn ticks(&self, seconds: f64) -> u64 {

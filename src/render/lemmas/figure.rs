@@ -32,8 +32,10 @@ impl Lemmas {
     /// The predicted and measured regions and times of the first few memoryless nodes.
     pub fn figure(&self) -> Figure {
         let title = format!("Lemmas of {}", self.tree);
-        let rows = self.nodes.iter().filter_map(|lemma| Some([region_panel(lemma)?, time_panel(lemma)]));
-        let panels: Vec<Panel> = rows.take(MOST_NODES).flatten().collect();
+        let shaded = self.nodes.iter().filter_map(|lemma| Some((lemma, self.shaded(lemma)?)));
+        let rows: Vec<(&CompositionLemma, Shaded)> = shaded.take(MOST_NODES).collect();
+        let panels: Vec<Panel> =
+            rows.iter().flat_map(|(lemma, shaded)| [region_panel(lemma, shaded), time_panel(lemma)]).collect();
         let Some(top) = self.nodes.first() else {
             return Figure::single(title, TreeNode::action(&self.tree)).caption("No node has two children.");
         };
@@ -44,8 +46,7 @@ impl Lemmas {
             return Figure::single(title, TreeNode::control(&top.picture.label, children)).caption(caption);
         }
         let mut caption = "Sampled evidence.".to_owned();
-        let planes = self.nodes.iter().filter_map(|lemma| lemma.picture.regions.as_ref()).take(MOST_NODES);
-        let notes: Vec<String> = planes.map(|shaded| shaded.plane.caption("the worst")).collect();
+        let notes: Vec<String> = rows.iter().map(|(_, shaded)| shaded.plane.caption("the worst")).collect();
         if notes.iter().all(|note| *note == notes[0]) {
             caption += &format!(" {}", notes[0]);
         } else {
@@ -58,8 +59,7 @@ impl Lemmas {
     }
 }
 
-fn region_panel(lemma: &CompositionLemma) -> Option<Panel> {
-    let Shaded { plane, cells } = lemma.picture.regions.as_ref()?;
+fn region_panel(lemma: &CompositionLemma, Shaded { plane, cells }: &Shaded) -> Panel {
     let shades: std::collections::BTreeSet<Shade> = cells.iter().flatten().copied().collect();
     let mut panel = plane
         .panel()
@@ -76,7 +76,7 @@ fn region_panel(lemma: &CompositionLemma) -> Option<Panel> {
             panel = panel.layer(Markers::new(marker, points, palette::INK).label(label));
         }
     }
-    Some(panel)
+    panel
 }
 
 /// Whether a state lies in the picture, and has the values at which that is cut.
