@@ -28,7 +28,7 @@ class SamplingOptions(RunOptions, total=False):
     grid: int | Sequence[int] | None
     """Cells along every continuous axis, or along each."""
     samples: int | None
-    """The number of low-discrepancy starts, in place of a grid."""
+    """The number of random starts, evenly spread, in place of a grid."""
     seed: int | None
     """Draws the disturbances at random; without it they are nominal."""
 

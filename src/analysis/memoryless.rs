@@ -23,7 +23,7 @@ pub fn starts_or_about(model: &Model, sampling: &Sampling, points: u64) -> Resul
         let error = Error::new(format!("this takes at most {} starts, not {}", limits::PROBED_POINTS, starts.count()));
         return Err(error.hint("use a coarser grid, fix some variables, or take samples"));
     }
-    Ok(starts)
+    Ok(starts.seeded(sampling.seed.unwrap_or(0)))
 }
 
 /// The starts at which `from` holds, with their indices.
@@ -69,9 +69,18 @@ impl<'a> Runner<'a> {
         horizon: u64,
         read: impl Fn(&Run) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let starts = Starts::list(&Region::whole(self.model.state()), states);
-        let rollouts =
-            Rollouts { machine, starts: &starts, horizon, disturbances: &self.disturbances, progress: self.progress };
+        self.each_of(machine, &Starts::list(&Region::whole(self.model.state()), states), horizon, read)
+    }
+
+    /// What `read` makes of each run of `starts`.
+    pub fn each_of<T: Send>(
+        &self,
+        machine: &Machine,
+        starts: &Starts,
+        horizon: u64,
+        read: impl Fn(&Run) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let rollouts = Rollouts { machine, starts, horizon, disturbances: &self.disturbances, progress: self.progress };
         Ok(rollouts.collect(read)?.into_iter().flatten().collect())
     }
 

@@ -13,6 +13,7 @@ pub(crate) mod report;
 mod sampling;
 pub(crate) mod show;
 pub(crate) mod simulate;
+mod statistics;
 pub(crate) mod sweep;
 
 pub use objection::Inapplicable;

@@ -35,7 +35,7 @@ impl Sampling {
         Self { density: Density::Grid(cells.into_iter().collect()), ..self }
     }
 
-    /// Starts at so many points of a low-discrepancy sequence, in place of a grid.
+    /// Starts at so many random points, in place of a grid: one in each of as many equal parts of the region.
     pub fn samples(self, count: u64) -> Self {
         Self { density: Density::Samples(count), ..self }
     }
@@ -57,7 +57,9 @@ impl Sampling {
         Self { horizon: Some(seconds), ..self }
     }
 
-    /// Draws the disturbances at random. The draws depend only on the seed, the start and the tick.
+    /// Draws the disturbances at random. No two runs share their draws, even from equal starts.
+    ///
+    /// It also seeds the [`samples`](Self::samples), whose seed is otherwise 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
     }
@@ -103,7 +105,7 @@ impl Sampling {
     }
 
     pub(crate) fn starts(&self, model: &Model) -> Result<Starts> {
-        Starts::new(model, &self.region(model)?, &self.density)
+        Ok(Starts::new(model, &self.region(model)?, &self.density)?.seeded(self.seed.unwrap_or(0)))
     }
 
     pub(crate) fn disturbances(&self, model: &Model) -> Disturbances {

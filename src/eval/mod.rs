@@ -11,7 +11,7 @@ mod simplify;
 mod tests;
 
 pub(crate) use builder::ProgramBuilder;
-pub(crate) use draw::{Dice, Draw, DrawCounts, Draws, Passed};
+pub(crate) use draw::{Dice, Draw, DrawCounts, Draws, Passed, mix};
 pub(crate) use lanes::{LANES, Lanes, Mask, Tape};
 pub(crate) use point::Point;
 pub(crate) use program::{Block, Call, Exit, Label, Program, Step, StopId};

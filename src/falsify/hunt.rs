@@ -123,16 +123,15 @@ impl<'a> Hunt<'a> {
         Self { findings, judge, sampling, aims, rules, rng }
     }
 
-    /// Hunts over all the starts. It is an error if none can be found.
-    pub fn everywhere(&mut self) -> Result<()> {
+    /// Hunts over all the starts. Returns whether it found any.
+    pub fn everywhere(&mut self) -> Result<bool> {
         let Judge { model, check, .. } = self.judge;
         let region = &check.region;
         // Made first, so that a bad grid is refused before any work.
         let asked = Starts::new(model, region, &self.sampling.density)?;
         self.findings.spread = self.landmarks(region, LANDMARKS);
         if self.findings.spread.is_empty() {
-            let error = check.place.error(format!("no start was found for the check `{}`", check.name));
-            return Err(error.hint("`from` must hold somewhere in the ranges; `at` can move them, or pin a variable"));
+            return Ok(false);
         }
         self.sample(&Starts::list(region, &self.findings.spread))?;
         if self.sampling.density == Density::Automatic {
@@ -144,7 +143,7 @@ impl<'a> Hunt<'a> {
         if let Some(SampledClearance { max_step, counterexample }) = self.judge.clearance(&mut self.rng) {
             (self.findings.max_step, self.findings.counterexample) = (max_step, counterexample);
         }
-        self.close_in(&self.findings.spread.clone())
+        self.close_in(&self.findings.spread.clone()).map(|()| true)
     }
 
     /// Hunts again from boxes of starts, such as the cells that resist a proof. Each has a `[lo, hi]` for each variable.
@@ -242,7 +241,7 @@ impl<'a> Hunt<'a> {
             self.findings.figures = self.findings.figures.merge(figures);
             for (index, score) in worst.into_iter().flatten() {
                 let start = starts.state(index);
-                self.keep(score, &Trial::new(start.clone(), Source::Drawn(rule.clone(), rule.key(&start))));
+                self.keep(score, &Trial::new(start.clone(), Source::Drawn(rule.clone(), starts.key(&rule, index))));
             }
         }
         Ok(())

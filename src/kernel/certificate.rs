@@ -131,6 +131,11 @@ impl Certificate {
         }
     }
 
+    /// The hash that a certificate of this check has.
+    pub(crate) fn fingerprint(model: &Model, check: &ResolvedCheck) -> String {
+        hash(model, check)
+    }
+
     /// Whether it was made for this very model, with these parameters and starts.
     pub(crate) fn is_for(&self, model: &Model, check: &ResolvedCheck) -> bool {
         self.hash == hash(model, check)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::xml::{Keeps, XmlNode, XmlRule};
+use super::xml::{XmlNode, XmlRule};
 use super::{LeafUse, Scope, Status};
 use crate::error::{Error, Place, Result};
 
@@ -59,19 +59,6 @@ impl TreeNode {
 
     pub fn xml(&self) -> Option<&XmlNode> {
         if let Kind::Xml(node) = &self.kind { Some(node) } else { None }
-    }
-
-    /// For a Sequence or a Fallback of either notation, the status on which it goes on and whether it has memory.
-    pub fn chain(&self) -> Option<(Status, bool)> {
-        match &self.kind {
-            Kind::Chain { goes_on, memory } => Some((*goes_on, *memory)),
-            Kind::Xml(node) if node.hooks.written.is_empty() => match node.rule {
-                XmlRule::Reactive(goes_on) => Some((goes_on, false)),
-                XmlRule::Chain { goes_on, yields: false, keeps: Keeps::Nothing } => Some((goes_on, true)),
-                _ => None,
-            },
-            _ => None,
-        }
     }
 
     /// The state variables that the node assigns in the middle of a tick.

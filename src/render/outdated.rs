@@ -8,7 +8,7 @@ use ndarray_npy::NpzReader;
 use serde::{Deserialize, Serialize};
 
 use super::OutputFile;
-use crate::analysis::check::{CheckReport, CheckResult, Witness};
+use crate::analysis::check::{CheckReport, CheckResult, Verdict, Witness};
 use crate::analysis::map::Map;
 
 /// A file that must not stay in the folder in which a result is saved, such as the certificate of a refuted check.
@@ -22,7 +22,10 @@ pub struct OutdatedFile {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Evidence {
-    Certificate,
+    /// Any certificate but one with this hash, which still proves the check.
+    Certificate {
+        unless: Option<String>,
+    },
     Witness,
     ProvedCells,
 }
@@ -46,10 +49,12 @@ impl OutdatedFile {
 impl Evidence {
     fn is_in(&self, path: &Path) -> io::Result<bool> {
         Ok(match self {
-            Self::Certificate => {
+            Self::Certificate { unless } => {
+                // Both fields come before the proof, which can be large.
                 let mut head = Vec::new();
-                File::open(path)?.take(64).read_to_end(&mut head)?;
-                String::from_utf8_lossy(&head).contains("\"btspace_certificate\":")
+                File::open(path)?.take(1 << 16).read_to_end(&mut head)?;
+                let head = String::from_utf8_lossy(&head);
+                head.starts_with("{\"btspace_certificate\":") && unless.as_ref().is_none_or(|hash| !head.contains(hash))
             }
             Self::Witness => Witness::load(path).is_ok(),
             Self::ProvedCells => {
@@ -61,9 +66,12 @@ impl Evidence {
 }
 
 impl CheckResult {
-    /// The check's certificate unless it is proved, and its witness unless it has one.
+    /// The check's witness unless it has one, and its certificate unless it is proved.
+    ///
+    /// A certificate of this very model and these parameters stays, unless the check is refuted.
     pub fn outdated_files(&self) -> Vec<OutdatedFile> {
-        let certificate = self.certificate.is_none().then_some(("cert", Evidence::Certificate));
+        let unless = (self.verdict != Verdict::Refuted).then(|| self.fingerprint.clone());
+        let certificate = self.certificate.is_none().then_some(("cert", Evidence::Certificate { unless }));
         let witness = self.witness.is_none().then_some(("witness.json", Evidence::Witness));
         let file = |(extension, kind)| OutdatedFile::new(&self.name, extension, kind);
         certificate.into_iter().chain(witness).map(file).collect()

@@ -6,7 +6,7 @@ use crate::eval::{LANES, Lanes};
 use crate::expr::dispatch;
 use crate::model::{Domain, Model, ResolvedVariable};
 
-/// A rule for the disturbances. Drawn ones depend only on the seed, the start and the tick.
+/// A rule for the disturbances. Drawn ones depend only on the seed, the run and the tick.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Disturbances {
     /// One value for each disturbance.
@@ -47,12 +47,13 @@ impl Disturbances {
         }
     }
 
-    /// What tells the draws of the run from `start` from all others.
-    pub fn key(&self, start: &[f64]) -> u64 {
+    /// What tells the draws of a run from all others. Runs from equal starts differ in `repeat`.
+    pub fn key(&self, start: &[f64], repeat: u64) -> u64 {
         match self {
             Self::Constant(_) => 0,
             Self::Uniform { seed } | Self::Extreme { seed, .. } => {
-                start.iter().fold(mix(seed.wrapping_add(GOLDEN)), |key, value| mix(key ^ value.to_bits()))
+                let key = start.iter().fold(mix(seed.wrapping_add(GOLDEN)), |key, value| mix(key ^ value.to_bits()));
+                if repeat == 0 { key } else { mix(key ^ mix(repeat)) }
             }
         }
     }

@@ -4,6 +4,7 @@ mod cycles;
 mod disturbances;
 mod rollout;
 mod starts;
+mod strata;
 
 pub(crate) use disturbances::Disturbances;
 pub(crate) use rollout::{Rollouts, Run};

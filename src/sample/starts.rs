@@ -1,5 +1,7 @@
-//! Numbered starts: a grid, a low-discrepancy sequence or a list.
+//! Numbered starts: a grid, random samples or a list, each with one run or several.
 
+use super::Disturbances;
+use super::strata::Strata;
 use crate::error::{Error, Result};
 use crate::expr::ExprId;
 use crate::limits;
@@ -20,19 +22,23 @@ pub enum Density {
 enum Layout {
     /// The cells of each variable; 1 for a pinned one. The last variable varies fastest.
     Grid(Vec<usize>),
-    /// The step of each variable, as a fraction of 2⁶⁴.
-    Sequence(Vec<u64>),
-    /// States, one after another.
-    List(Vec<f64>),
+    Samples(Strata),
+    /// States, one after another, and the [`repeat`](Starts::repeat) of each.
+    List(Vec<f64>, Vec<u64>),
 }
 
-/// Candidate starts, by index. Those where `from` fails are skipped when they are rolled out.
+/// Candidate runs, by index. The runs from one start come together. Those where `from` fails are skipped when they are rolled out.
 #[derive(Clone, Debug)]
 pub struct Starts {
     pub extents: Vec<Extent>,
     pub from: Option<ExprId>,
     layout: Layout,
+    /// The number of starts.
     count: u64,
+    /// The runs from each.
+    runs: u64,
+    /// Whether no two starts are the same state.
+    are_distinct: bool,
 }
 
 impl Starts {
@@ -45,7 +51,7 @@ impl Starts {
         let continuous = region.extents.iter().filter(is_continuous).count();
         let (layout, count) = match density {
             Density::Automatic => return Self::new(model, region, &Self::automatic(region, Self::DEFAULT_POINTS)),
-            Density::Samples(count) => (Layout::Sequence(sequence_steps(&region.extents)), *count),
+            Density::Samples(count) => (Layout::Samples(Strata::new(*count, dimensions(&region.extents), 0)), *count),
             Density::Grid(cells) if cells.len() != 1 && cells.len() != continuous => {
                 let names: Vec<&str> = model
                     .variable_names()
@@ -77,8 +83,33 @@ impl Starts {
                 let error = Error::new(format!("that is more than {} starts, which is the limit", limits::POINTS));
                 Err(error.hint("use a coarser grid, fix some variables, or take samples"))
             }
-            _ => Ok(Self { extents: region.extents.clone(), from: region.from, layout, count }),
+            _ => Ok(Self::of(region, layout, count)),
         }
+    }
+
+    fn of(region: &Region, layout: Layout, count: u64) -> Self {
+        // Floats tell the parts of a range apart if each holds very many of them.
+        let is_resolved = |extent: &Extent, parts: u64| match extent {
+            Extent::Range([lo, hi]) => {
+                (hi.value - lo.value) / parts as f64 > 1e-10 * lo.value.abs().max(hi.value.abs())
+            }
+            _ => false,
+        };
+        let are_distinct = match &layout {
+            Layout::Grid(cells) => (region.extents.iter().zip(cells))
+                .all(|(extent, cells)| discrete_count(extent).is_some() || is_resolved(extent, *cells as u64)),
+            Layout::Samples(_) => region.extents.iter().any(|extent| is_resolved(extent, count)),
+            Layout::List(..) => false,
+        };
+        Self { extents: region.extents.clone(), from: region.from, layout, count, runs: 1, are_distinct }
+    }
+
+    /// These starts, with samples drawn from `seed`.
+    pub fn seeded(mut self, seed: u64) -> Self {
+        if let Layout::Samples(strata) = &mut self.layout {
+            *strata = Strata::new(self.count, dimensions(&self.extents), seed);
+        }
+        self
     }
 
     /// A grid of at most `points`, or that many samples where the grid would be too coarse.
@@ -98,22 +129,42 @@ impl Starts {
 
     /// These states, whether or not `from` holds there. All may go on with values for a machine's memory.
     pub fn list(region: &Region, states: &[Vec<f64>]) -> Self {
-        Self {
-            extents: region.extents.clone(),
-            from: None,
-            layout: Layout::List(states.concat()),
-            count: states.len() as u64,
+        let layout = Layout::List(states.concat(), (0..states.len() as u64).collect());
+        Self { from: None, ..Self::of(region, layout, states.len() as u64) }
+    }
+
+    /// Some of these runs, each with the draws that it has here.
+    pub fn subset(&self, indices: &[u64]) -> Self {
+        let states = indices.iter().flat_map(|index| self.state(*index)).collect();
+        let layout = Layout::List(states, indices.iter().map(|index| self.repeat(*index)).collect());
+        Self { extents: self.extents.clone(), from: None, layout, count: indices.len() as u64, runs: 1, ..*self }
+    }
+
+    /// The number of runs.
+    pub fn count(&self) -> u64 {
+        self.count * self.runs
+    }
+
+    /// What tells a run from the others that start in the same state.
+    ///
+    /// It is 0 for the first run from a start that no other equals, so `simulate` can repeat that run from its state alone.
+    pub fn repeat(&self, index: u64) -> u64 {
+        match &self.layout {
+            Layout::List(_, repeats) => repeats[index as usize],
+            _ if self.are_distinct => index % self.runs,
+            _ => index,
         }
     }
 
-    pub fn count(&self) -> u64 {
-        self.count
+    /// The key of a run's draws.
+    pub fn key(&self, disturbances: &Disturbances, index: u64) -> u64 {
+        disturbances.key(&self.state(index), self.repeat(index))
     }
 
     /// The number of values in a start.
     pub fn width(&self) -> usize {
         match &self.layout {
-            Layout::List(states) if self.count > 0 => states.len() / self.count as usize,
+            Layout::List(states, _) if self.count > 0 => states.len() / self.count as usize,
             _ => self.extents.len(),
         }
     }
@@ -131,6 +182,7 @@ impl Starts {
 
     #[inline]
     pub fn write_state(&self, index: u64, state: &mut [f64]) {
+        let index = if self.runs == 1 { index } else { index / self.runs };
         match &self.layout {
             Layout::Grid(shape) => {
                 let mut rest = index;
@@ -139,17 +191,18 @@ impl Starts {
                     rest /= *cells as u64;
                 }
             }
-            Layout::Sequence(steps) => {
-                for ((value, extent), step) in state.iter_mut().zip(&self.extents).zip(steps) {
-                    let fraction = (step.wrapping_mul(index).wrapping_add(1 << 63) >> 11) as f64 / (1u64 << 53) as f64;
+            Layout::Samples(strata) => {
+                let mut point = strata.point(index);
+                let mut fraction = || point.next().unwrap_or_default();
+                for (value, extent) in state.iter_mut().zip(&self.extents) {
                     *value = match extent {
                         Extent::Pinned(pinned) => pinned.value,
-                        Extent::Range([lo, hi]) => lo.value + fraction * (hi.value - lo.value),
-                        Extent::Values(values) => values[(fraction * values.len() as f64) as usize].value,
+                        Extent::Range([lo, hi]) => lo.value + fraction() * (hi.value - lo.value),
+                        Extent::Values(values) => values[(fraction() * values.len() as f64) as usize].value,
                     };
                 }
             }
-            Layout::List(states) => state.copy_from_slice(&states[index as usize * state.len()..][..state.len()]),
+            Layout::List(states, _) => state.copy_from_slice(&states[index as usize * state.len()..][..state.len()]),
         }
     }
 
@@ -172,21 +225,7 @@ fn discrete_count(extent: &Extent) -> Option<usize> {
     }
 }
 
-/// The steps of an additive recurrence: the powers of 1/φ, where φ solves φ^(d+1) = φ + 1 in d
-/// dimensions. With d = 1 that is the golden ratio.
-fn sequence_steps(extents: &[Extent]) -> Vec<u64> {
-    let is_free = |extent: &Extent| !matches!(extent, Extent::Pinned(_));
-    let dimensions = extents.iter().filter(|extent| is_free(extent)).count();
-    // Bisection uses no library function, so the steps are the same on every platform.
-    let (mut low, mut high) = (1.0f64, 2.0f64);
-    for _ in 0..60 {
-        let middle = 0.5 * (low + high);
-        if (0..=dimensions).map(|_| middle).product::<f64>() < middle + 1.0 { low = middle } else { high = middle }
-    }
-    let mut step = 1.0;
-    let mut next = || {
-        step /= low;
-        (step * 2f64.powi(64)) as u64
-    };
-    extents.iter().map(|extent| if is_free(extent) { next() } else { 0 }).collect()
+/// The number of variables that are not pinned.
+fn dimensions(extents: &[Extent]) -> usize {
+    extents.iter().filter(|extent| !matches!(extent, Extent::Pinned(_))).count()
 }

@@ -92,7 +92,7 @@ fn deadlines_are_exact_at_corners_and_on_the_edge_of_from() {
 fn the_horizon_is_no_witness_but_within_is_run_to() {
     let far = |claim: &str| sampled(&walk("", &format!("at.x = [-90, 0]\n{claim}")), "it");
     let doubt = far("succeeds = true").unknown.unwrap();
-    assert!(doubt.place.unwrap()["x"] < -10.0 && doubt.advice.contains("--horizon"));
+    assert!(doubt.place.unwrap()["x"] < -10.0 && doubt.advice.contains("`Sampling::horizon`"));
     assert_eq!(far("succeeds = true\nwithin = 100").verdict, Verdict::Unrefuted);
     assert_eq!(far("reaches = 'x >= 10'\nwithin = 99").verdict, Verdict::Refuted);
 }

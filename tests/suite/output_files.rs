@@ -35,6 +35,7 @@ fn a_check_removes_the_evidence_that_it_contradicts() {
     assert_eq!(check(""), (0, vec!["it.cert".into()]));
     assert_eq!(check("--set speed=0.5"), (1, vec!["it.witness.json".into()]));
     assert_eq!(check(""), (0, vec!["it.cert".into()]));
+    assert_eq!(check("--sample"), (0, vec!["it.cert".into()]), "the proof still stands");
     assert_eq!(check("--set speed=2 --sample"), (0, vec![]));
 }
 

@@ -8,6 +8,7 @@ use crate::analysis::memoryless::{Actors, Runner};
 use crate::error::Result;
 use crate::expr::Slot;
 use crate::model::{Claim, NodeId, Tree};
+use crate::sample::Starts;
 use crate::tick::{Breach, ClaimMachine, Detail, Machine, Stop, Tick, Watch};
 
 #[derive(Clone, Debug)]
@@ -15,8 +16,8 @@ pub struct Measured {
     pub max_switches: u64,
     pub mean_switches: f64,
     pub rest: Option<Rest>,
-    /// Among the runs with the shortest rest, the start of the first with the most switches.
-    pub worst_start: Vec<f64>,
+    /// Among the runs with the shortest rest, the first with the most switches, alone.
+    pub worst: Starts,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -28,19 +29,20 @@ pub struct Rest {
 }
 
 /// Measures the runs from `starts`, of which there is at least one.
-pub fn runs(runner: &Runner, tree: &Tree, starts: &[Vec<f64>], horizon: u64) -> Result<Measured> {
+pub fn runs(runner: &Runner, tree: &Tree, starts: &Starts, horizon: u64) -> Result<Measured> {
     let mut tick = Tick::decide(runner.model, tree, Detail::Plain);
     tick.stop_if_finished();
     let (switches, rest) = (tick.count_switches(), tick.least_rest());
     tick.set_inputs();
     // The casts turn "no rest" into the greatest number, and "no tick" into 0 switches.
-    let runs = runner.each(&tick.advance(), starts, horizon, |run| (run.get(rest) as u64, run.get(switches) as u64))?;
+    let runs =
+        runner.each_of(&tick.advance(), starts, horizon, |run| (run.get(rest) as u64, run.get(switches) as u64))?;
     let worst = (0..runs.len()).min_by_key(|at| (runs[*at].0, std::cmp::Reverse(runs[*at].1))).unwrap_or(0);
 
-    let (ticks, mut rest) = (runs[worst].0, None);
+    let (ticks, mut rest, worst) = (runs[worst].0, None, starts.subset(&[worst as u64]));
     if ticks != u64::MAX {
         let watch = ClaimMachine::new(runner.model, tree, Claim::Dwells { ticks: ticks + 1 }, Watch::Verdict);
-        let found = runner.each(&watch.machine, &starts[worst..=worst], horizon, |run| match run.stop {
+        let found = runner.each_of(&watch.machine, &worst, horizon, |run| match run.stop {
             Some(Stop::Broken(Breach::ShortRest(action))) => Some(Rest { action: *action, ticks, ends_at: run.ticks }),
             _ => None,
         })?;
@@ -50,7 +52,7 @@ pub fn runs(runner: &Runner, tree: &Tree, starts: &[Vec<f64>], horizon: u64) -> 
         max_switches: runs.iter().map(|run| run.1).max().unwrap_or(0),
         mean_switches: runs.iter().map(|run| run.1).sum::<u64>() as f64 / runs.len() as f64,
         rest,
-        worst_start: starts[worst].clone(),
+        worst,
     })
 }
 
@@ -75,9 +77,9 @@ impl<'a> RunFollower<'a> {
     }
 
     /// The state and the acting leaves in each tick before the run ends.
-    pub fn follow(&self, start: &[f64]) -> impl Iterator<Item = (Vec<f64>, Actors)> {
+    pub fn follow(&self, starts: &Starts, index: u64) -> impl Iterator<Item = (Vec<f64>, Actors)> {
         let Runner { model, disturbances, .. } = self.runner;
-        let (mut point, key) = (self.machine.start(start), disturbances.key(start));
+        let (mut point, key) = (self.machine.start(&starts.state(index)), starts.key(disturbances, index));
         let (slots, disturbance_slots) = (model.state_slots(), model.disturbance_slots());
         (0..=self.horizon).map_while(move |tick| {
             let state = point.get_all(&slots);
@@ -88,12 +90,12 @@ impl<'a> RunFollower<'a> {
     }
 
     /// Steps in which the acting leaves change: the first few of each kind, in a few of the runs from `starts`.
-    pub fn switches(&self, starts: &[Vec<f64>]) -> Vec<Segment> {
+    pub fn switches(&self, starts: &Starts) -> Vec<Segment> {
         const RUNS: usize = 61;
         const STEPS_OF_A_KIND: usize = 4;
-        let switches = |start: &Vec<f64>| {
+        let switches = |index: usize| {
             let (mut steps, mut seen) = (Vec::new(), FxHashMap::<_, usize>::default());
-            self.follow(start).reduce(|last, now| {
+            self.follow(starts, index as u64).reduce(|last, now| {
                 if last.1 != now.1 {
                     let count = seen.entry((last.1, now.1.clone())).or_default();
                     *count += 1;
@@ -106,6 +108,7 @@ impl<'a> RunFollower<'a> {
             steps
         };
         // An odd stride seldom keeps to one column of a grid.
-        starts.par_iter().step_by((starts.len() / RUNS) | 1).flat_map_iter(switches).collect()
+        let count = starts.count() as usize;
+        (0..count).into_par_iter().step_by((count / RUNS) | 1).flat_map_iter(switches).collect()
     }
 }

@@ -124,7 +124,8 @@ impl BehaviorTree {
         const RUNS: u64 = 1 << 12;
         let (model, tree) = (&self.model, &*self.tree);
         let horizon = model.horizon(sampling.horizon)?;
-        let (_, run_starts) = admitted(model, &starts_or_about(model, sampling, RUNS)?)?;
+        let candidates = starts_or_about(model, sampling, RUNS)?;
+        let run_starts = candidates.subset(&admitted(model, &candidates)?.0);
         let nominal = Runner::nominal(model, &sampling.progress);
         let disturbed = Runner { disturbances: sampling.disturbances(model), ..nominal.clone() };
         let measured = measure::runs(&disturbed, tree, &run_starts, horizon)?;
@@ -145,13 +146,13 @@ impl BehaviorTree {
             not_applicable: objection.as_ref().map(Objection::to_string),
             cause: objection.as_ref().map(Objection::cause),
             boundaries: self.boundaries(&points),
-            runs: run_starts.len() as u64,
+            runs: run_starts.count(),
             max_switches: measured.max_switches,
             mean_switches: measured.mean_switches,
             min_dwell: measured.rest.map(|rest| model.clock().seconds(rest.ticks)),
             shortest_rest: measured.rest.map(|rest| ShortestRest {
                 action: tree.nodes[rest.action].label.clone(),
-                start: model.named_state(&measured.worst_start),
+                start: model.named_state(&measured.worst.state(0)),
                 time: model.clock().seconds(rest.ends_at),
             }),
             dt: model.dt(),

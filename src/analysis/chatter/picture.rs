@@ -162,7 +162,7 @@ impl ChatterPicture {
             let reach = 40.max(3 * rest.ticks);
             (rest.ends_at.saturating_sub(reach), rest.ends_at + reach)
         });
-        let shown = (0..=last).zip(follower.follow(&measured.worst_start)).skip(first as usize);
+        let shown = (0..=last).zip(follower.follow(&measured.worst, 0)).skip(first as usize);
         let ticks: Vec<_> =
             shown.map(|(tick, (state, actors))| (tick as f64 * dt, state, self.index_of(tree, &actors))).collect();
         let travel = |axis: usize| {
@@ -176,6 +176,6 @@ impl ChatterPicture {
             interest[*b].0.total_cmp(&interest[*a].0).then(interest[*b].1.total_cmp(&interest[*a].1))
         };
         let variable = (0..weights.len()).min_by(by_interest);
-        self.run = RunExcerpt { start: State::of(&self.variables, &measured.worst_start), variable, ticks };
+        self.run = RunExcerpt { start: State::of(&self.variables, &measured.worst.state(0)), variable, ticks };
     }
 }

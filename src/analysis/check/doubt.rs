@@ -1,6 +1,7 @@
 //! Why a proof was not found, and what could help.
 
 use super::Doubt;
+use crate::caller::{CallOption, Caller};
 use crate::expr::{Binary, Node, Unary};
 use crate::falsify::Judge;
 use crate::model::{NodeId, State};
@@ -18,6 +19,7 @@ impl Doubt {
         limit: Option<ProofLimit>,
         setbacks: &[Setback],
         of_samples: Option<&Doubt>,
+        caller: Caller,
     ) -> Self {
         let mut why =
             limit.map_or("no method found a proof".to_owned(), |limit| format!("the proof stopped because {limit}"));
@@ -35,9 +37,11 @@ impl Doubt {
             (_, None | Some(ProofLimit::Resolution)) => {
                 format!("{slack}: a claim that holds with nothing to spare cannot be proved")
             }
-            (_, Some(ProofLimit::Memory)) => format!("more --memory, {slack}"),
-            (_, Some(ProofLimit::Work)) => format!("more --work, {slack}"),
-            (_, Some(ProofLimit::Time | ProofLimit::Cancelled)) => format!("a longer --budget, {slack}"),
+            (_, Some(ProofLimit::Memory)) => format!("more {}, {slack}", caller.spell(&CallOption::Memory)),
+            (_, Some(ProofLimit::Work)) => format!("more {}, {slack}", caller.spell(&CallOption::Work)),
+            (_, Some(ProofLimit::Time | ProofLimit::Cancelled)) => {
+                format!("a longer {}, {slack}", caller.spell(&CallOption::Seconds))
+            }
         };
         let middle = |[lo, hi]: &Corners| {
             judge.model.named_state(&lo.iter().zip(hi).map(|(lo, hi)| lo.midpoint(*hi)).collect::<Vec<_>>())

@@ -1,6 +1,7 @@
 //! Checks: hunting for a run that breaks a claim, and saying what came of it.
 
 mod account;
+mod acting;
 mod certified;
 mod doubt;
 mod notes;
@@ -79,31 +80,39 @@ impl CheckOptions {
 impl Model {
     /// Runs the check of this name. It is an error if the check has no start.
     pub fn check(&self, name: &str, options: &CheckOptions) -> Result<CheckResult> {
-        Ok(self.run_checks(&[self.check_under(name, options)?], options)?.remove(0))
+        Ok(self.run_checks(&[self.check_under(name, options)?], options)?.checks.remove(0))
     }
 
     /// Hunts for every check before it tries any proof, so that an interrupted proof loses no other result.
-    fn run_checks(&self, checks: &[ResolvedCheck], options: &CheckOptions) -> Result<Vec<CheckResult>> {
+    fn run_checks(&self, checks: &[ResolvedCheck], options: &CheckOptions) -> Result<CheckReport> {
         options.budget.validate()?;
         let horizon = self.horizon(options.sampling.horizon)?;
         let judges: Vec<Judge> = checks.iter().map(|check| Judge::new(self, check, horizon)).collect();
         let hunt = |judge| {
             let mut hunt = Hunt::new(judge, &options.sampling);
-            hunt.everywhere()?;
-            Ok((CheckResult::of(judge, &hunt.findings, &options.sampling.progress)?, hunt))
+            Ok(match hunt.everywhere()? {
+                true => (CheckResult::of(judge, &hunt.findings, &options.sampling)?, Some(hunt)),
+                false => (CheckResult::without_starts(judge, &options.sampling.progress)?, None),
+            })
         };
         // Gathered first, so that the error reported does not depend on the threads.
-        let hunts: Vec<Result<(CheckResult, Hunt)>> = judges.par_iter().map(hunt).collect();
-        let hunts: Vec<(CheckResult, Hunt)> = hunts.into_iter().collect::<Result<_>>()?;
-        let settle = |(judge, (sampled, mut hunt)): (&Judge, (CheckResult, Hunt))| match sampled.verdict {
-            _ if options.sample_only => Ok(sampled),
-            Verdict::Refuted => Ok(sampled),
-            _ => proof::settle(judge, &mut hunt, sampled, options),
+        let hunts: Vec<Result<(CheckResult, Option<Hunt>)>> = judges.par_iter().map(hunt).collect();
+        let hunts: Vec<(CheckResult, Option<Hunt>)> = hunts.into_iter().collect::<Result<_>>()?;
+        let empty = checks.iter().zip(&hunts).filter(|(_, (_, hunt))| hunt.is_none());
+        let mut errors: Vec<Error> = empty.map(|(check, _)| no_start(check)).collect();
+        if errors.len() == checks.len() {
+            return Err(errors.remove(0));
+        }
+        let settle = |(judge, (sampled, hunt)): (&Judge, (CheckResult, Option<Hunt>))| match hunt {
+            Some(mut hunt) if !options.sample_only && sampled.verdict != Verdict::Refuted => {
+                proof::settle(judge, &mut hunt, sampled, options)
+            }
+            _ => Ok(sampled),
         };
-        judges.iter().zip(hunts).map(settle).collect()
+        Ok(CheckReport { checks: judges.iter().zip(hunts).map(settle).collect::<Result<_>>()?, errors })
     }
 
-    /// Runs the model's checks. It is an error if there is none.
+    /// Runs the model's checks. It is an error if there is none, or if none has a start.
     pub fn check_all(&self, options: &CheckOptions) -> Result<CheckReport> {
         let mut names = self.check_names();
         if names.is_empty() {
@@ -114,7 +123,7 @@ impl Model {
         names.retain(|name| options.only.is_empty() || options.only.iter().any(|only| only == name));
         let checks: Vec<ResolvedCheck> =
             names.iter().map(|name| self.check_under(name, options)).collect::<Result<_>>()?;
-        Ok(CheckReport { checks: self.run_checks(&checks, options)? })
+        self.run_checks(&checks, options)
     }
 
     /// A check with the tree and the starts that the options give it.
@@ -138,4 +147,9 @@ impl Model {
         }
         Ok(check)
     }
+}
+
+fn no_start(check: &ResolvedCheck) -> Error {
+    let error = check.place.error(format!("no start was found for the check `{}`", check.name));
+    error.hint("`from` must hold somewhere in the ranges; `at` can move them, or pin a variable")
 }

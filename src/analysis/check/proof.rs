@@ -2,6 +2,7 @@
 
 use super::{CheckOptions, CheckResult, Doubt, Verdict};
 use crate::analysis::Plane;
+use crate::caller::CallOption;
 use crate::error::Result;
 use crate::falsify::{Hunt, Judge};
 use crate::kernel::Certificate;
@@ -24,7 +25,7 @@ pub(super) fn settle(
     sampled: CheckResult,
     options: &CheckOptions,
 ) -> Result<CheckResult> {
-    let progress = &options.sampling.progress;
+    let (progress, caller) = (&options.sampling.progress, options.sampling.caller);
     let figures = hunt.findings.figures;
     let worst = Sampled {
         horizon: judge.length,
@@ -38,7 +39,7 @@ pub(super) fn settle(
     };
     let attempt = schedule::prove(&judge.obligation, &worst, &mut options.budget.start(progress)?, &mut hunt_in);
     // After a cancellation nothing more can be recorded, so the first hunt's result stands.
-    let result = CheckResult::of(judge, &hunt.findings, progress).unwrap_or(sampled);
+    let result = CheckResult::of(judge, &hunt.findings, &options.sampling).unwrap_or(sampled);
     let unknown = |doubt, result| CheckResult { verdict: Verdict::Unknown, unknown: Some(doubt), ..result };
     Ok(match attempt {
         _ if result.verdict == Verdict::Refuted => result,
@@ -55,12 +56,16 @@ pub(super) fn settle(
             unknown(Doubt::new("it was interrupted just as it found a violation", None, "running it again"), result)
         }
         Attempt::Blocked(reason) => unknown(
-            Doubt::new(format!("no sample violates it, but {reason}"), None, "--sample, to settle for the samples"),
+            Doubt::new(
+                format!("no sample violates it, but {reason}"),
+                None,
+                caller.spell(&CallOption::SampleOnly) + ", to settle for the samples",
+            ),
             result,
         ),
         Attempt::Unfinished(limit, mut setbacks) => {
             setbacks.sort_by(|a, b| b.proved_share.total_cmp(&a.proved_share));
-            let doubt = Doubt::of_setbacks(judge, limit, &setbacks, result.unknown.as_ref());
+            let doubt = Doubt::of_setbacks(judge, limit, &setbacks, result.unknown.as_ref(), caller);
             let starts = Starts::new(judge.model, &judge.check.region, &Density::Grid(vec![1]))?;
             let plane = Plane::new(judge.model, &starts, &options.sampling.axes)?;
             let furthest = setbacks.into_iter().next();

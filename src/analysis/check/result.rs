@@ -4,15 +4,18 @@ use serde::{Deserialize, Serialize};
 
 use super::proof::Unproved;
 use super::witness::Witness;
+use crate::analysis::Sampling;
 use crate::analysis::simulate::Trace;
-use crate::error::Result;
+use crate::caller::{CallOption, Caller};
+use crate::error::{Error, Result};
 use crate::expr::Graph;
 use crate::falsify::Findings;
-use crate::falsify::{Judge, Violation};
+use crate::falsify::{Judge, Violation, nominal_disturbances};
 use crate::kernel::{Certificate, ProofMethod};
 use crate::limits;
 use crate::model::State;
 use crate::progress::Progress;
+use crate::sample::Starts;
 
 /// The answer to a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -99,6 +102,9 @@ pub struct CheckResult {
     pub certificate: Option<Certificate>,
     #[serde(skip)]
     pub(crate) unproved: Option<Unproved>,
+    /// The hash that a certificate of this very check has.
+    #[serde(skip)]
+    pub(crate) fingerprint: String,
 }
 
 /// What a model's checks came to.
@@ -107,6 +113,9 @@ pub struct CheckResult {
 pub struct CheckReport {
     /// In the order of the model.
     pub checks: Vec<CheckResult>,
+    /// The error of each check for which no start was found. Its verdict is unknown.
+    #[serde(skip)]
+    pub errors: Vec<Error>,
 }
 
 impl CheckReport {
@@ -118,7 +127,8 @@ impl CheckReport {
 
 impl CheckResult {
     /// What the samples alone say.
-    pub(crate) fn of(judge: &Judge, findings: &Findings, progress: &Progress) -> Result<Self> {
+    pub(crate) fn of(judge: &Judge, findings: &Findings, sampling: &Sampling) -> Result<Self> {
+        let progress = &sampling.progress;
         let (model, figures) = (judge.model, findings.figures);
         let seconds = |ticks| model.clock().seconds(ticks);
         let found = findings.counterexample.as_ref();
@@ -136,12 +146,8 @@ impl CheckResult {
             }
         };
         let is_endless = found.is_some_and(|found| matches!(found.violation, Violation::Repeats { .. }));
-        let unknown = found.is_none().then(|| doubt(judge, findings)).flatten();
+        let unknown = found.is_none().then(|| doubt(judge, findings, sampling.caller)).flatten();
         Ok(Self {
-            name: judge.check.name.clone(),
-            tree: judge.check.tree.name.clone(),
-            claim: judge.claim_text(),
-            starts: judge.starts_text(),
             verdict: match (found, &unknown) {
                 (Some(_), _) => Verdict::Refuted,
                 (None, Some(_)) => Verdict::Unknown,
@@ -152,24 +158,56 @@ impl CheckResult {
             margin: figures.margin.filter(|margin| margin.abs() < Graph::FAR),
             dwell: figures.rest.map(seconds),
             max_step: findings.max_step,
-            assumption: judge.assumption(),
             witness: found.map(|found| Witness::of(judge, found, &trace)),
             unknown,
-            warnings: judge.warnings(findings),
+            warnings: [judge.warnings(findings), judge.warnings_of_acting(findings, progress)?].concat(),
+            confirmed: found.map(|found| judge.confirms(found)),
+            ..Self::undecided(judge, trace)
+        })
+    }
+
+    /// A check that could make no run. Its trace is one tick from the middle of the ranges, which is no start.
+    pub(super) fn without_starts(judge: &Judge, progress: &Progress) -> Result<Self> {
+        let middle: Vec<f64> =
+            judge.check.region.extents.iter().map(|extent| Starts::cell_centre(extent, 0, 1)).collect();
+        let trace = judge.record_run(&middle, |_| nominal_disturbances(judge.model), 0, None, progress)?;
+        let doubt =
+            Doubt::new("no start was found at which `from` holds", None, "another `from`, or `at` to move the ranges");
+        Ok(Self { unknown: Some(doubt), ..Self::undecided(judge, trace) })
+    }
+
+    /// A result with no figures and no verdict yet.
+    pub(super) fn undecided(judge: &Judge, trace: Trace) -> Self {
+        Self {
+            name: judge.check.name.clone(),
+            tree: judge.check.tree.name.clone(),
+            claim: judge.claim_text(),
+            starts: judge.starts_text(),
+            verdict: Verdict::Unknown,
+            samples: 0,
+            tau: None,
+            margin: None,
+            dwell: None,
+            max_step: None,
+            assumption: judge.assumption(),
+            witness: None,
+            unknown: None,
+            warnings: Vec::new(),
             trace,
             methods: Vec::new(),
             proved_tau: None,
             proved_margin: None,
             proved_fraction: None,
-            confirmed: found.map(|found| judge.confirms(found)),
+            confirmed: None,
             certificate: None,
             unproved: None,
-        })
+            fingerprint: Certificate::fingerprint(judge.model, judge.check),
+        }
     }
 }
 
 /// What keeps a claim that has no counterexample from having held in every sample.
-fn doubt(judge: &Judge, findings: &Findings) -> Option<Doubt> {
+fn doubt(judge: &Judge, findings: &Findings, caller: Caller) -> Option<Doubt> {
     let mut worst = findings.worst.iter().flatten();
     if let Some((_, trial)) = worst.clone().find(|(score, _)| score.broken) {
         return Some(Doubt {
@@ -183,7 +221,7 @@ fn doubt(judge: &Judge, findings: &Findings) -> Option<Doubt> {
     let advice = if judge.length == limits::TRACE_TICKS {
         format!("a longer dt, since a check follows a run for at most {} ticks", limits::TRACE_TICKS)
     } else {
-        "a longer --horizon, or `within` to make lateness a violation".to_owned()
+        format!("a longer {}, or `within` to make lateness a violation", caller.spell(&CallOption::Horizon))
     };
     let (unmet, unfinished, runs) = (judge.unmet_text(), figures.unfinished, figures.runs);
     Some(Doubt {

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::simulate::{Length, Trace};
+use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::falsify::{Counterexample, Judge, Violation};
 use crate::falsify::{Space, nominal_disturbances};
@@ -121,7 +122,7 @@ impl Witness {
         let text = text.trim_start_matches('\u{feff}');
         let damaged = |error: serde_json::Error| {
             Error::new(format!("{} is not a witness: {error}", path.display()))
-                .hint("`btspace check --out DIR` writes NAME.witness.json for each check that it refutes")
+                .advise("NAME.witness.json is written for each refuted check by", CallOption::SaveChecks)
         };
         match serde_json::from_str::<Header>(text).map_err(damaged)?.format {
             FORMAT => serde_json::from_str(text).map_err(damaged),

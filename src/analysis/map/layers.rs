@@ -6,7 +6,6 @@ use super::first_tick::{FirstTick, Obstacle};
 use super::path::Path;
 use super::{Map, Survey};
 use crate::analysis::{Outcome, Plane};
-use crate::model::State;
 
 /// A map over its two axes. A cell of several starts holds the worst of them, and one of none is `None` or NaN.
 #[derive(Clone, Debug)]
@@ -44,7 +43,7 @@ impl Map {
             Some((Outcome::Success, ticks)) => (f64::from(*ticks) * survey.tree.dt()) as f32,
             _ => f32::NAN,
         };
-        let slowest = self.summary.slowest.as_ref().map(|start| self.run_from(&start.to_vec()));
+        let slowest = self.notable.slowest.map(|index| self.run(index));
         Layers {
             plane: plane.clone(),
             outcome: ends.map(|end| end.map(|end| end.0)),
@@ -55,9 +54,9 @@ impl Map {
         }
     }
 
-    /// The plain run from a start.
-    pub(crate) fn run_from(&self, start: &[f64]) -> Path {
-        Path::new(&self.survey.rollouts(), start, None)
+    /// The plain run of this index.
+    pub(crate) fn run(&self, index: u64) -> Path {
+        Path::new(&self.survey.rollouts(), index, None)
     }
 
     fn check_layers(&self) -> Option<CheckLayers> {
@@ -65,12 +64,7 @@ impl Map {
         let Survey { judge, tree, .. } = &**survey;
         let watcher = &judge.as_ref()?.watcher;
         let watched = survey.watched_rollouts()?;
-        let worst = self
-            .summary
-            .worst
-            .as_ref()
-            .map(State::to_vec)
-            .map(|start| Path::new(&watched, &start, watcher.least_margin));
+        let worst = self.notable.worst.map(|index| Path::new(&watched, index, watcher.least_margin));
         let violated = violated.iter().zip(&self.outcome).map(|(violated, outcome)| outcome.map(|_| *violated));
         let margin = self.margin.as_ref().map(|margin| {
             let margins = margin.iter().map(|margin| (!margin.is_nan()).then_some(*margin as f32));

@@ -19,6 +19,7 @@ pub(crate) use layers::{CheckLayers, Layers};
 pub(crate) use path::Path;
 pub use plan::{MapPlan, MapShard};
 pub use proved::{ProvedMap, ProvedRegion};
+use summary::NotableRuns;
 pub(crate) use summary::Totals;
 pub use summary::{LongerRuns, Summary};
 pub(crate) use survey::Survey;
@@ -54,6 +55,8 @@ pub struct Map {
     pub(crate) plane: Plane,
     #[serde(skip)]
     pub(crate) survey: Arc<Survey>,
+    #[serde(skip)]
+    notable: NotableRuns,
 }
 
 /// A variable that varies over the starts of a [`Map`].

@@ -18,14 +18,14 @@ pub(crate) struct Path {
 }
 
 impl Path {
-    /// The run that `rollouts` makes from `start`.
-    pub fn new(rollouts: &Rollouts, start: &[f64], least_margin: Option<Slot>) -> Self {
-        let Rollouts { machine, disturbances, horizon, .. } = *rollouts;
-        let (model, key) = (&machine.model, disturbances.key(start));
+    /// The run of this index among `rollouts`.
+    pub fn new(rollouts: &Rollouts, index: u64, least_margin: Option<Slot>) -> Self {
+        let Rollouts { machine, starts, disturbances, horizon, .. } = *rollouts;
+        let (model, key) = (&machine.model, starts.key(disturbances, index));
         let (slots, disturbance_slots) = (model.state_slots(), model.disturbance_slots());
         let most_ticks = (MOST_NUMBERS / slots.len().max(4)) as u64;
         let mut path = Self { states: Vec::new(), closest: None, is_cut_short: horizon > most_ticks };
-        let (mut point, mut least) = (machine.start(start), f64::INFINITY);
+        let (mut point, mut least) = (machine.start(&starts.state(index)), f64::INFINITY);
         for tick in 0..=horizon.min(most_ticks) {
             path.states.push(point.get_all(&slots));
             point.set_all(&disturbance_slots, &disturbances.values(model, key, tick));

@@ -118,6 +118,7 @@ impl MapPlan {
             margin: (!fates.margin.is_empty()).then(|| shaped(starts, fates.margin)),
             plane: self.plane.clone(),
             survey: Arc::clone(&self.survey),
+            notable: totals.notable(),
         })
     }
 

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::judge::Judgement;
+use crate::analysis::statistics::share_interval;
 use crate::analysis::{Outcome, Outcomes};
 use crate::behavior_tree::BehaviorTree;
 use crate::eval::Exit;
@@ -25,7 +26,7 @@ pub struct Summary {
     pub outcomes: Outcomes,
     /// The share that succeeded, at once or later.
     pub success_fraction: f64,
-    /// For samples, a 95 % confidence interval of that share over all starts: Wilson's, as for independent draws.
+    /// For samples, a 95 % confidence interval of that share over all starts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub success_interval: Option<[f64; 2]>,
     /// The longest time to Success, if any run succeeded.
@@ -82,6 +83,13 @@ pub struct LongerRuns {
     pub outcomes: Outcomes,
     /// How many of those still running repeat a state exactly.
     pub cycling: u64,
+}
+
+/// The indices of the runs that a summary names.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct NotableRuns {
+    pub slowest: Option<u64>,
+    pub worst: Option<u64>,
 }
 
 /// Sums over runs. They are whole numbers, so the totals of any split of the starts merge exactly.
@@ -201,6 +209,11 @@ impl Totals {
         self
     }
 
+    pub(super) fn notable(&self) -> NotableRuns {
+        let worst = self.check.filter(|check| check.violated > 0 || check.margin.is_some()).map(|check| check.worst.2);
+        NotableRuns { slowest: self.slowest.map(|slowest| slowest.1), worst }
+    }
+
     pub fn summary(&self, tree: &BehaviorTree, starts: &Starts) -> Summary {
         let [success, failure, running, diverged] = self.outcomes;
         let (points, nodes) = (self.outcomes.iter().sum::<u64>(), &tree.tree.nodes);
@@ -213,7 +226,7 @@ impl Totals {
             points,
             outcomes: Outcomes { success, failure, running, diverged },
             success_fraction: success as f64 / points as f64,
-            success_interval: starts.grid().is_none().then(|| wilson_interval(success, points)),
+            success_interval: starts.grid().is_none().then(|| share_interval(success as f64, points as f64)),
             tau: self.slowest.map(|(ticks, _)| tree.model.clock().seconds(ticks)),
             mean_time: self.slowest.map(|_| self.success_ticks as f64 / success as f64 * tree.dt()),
             slowest: self.slowest.map(|(_, index)| tree.model.named_state(&starts.state(index))),
@@ -230,10 +243,7 @@ impl Totals {
             violated_successes: self.check.map(|check| check.violated_successes),
             undecided: self.check.map(|check| check.undecided),
             margin: self.check.and_then(|check| check.margin).map(|bits| f64::from_bits(ordered(bits) as u64)),
-            worst: self
-                .check
-                .filter(|check| check.violated > 0 || check.margin.is_some())
-                .map(|check| tree.model.named_state(&starts.state(check.worst.2))),
+            worst: self.notable().worst.map(|index| tree.model.named_state(&starts.state(index))),
         }
     }
 }
@@ -247,17 +257,6 @@ fn can_finish(machine: &Machine) -> bool {
     let finishes =
         |exit: &Exit| matches!(exit, Exit::Stop(id) if matches!(machine.stop(*id), Stop::Success | Stop::Failure(_)));
     machine.program.blocks.iter().any(|block| finishes(&block.exit))
-}
-
-/// Wilson's score interval at 95 %.
-fn wilson_interval(hits: u64, draws: u64) -> [f64; 2] {
-    const Z: f64 = 1.959_963_984_540_054;
-    let lower = |hits: u64| {
-        let (hits, draws) = (hits as f64, draws as f64);
-        let spread = Z * (hits * (draws - hits) / draws + Z * Z / 4.0).sqrt();
-        if hits == 0.0 { 0.0 } else { (hits + Z * Z / 2.0 - spread) / (draws + Z * Z) }
-    };
-    [lower(hits), 1.0 - lower(draws - hits)]
 }
 
 fn most_first<'a>(counts: impl Iterator<Item = (&'a String, &'a u64)>) -> IndexMap<String, u64> {

@@ -5,7 +5,6 @@ use super::{LongerRuns, Summary, Totals};
 use crate::analysis::{Outcome, Sampling};
 use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
-use crate::model::Region;
 use crate::sample::{Disturbances, Rollouts, Starts};
 use crate::tick::Obligation;
 
@@ -101,12 +100,12 @@ impl Survey {
     fn longer_runs(&self, totals: &Totals) -> Result<Option<LongerRuns>> {
         const TIMES_AS_LONG: u64 = 10;
         const MOST_TICKS: u64 = 200_000;
-        let states: Vec<Vec<f64>> = totals.unfinished().map(|index| self.starts.state(index)).collect();
+        let indices: Vec<u64> = totals.unfinished().collect();
         let horizon = (TIMES_AS_LONG * self.horizon).min(MOST_TICKS);
-        if states.is_empty() || horizon <= self.horizon {
+        if indices.is_empty() || horizon <= self.horizon {
             return Ok(None);
         }
-        let starts = Starts::list(&Region::new(self.starts.extents.clone(), None), &states);
+        let starts = self.starts.subset(&indices);
         let longer = Rollouts { starts: &starts, horizon, ..self.rollouts() };
         let totals = longer.fold(|totals: &mut Totals, run| totals.add(&self.tree, run), Totals::merge)?;
         let Summary { outcomes, cycling, .. } = totals.summary(&self.tree, &starts);

@@ -84,7 +84,7 @@ impl Allowance {
         };
         let record = |index: &usize| {
             let start = survey.starts.state(*index as u64);
-            let key = survey.disturbances.key(&start);
+            let key = survey.starts.key(&survey.disturbances, *index as u64);
             let disturbances = |tick| survey.disturbances.values(&survey.tree.model, key, tick);
             let trace = survey.tree.record(&start, disturbances, kept, &survey.sampling.progress)?;
             Ok(ShownRun {

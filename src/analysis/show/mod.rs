@@ -1,5 +1,6 @@
 //! A model and its trees as plain descriptions, and what looks wrong in them.
 
+mod misplaced;
 mod outline;
 mod tree_file;
 mod warnings;

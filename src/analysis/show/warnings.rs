@@ -11,7 +11,7 @@ use crate::tick::{Detail, Machine, Obligation, Tick};
 const MOST_EXAMINED_TREES: usize = 64;
 
 impl Model {
-    /// Leaves whose motion can never apply, leaves that no tree uses, and inputs that nothing reads.
+    /// Settings under the wrong table, leaves whose motion can never apply, leaves that no tree uses, and inputs that nothing reads.
     pub fn warnings(&self) -> Vec<Warning> {
         let motions = self.whole_trees().take(MOST_EXAMINED_TREES).flat_map(|tree| self.idle_motions(tree));
         self.0
@@ -20,6 +20,7 @@ impl Model {
             .values()
             .cloned()
             .chain(motions)
+            .chain(self.misplaced_settings())
             .chain(self.unused_leaves())
             .chain(self.unread_inputs())
             .collect()

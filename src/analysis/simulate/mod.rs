@@ -17,11 +17,11 @@ use crate::sample::Density;
 impl BehaviorTree {
     /// Records the run from one start, which [`Sampling::at`] gives for each variable that is not pinned.
     ///
-    /// It is the run that [`map`](Self::map) makes from that start, bit for bit, also under a seed.
+    /// It is the first run that [`map`](Self::map) makes from that start, bit for bit, also under a seed.
     pub fn simulate(&self, sampling: &Sampling) -> Result<Trace> {
         let start = only_start(&self.model, sampling)?;
         let disturbances = sampling.disturbances(&self.model);
-        let key = disturbances.key(&start);
+        let key = disturbances.key(&start, 0);
         let length = Length::UntilFinished(self.model.horizon(sampling.horizon)?);
         self.record(&start, |tick| disturbances.values(&self.model, key, tick), length, &sampling.progress)
     }

@@ -129,7 +129,7 @@ pub struct SamplingOptions {
     /// Size of the grid of starts: one number for all continuous axes, or one for each
     #[arg(long, value_name = "N[,N…]", value_delimiter = ',', conflicts_with = "samples")]
     pub grid: Vec<usize>,
-    /// Take this many low-discrepancy starts in place of a grid
+    /// Take this many random starts, evenly spread, in place of a grid
     #[arg(long, value_name = "N")]
     pub samples: Option<u64>,
 }

@@ -30,6 +30,7 @@ impl CheckResult {
         }
         let mut caption = match &self.witness {
             Some(witness) => witness.account.clone(),
+            None if self.samples == 0 => "No run was sampled.".to_owned(),
             None => format!("The worst of {} sampled runs, from {}.", count(self.samples), self.trace.start),
         };
         caption.extend(self.unknown.iter().map(|doubt| format!(" Unknown: {}.", doubt.why)));

@@ -75,7 +75,7 @@ impl Map {
     fn single_run(&self) -> Figure {
         const MOST_PANELS: usize = 8;
         let (tree, variables) = (&self.survey.tree, &self.plane.variables);
-        let run = self.run_from(&self.plane.middle());
+        let run = self.run(0);
         let panels = variables.iter().enumerate().take(MOST_PANELS).map(|(index, variable)| {
             let values = run.states.iter().enumerate().map(|(tick, state)| [tick as f64 * tree.dt(), state[index]]);
             let line = Line::new(values, palette::INK);

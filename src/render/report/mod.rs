@@ -110,7 +110,7 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.checks.is_empty() {
             true => writeln!(f, "The model has no checks.\n")?,
-            false => writeln!(f, "{}", CheckReport { checks: self.checks.clone() })?,
+            false => writeln!(f, "{}", CheckReport { checks: self.checks.clone(), errors: Vec::new() })?,
         }
         write!(f, "{}", self.map)?;
         self.proved.iter().try_for_each(|proved| write!(f, "{proved}"))?;

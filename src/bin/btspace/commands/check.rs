@@ -46,6 +46,9 @@ impl Arguments {
             check.warnings.iter().for_each(|warning| note(format_args!("warning: {}: {warning}", check.name)));
         }
         self.output.deliver_all(&report, || Ok(report.files()), &[], &report.outdated_files())?;
-        Ok(report.verdict().into())
+        // A check with no start is a mistake in the model, whatever the other verdicts are.
+        let Some((last, others)) = report.errors.split_last() else { return Ok(report.verdict().into()) };
+        others.iter().for_each(note);
+        Err(last.clone().into())
     }
 }
