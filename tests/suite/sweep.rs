@@ -125,7 +125,7 @@ fn bad_requests_say_what_is_wrong() {
         (vec![Vary::range("speed", 1, 1, 3)], "cannot range"),
         (vec![Vary::range("speed", 1, "x", 3)], "constant"),
         (vec![speed(), Vary::range("limit", 1, 2, usize::MAX)], "the limit"),
-        (vec![Vary::range("tired", 0, 1, 2)], "false,true"),
+        (vec![Vary::range("tired", 0, 1, 2)], "[false, true]"),
         (vec![Vary::range("tries", 1, 2, 3)], "tries = 1.5"),
     ] {
         let message = walk("main").sweep(&vary, &Sampling::new()).unwrap_err().to_string();
