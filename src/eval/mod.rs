@@ -4,6 +4,7 @@ mod builder;
 mod draw;
 pub(crate) mod enclose;
 mod lanes;
+mod listing;
 mod point;
 mod program;
 mod simplify;

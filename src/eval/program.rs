@@ -114,6 +114,23 @@ impl Block {
 }
 
 /// A tick starts at the first block.
+///
+/// Take `Fallback(AtGoal, Move)`, where `AtGoal` is the condition `x >= 9` and `Move` has `next.x = "x + 2"`.
+/// The program of its plain runs prints as follows, with `x` in slot `s0`:
+///
+/// ```text
+/// b0:
+///   e9 = less(s0, 9)         # `x >= 9` is stored as `not x < 9`
+///   e10 = not(e9)
+///   if e10 then b1 else b2   # AtGoal is this branch, and the Fallback is where its sides lead
+/// b1:
+///   stop 4                   # the machine's `Stop::Success`
+/// b2:
+///   mark 1                   # Move acts
+///   e12 = add(s0, 2)
+///   s0 <- e12
+///   next tick
+/// ```
 #[derive(Clone, Debug)]
 pub struct Program {
     pub graph: Graph,

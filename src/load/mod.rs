@@ -9,7 +9,7 @@ mod xml;
 use std::path::Path;
 
 pub use files::ModelFiles;
-pub use xml::TreeFile;
+pub use xml::{TickDriver, TreeFile};
 
 use crate::error::Result;
 use crate::model::Model;

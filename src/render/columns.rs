@@ -1,15 +1,13 @@
 //! Tables with one summary in each row.
 
-use std::fmt;
-
-use super::text::{count, number, percent, table};
+use super::text::{count, number, percent};
 use crate::analysis::compare::Switching;
 use crate::analysis::map::Summary;
 
 /// A title and the cells under it.
-pub struct Column(Vec<String>);
+pub struct TextColumn(Vec<String>);
 
-impl Column {
+impl TextColumn {
     pub fn new(title: &str, cells: impl Iterator<Item = String>) -> Self {
         Self([title.to_owned()].into_iter().chain(cells).collect())
     }
@@ -20,17 +18,18 @@ fn optional(value: Option<f64>) -> String {
 }
 
 /// The figures of the summaries, without the columns that would say nothing.
-pub fn summary_columns(rows: &[&Summary]) -> Vec<Column> {
+pub fn summary_columns(rows: &[&Summary]) -> Vec<TextColumn> {
     type Count = fn(&Summary) -> u64;
     type Measure = fn(&Summary) -> Option<f64>;
-    let share =
-        |title, runs: Count| Column::new(title, rows.iter().map(|row| percent(runs(row) as f64 / row.points as f64)));
+    let share = |title, runs: Count| {
+        TextColumn::new(title, rows.iter().map(|row| percent(runs(row) as f64 / row.points as f64)))
+    };
     let share_if_any = |title, runs: Count| rows.iter().any(|row| runs(row) > 0).then(|| share(title, runs));
     let measure = |title, value: Measure| {
         let cells = rows.iter().map(|row| optional(value(row)));
-        rows.iter().any(|row| value(row).is_some()).then(|| Column::new(title, cells))
+        rows.iter().any(|row| value(row).is_some()).then(|| TextColumn::new(title, cells))
     };
-    let violated = Column::new("violated", rows.iter().map(|row| count(row.violated.unwrap_or(0))));
+    let violated = TextColumn::new("violated", rows.iter().map(|row| count(row.violated.unwrap_or(0))));
     let has_outcomes = !rows.iter().all(|row| row.only_runs());
     let columns = [
         has_outcomes.then(|| share("success", |row| row.outcomes.success)),
@@ -46,15 +45,16 @@ pub fn summary_columns(rows: &[&Summary]) -> Vec<Column> {
     columns.into_iter().flatten().collect()
 }
 
-pub fn switching_columns(rows: &[Switching]) -> Vec<Column> {
-    let mut columns = vec![Column::new("switches", rows.iter().map(|row| format!("{:.1}", row.mean_switches)))];
+pub fn switching_columns(rows: &[Switching]) -> Vec<TextColumn> {
+    let mut columns = vec![TextColumn::new("switches", rows.iter().map(|row| format!("{:.1}", row.mean_switches)))];
     if rows.iter().any(|row| row.min_dwell.is_some()) {
-        columns.push(Column::new("dwell (s)", rows.iter().map(|row| optional(row.min_dwell))));
+        columns.push(TextColumn::new("dwell (s)", rows.iter().map(|row| optional(row.min_dwell))));
     }
     columns
 }
 
-pub fn write_columns(f: &mut fmt::Formatter<'_>, columns: &[Column]) -> fmt::Result {
+/// The titles, and then the cells of each row.
+pub fn rows(columns: &[TextColumn]) -> Vec<Vec<String>> {
     let row = |at: usize| columns.iter().map(|column| column.0[at].clone()).collect();
-    table(f, &(0..columns[0].0.len()).map(row).collect::<Vec<_>>())
+    (0..columns[0].0.len()).map(row).collect()
 }

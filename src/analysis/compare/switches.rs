@@ -20,14 +20,14 @@ pub struct Switching {
 }
 
 #[derive(Default)]
-struct Tally {
+struct SwitchTotals {
     runs: u64,
     switches: u128,
     most: u64,
     least_rest: Option<u64>,
 }
 
-impl Tally {
+impl SwitchTotals {
     fn merge(&self, other: &Self) -> Self {
         Self {
             runs: self.runs + other.runs,
@@ -45,10 +45,10 @@ impl Switching {
         tick.stop_if_finished();
         let (switches, rest) = (tick.count_switches(), tick.least_rest());
         tick.set_inputs();
-        let add = |tally: &mut Tally, run: &Run| {
+        let add = |tally: &mut SwitchTotals, run: &Run| {
             let (most, rest) = (run.get(switches).max(0.0) as u64, run.get(rest));
             let least_rest = rest.is_finite().then_some(rest as u64);
-            *tally = tally.merge(&Tally { runs: 1, switches: most.into(), most, least_rest });
+            *tally = tally.merge(&SwitchTotals { runs: 1, switches: most.into(), most, least_rest });
         };
         let tally = Rollouts { machine: &tick.advance(), ..survey.rollouts() }.fold(add, |a, b| a.merge(&b))?;
         Ok(Self {

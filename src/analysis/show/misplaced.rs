@@ -11,13 +11,13 @@ const SETTINGS: [(&str, &[&str]); 3] = [
     ("in the table of a tree file", &["loop", "version", "driver"]),
 ];
 
-type Entries = fn(&mut ModelBuilder) -> &mut Vec<(Formula, Formula)>;
+type TableOf = fn(&mut ModelBuilder) -> &mut Vec<(Formula, Formula)>;
 
 impl Model {
     /// A TOML key belongs to the table above it, so a setting that is added further down becomes a name that nothing reads.
     pub(super) fn misplaced_settings(&self) -> Vec<Warning> {
         let written = &self.0.written;
-        let tables: [(&str, &[(Formula, Formula)], Entries); 3] = [
+        let tables: [(&str, &[(Formula, Formula)], TableOf); 3] = [
             ("params", &written.params, |model| &mut model.params),
             ("define", &written.defines, |model| &mut model.defines),
             ("input", &written.inputs, |model| &mut model.inputs),

@@ -11,11 +11,11 @@ use crate::model::{Model, Value};
 #[must_use]
 pub struct Vary {
     param: String,
-    form: Form,
+    form: VariedValues,
 }
 
 #[derive(Clone, Debug)]
-enum Form {
+enum VariedValues {
     Range([Formula; 2], usize),
     Values(Vec<Formula>),
 }
@@ -32,18 +32,18 @@ pub(crate) struct SweepAxis {
 impl Vary {
     /// `count` evenly spaced values from `lo` to `hi`, both included.
     pub fn range(param: &str, lo: impl Into<Formula>, hi: impl Into<Formula>, count: usize) -> Self {
-        Self { param: param.to_owned(), form: Form::Range([lo.into(), hi.into()], count) }
+        Self { param: param.to_owned(), form: VariedValues::Range([lo.into(), hi.into()], count) }
     }
 
     /// These numbers or booleans, and nothing between them.
     pub fn values(param: &str, values: impl IntoIterator<Item = impl Into<Formula>>) -> Self {
-        Self { param: param.to_owned(), form: Form::Values(values.into_iter().map(Into::into).collect()) }
+        Self { param: param.to_owned(), form: VariedValues::Values(values.into_iter().map(Into::into).collect()) }
     }
 
     pub(super) fn count(&self) -> usize {
         match &self.form {
-            Form::Range(_, count) => *count,
-            Form::Values(values) => values.len(),
+            VariedValues::Range(_, count) => *count,
+            VariedValues::Values(values) => values.len(),
         }
     }
 
@@ -59,11 +59,11 @@ impl Vary {
         };
         let (mut scope, is_boolean) = (model.0.scope.clone(), matches!(written, Value::Bool(_)));
         let values = match &self.form {
-            Form::Range(..) if is_boolean => {
+            VariedValues::Range(..) if is_boolean => {
                 let error = Error::new(format!("`{param}` is a boolean, so it has no range"));
                 return Err(error.advise("list its values, as in", CallOption::VaryBoolean(param.clone())));
             }
-            Form::Range([lo, hi], count) => {
+            VariedValues::Range([lo, hi], count) => {
                 let (lo, hi) = (scope.number(lo)?, scope.number(hi)?);
                 if *count < 2 && (*count, lo) != (1, hi) {
                     return Err(Error::new(format!("a range of `{param}` needs at least 2 values, not {count}")));
@@ -73,10 +73,10 @@ impl Vary {
                 }
                 (0..*count).map(|at| Value::Number(spaced(lo, hi, at, *count))).collect()
             }
-            Form::Values(values) if values.is_empty() => {
+            VariedValues::Values(values) if values.is_empty() => {
                 return Err(Error::new(format!("`{param}` is given no values")));
             }
-            Form::Values(values) => {
+            VariedValues::Values(values) => {
                 let value = |formula: &Formula| match is_boolean {
                     true => scope.number(&format!("if({formula}, 1, 0)").into()).map(|truth| Value::new(truth, true)),
                     false => scope.number(formula).map(Value::Number),
@@ -84,7 +84,7 @@ impl Vary {
                 values.iter().map(value).collect::<Result<_>>()?
             }
         };
-        Ok(SweepAxis { param: param.clone(), values, is_range: matches!(self.form, Form::Range(..)) })
+        Ok(SweepAxis { param: param.clone(), values, is_range: matches!(self.form, VariedValues::Range(..)) })
     }
 }
 

@@ -4,32 +4,37 @@ mod markup;
 mod needs;
 mod options;
 mod read;
+mod settings;
 mod starter;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(super) use options::tree;
+pub use settings::TickDriver;
 
 use super::ModelFiles;
 use crate::error::Result;
 use crate::model::Node;
-use crate::model::xml::{Document, XmlForm};
+use crate::model::xml::{Document, Version, XmlForm};
 
 /// A BehaviorTree.CPP file or a Groot2 project, with the files that it includes.
 ///
-/// It converts into a [`Node`] for [`ModelBuilder::tree`](crate::ModelBuilder::tree): its main tree, under `tickOnce`.
+/// It converts into a [`Node`] for [`ModelBuilder::tree`](crate::ModelBuilder::tree): by default its main
+/// tree, under `tickOnce`. The methods that return `Self` match the keys of its table in a model file.
 #[derive(Clone, Debug)]
 pub struct TreeFile {
     path: PathBuf,
     pub(crate) document: Arc<Document>,
+    form: XmlForm,
 }
 
 impl TreeFile {
     /// Reads the file. Custom nodes are no error here, but a recursive subtree is.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Ok(Self { path: path.to_owned(), document: Arc::new(read::document(path, &mut ModelFiles::default())?) })
+        let document = Arc::new(read::document(path, &mut ModelFiles::default())?);
+        Ok(Self { path: path.to_owned(), form: XmlForm::new(document.clone()), document })
     }
 
     /// Whether the path ends in `.xml` or `.btproj`, as a tree file's does.
@@ -49,6 +54,8 @@ impl TreeFile {
 
 impl From<&TreeFile> for Node {
     fn from(file: &TreeFile) -> Self {
-        Self::xml(XmlForm::new(file.document.clone()))
+        let mut form = file.form.clone();
+        form.driver.passes_again &= form.version == Version::V4;
+        Self::xml(form)
     }
 }

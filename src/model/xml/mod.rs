@@ -47,7 +47,7 @@ pub struct XmlForm {
 }
 
 /// What a Nav2 node reads from the robot, in the model's terms.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct GateForm {
     pub open: Option<Formula>,
     pub restart: Assignments,

@@ -3,7 +3,9 @@
 use crate::analysis::chatter::picture::{ChatterPicture, Slice};
 use crate::analysis::chatter::{BoundaryClass, Chatter};
 use crate::model::Value;
-use crate::render::plot::{Arrows, Axis, Boxes, Color, Figure, Line, Marker, Markers, Panel, Raster, Rule, palette};
+use crate::render::plot::{
+    Arrows, Axis, Boxes, Color, Figure, GuideLine, Line, Marker, Markers, Panel, Raster, palette,
+};
 
 /// In the order of painting, so that chattering points lie on top.
 const CLASSES: [(BoundaryClass, &str, Color); 4] = [
@@ -35,7 +37,9 @@ impl Chatter {
             if self.min_dwell.is_some() { "The run with the shortest rest" } else { "The run with the most switches" };
         panels.push(picture.run_panel(self.dt).title(title));
         caption.extend(picture.run.variable.map(|_| format!("The run starts at {}.", picture.run.start)));
-        caption.extend(self.not_applicable.iter().map(|reason| format!("The λ test does not apply: {reason}.")));
+        if self.not_applicable.is_some() {
+            caption.extend(self.boundary_notes());
+        }
         let named = if picture.actors.len() <= MOST_KEYS { picture.actors.len() } else { 0 };
         let keys = picture.actors.iter().take(named).enumerate().map(|(index, name)| (name, tint(index)));
         Figure::grid(format!("Chattering in {}", self.tree), panels.len(), panels).keys(keys).caption(caption.join(" "))
@@ -83,13 +87,13 @@ impl ChatterPicture {
             .iter()
             .map(|cells| Line::new(cells.iter().map(|cell| [cell.centre[0], cell.step[0]]), palette::INK));
         let rules = classes(slice).flat_map(|(points, name, color)| {
-            points.into_iter().map(move |[x, _]| Rule::vertical(x, color).label(name))
+            points.into_iter().map(move |[x, _]| GuideLine::vertical(x, color).label(name))
         });
         let step = Axis::new(format!("change of {} in a tick", self.variables[variable].name));
         Panel::new(self.slice_axis(slice, 0), step)
             .title("Switching boundaries")
             .layer(Boxes::bands(bands))
-            .layer(Rule::horizontal(0.0, palette::MUTED))
+            .layer(GuideLine::horizontal(0.0, palette::MUTED))
             .layers(fields)
             .layers(rules)
     }

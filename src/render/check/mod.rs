@@ -53,9 +53,20 @@ impl CheckResult {
         format!("{}: {} (claim: tree {} {})", self.name, self.verdict, self.tree, self.claim)
     }
 
-    fn sampled(&self) -> String {
+    /// What is certain, a phrase at a time. Text and page spell τ differently.
+    pub(super) fn proved_phrases(&self, tau: &str) -> Vec<String> {
+        if self.verdict != Verdict::Proved {
+            let so_far = |share: f64| format!("about {} of the starts are proved", percent(share.min(0.99999)));
+            return self.partly_proved().map(so_far).into_iter().collect();
+        }
+        let figures = proof::proved_figures(tau, self.proved_tau, self.proved_margin);
+        ["for every start and disturbance".to_owned()].into_iter().chain(figures).collect()
+    }
+
+    /// What was only seen, a phrase at a time.
+    pub(super) fn sampled_phrases(&self, tau: &str) -> Vec<String> {
         let figures = [
-            ("tau", self.tau, " s"),
+            (tau, self.tau, " s"),
             ("margin", self.margin, ""),
             ("dwell", self.dwell, " s"),
             ("max_step", self.max_step, ""),
@@ -64,7 +75,25 @@ impl CheckResult {
             figures.iter().filter_map(|(name, value, unit)| Some(format!("{name} {}{unit}", number((*value)?))));
         let runs = format!("{} runs", count(self.samples));
         let runs = if self.verdict == Verdict::Unrefuted { format!("no violation in {runs}") } else { runs };
-        [runs].into_iter().chain(known).collect::<Vec<_>>().join(", ")
+        [runs].into_iter().chain(known).collect()
+    }
+
+    /// All else that the text and the page say of a check, by label.
+    pub(super) fn remarks(&self) -> Vec<(&'static str, String)> {
+        let mut remarks = Vec::new();
+        remarks.extend(self.witness.iter().map(|witness| ("witness", witness.account.clone())));
+        remarks.extend(self.confirmed.map(|is_exact| match is_exact {
+            true => ("", "It breaks the claim in exact arithmetic too.".to_owned()),
+            false => ("", "This is a run in floats; it was not shown to break the claim in exact arithmetic.".into()),
+        }));
+        if let Some(doubt) = &self.unknown {
+            remarks.push(("why", doubt.why.clone()));
+            remarks.extend(doubt.place.iter().map(|place| ("where", format!("from {place}"))));
+            remarks.push(("try", doubt.advice.clone()));
+        }
+        remarks.extend(self.assumption.iter().map(|assumption| ("assumes", assumption.clone())));
+        remarks.extend(self.warnings.iter().map(|warning| ("warning", warning.clone())));
+        remarks
     }
 }
 
@@ -72,33 +101,12 @@ impl fmt::Display for CheckResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.headline())?;
         self.starts.iter().try_for_each(|starts| entry(f, "starts", starts))?;
-        entry(f, "sampled", &self.sampled())?;
-        self.witness.iter().try_for_each(|witness| entry(f, "witness", &witness.account))?;
-        if self.confirmed == Some(false) {
-            entry(f, "", "This is a run in floats; it was not shown to break the claim in exact arithmetic.")?;
+        entry(f, "sampled", &self.sampled_phrases("tau").join(", "))?;
+        let proved = self.proved_phrases("tau");
+        if !proved.is_empty() {
+            entry(f, if self.verdict == Verdict::Proved { "proved" } else { "so far" }, &proved.join(", "))?;
         }
-        if self.verdict == Verdict::Proved {
-            let figures = proof::proved_figures(self.proved_tau, self.proved_margin);
-            entry(
-                f,
-                "proved",
-                &["for every start and disturbance".to_owned()]
-                    .into_iter()
-                    .chain(figures)
-                    .collect::<Vec<_>>()
-                    .join(", "),
-            )?;
-        }
-        self.partly_proved().iter().try_for_each(|share| {
-            entry(f, "so far", &format!("about {} of the starts are proved", percent(share.min(0.99999))))
-        })?;
-        if let Some(doubt) = &self.unknown {
-            entry(f, "why", &doubt.why)?;
-            doubt.place.iter().try_for_each(|place| entry(f, "where", &format!("from {place}")))?;
-            entry(f, "try", &doubt.advice)?;
-        }
-        self.assumption.iter().try_for_each(|assumption| entry(f, "assumes", assumption))?;
-        self.warnings.iter().try_for_each(|warning| entry(f, "warning", warning))
+        self.remarks().iter().try_for_each(|(label, text)| entry(f, label, text))
     }
 }
 

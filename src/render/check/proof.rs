@@ -10,9 +10,9 @@ use crate::render::plot::{Boxes, Marker, Markers, palette};
 use crate::render::text::{count, entry};
 
 /// The proved figures that exist, as in `tau ≤ 21 s`. A margin of 0 adds nothing to the claim.
-pub fn proved_figures(tau: Option<f64>, margin: Option<f64>) -> Vec<String> {
+pub fn proved_figures(tau_name: &str, tau: Option<f64>, margin: Option<f64>) -> Vec<String> {
     // Rounding for reading could make a bound false, so bounds are printed in full.
-    tau.map(|tau| format!("tau ≤ {tau} s"))
+    tau.map(|tau| format!("{tau_name} ≤ {tau} s"))
         .into_iter()
         .chain(margin.filter(|margin| *margin > 0.0).map(|margin| format!("margin ≥ {margin}")))
         .collect()
@@ -53,7 +53,7 @@ impl fmt::Display for CertificateReport {
         match (&self.reason, &self.check) {
             (Some(reason), _) => writeln!(f, "rejected: {reason}"),
             (None, check) => {
-                let figures: String = proved_figures(self.proved_tau, self.proved_margin)
+                let figures: String = proved_figures("tau", self.proved_tau, self.proved_margin)
                     .iter()
                     .map(|figure| format!(", {figure}"))
                     .collect();

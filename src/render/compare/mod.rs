@@ -5,8 +5,8 @@ mod figure;
 use std::fmt;
 
 use super::OutputFile;
-use super::columns::{Column, summary_columns, switching_columns, write_columns};
-use super::text::{CHECK_TRIES_MORE, count, number};
+use super::columns::{self, TextColumn, summary_columns, switching_columns};
+use super::text::{CHECK_TRIES_MORE, count, number, table};
 use crate::analysis::compare::{ComparedTree, Comparison};
 
 impl Comparison {
@@ -36,13 +36,20 @@ impl Comparison {
         trees.sort_by_key(|tree| tree.rank);
         trees
     }
-}
 
-impl fmt::Display for Comparison {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn can_gain(&self) -> bool {
+        self.trees.len() > 1 && self.trees.iter().any(|tree| tree.summary.can_finish)
+    }
+
+    pub(super) fn introduction(&self) -> String {
+        format!("{}, for up to {} s:", self.heading(), number(self.trees[0].summary.horizon))
+    }
+
+    pub(super) fn table(&self) -> Vec<Vec<String>> {
         let (first, trees) = (&self.trees[0], self.listed());
         let is_first = |tree: &ComparedTree| std::ptr::eq(tree, first);
-        let column = |title, cell: &dyn Fn(&ComparedTree) -> String| Column::new(title, trees.iter().map(|t| cell(t)));
+        let column =
+            |title, cell: &dyn Fn(&ComparedTree) -> String| TextColumn::new(title, trees.iter().map(|t| cell(t)));
         let against_first = |tree: &ComparedTree, starts| if is_first(tree) { String::new() } else { count(starts) };
         let mut columns = vec![match self.orderings {
             Some(_) => column("order", &|tree| format!("{}{}", tree.name, if is_first(tree) { " *" } else { "" })),
@@ -51,20 +58,21 @@ impl fmt::Display for Comparison {
         columns.extend(first.rank.map(|_| column("rank", &|tree| tree.rank.unwrap_or_default().to_string())));
         columns.extend(summary_columns(&trees.iter().map(|tree| &tree.summary).collect::<Vec<_>>()));
         columns.extend(switching_columns(&trees.iter().map(|tree| tree.switching).collect::<Vec<_>>()));
-        let can_gain = trees.len() > 1 && trees.iter().any(|tree| tree.summary.can_finish);
-        if can_gain {
+        if self.can_gain() {
             columns.push(column("gained", &|tree| against_first(tree, tree.gained)));
             columns.push(column("lost", &|tree| against_first(tree, tree.lost)));
         }
+        columns::rows(&columns)
+    }
 
-        writeln!(f, "{}, for up to {} s:\n", self.heading(), number(first.summary.horizon))?;
-        write_columns(f, &columns)?;
+    pub(super) fn write_notes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (first, trees) = (&self.trees[0], self.listed());
         if trees.len() < self.trees.len() {
             writeln!(f, "… and {} more, which the JSON lists", self.trees.len() - trees.len())?;
         }
         let baseline = if self.orderings.is_some() { "the written order (*)" } else { &first.name };
         writeln!(f, "\nSwitches are the mean for a run.")?;
-        if can_gain {
+        if self.can_gain() {
             writeln!(f, "Starts are gained and lost against {baseline}.")?;
         }
         if trees.iter().any(|tree| tree.summary.violated == Some(0)) {
@@ -81,5 +89,13 @@ impl fmt::Display for Comparison {
             writeln!(f, "A check with `ensures` holds every order to one goal.")?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}\n", self.introduction())?;
+        table(f, &self.table())?;
+        self.write_notes(f)
     }
 }

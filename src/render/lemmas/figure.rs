@@ -5,7 +5,7 @@ use crate::analysis::Plane;
 use crate::analysis::lemmas::picture::{Shade, Shaded};
 use crate::analysis::lemmas::{CompositionLemma, Lemmas};
 use crate::model::Extent;
-use crate::render::plot::{Axis, Boxes, Color, Figure, Marker, Markers, Panel, Raster, TreeNode, palette};
+use crate::render::plot::{Axis, Boxes, Color, DiagramNode, Figure, Marker, Markers, Panel, Raster, palette};
 
 const MOST_NODES: usize = 4;
 
@@ -37,13 +37,13 @@ impl Lemmas {
         let panels: Vec<Panel> =
             rows.iter().flat_map(|(lemma, shaded)| [region_panel(lemma, shaded), time_panel(lemma)]).collect();
         let Some(top) = self.nodes.first() else {
-            return Figure::single(title, TreeNode::action(&self.tree)).caption("No node has two children.");
+            return Figure::single(title, DiagramNode::action(&self.tree)).caption("No node has two children.");
         };
         if panels.is_empty() {
             let children =
-                top.picture.children.iter().take(MOST_CHILDREN).map(|name| TreeNode::action(shortened(name, 28)));
+                top.picture.children.iter().take(MOST_CHILDREN).map(|name| DiagramNode::action(shortened(name, 28)));
             let caption = format!("No lemma applies: {}.", top.reason.as_deref().unwrap_or_default());
-            return Figure::single(title, TreeNode::control(&top.picture.label, children)).caption(caption);
+            return Figure::single(title, DiagramNode::control(&top.picture.label, children)).caption(caption);
         }
         let mut caption = "Sampled evidence.".to_owned();
         let notes: Vec<String> = rows.iter().map(|(_, shaded)| shaded.plane.caption("the worst")).collect();

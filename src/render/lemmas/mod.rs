@@ -10,13 +10,14 @@ use crate::analysis::lemmas::{ChildRegions, CompositionLemma, Lemmas, Premise, S
 
 /// The most children that are listed one by one.
 const MOST_CHILDREN: usize = 10;
+const APPLIES: &str = "applies, as far as the samples show";
 
 /// The beginning of a long name.
-fn shortened(name: &str, most: usize) -> String {
+pub(super) fn shortened(name: &str, most: usize) -> String {
     if name.chars().count() <= most { name.to_owned() } else { name.chars().take(most - 1).chain(['…']).collect() }
 }
 
-fn seconds(time: Option<f64>) -> String {
+pub(super) fn seconds(time: Option<f64>) -> String {
     time.map_or_else(|| "-".to_owned(), |time| format!("{} s", number(time)))
 }
 
@@ -26,7 +27,7 @@ fn indented(f: &mut fmt::Formatter<'_>, mut rows: Vec<Vec<String>>) -> fmt::Resu
     table(f, &rows)
 }
 
-fn write_premises(f: &mut fmt::Formatter<'_>, premises: &[Premise]) -> fmt::Result {
+pub(super) fn write_premises(f: &mut fmt::Formatter<'_>, premises: &[Premise]) -> fmt::Result {
     for premise in premises {
         let verdict = if premise.holds { "holds" } else { "fails" };
         writeln!(f, "  {verdict}  {}{}", premise.name, if premise.textbook { "  (textbook; not needed)" } else { "" })?;
@@ -39,13 +40,37 @@ fn write_premises(f: &mut fmt::Formatter<'_>, premises: &[Premise]) -> fmt::Resu
     Ok(())
 }
 
+impl CompositionLemma {
+    pub(super) fn conclusion(&self) -> String {
+        self.reason.as_ref().map_or(APPLIES.to_owned(), |reason| format!("does not apply: {reason}"))
+    }
+}
+
 impl Lemmas {
+    pub(super) fn heading(&self) -> String {
+        let (points, horizon) = (count(self.points), number(self.horizon));
+        let starts = if self.points == 1 { "start" } else { "starts" };
+        let nominal = if self.nominal_disturbances { ", nominal disturbances" } else { "" };
+        format!("Lemmas of tree `{}` (sampled evidence: {points} {starts}, horizon {horizon} s{nominal})", self.tree)
+    }
+
+    /// What follows the nodes.
+    pub(super) fn footnote(&self) -> Option<&'static str> {
+        if self.nodes.is_empty() {
+            return Some("No node has two children, so there is nothing to compose.");
+        }
+        self.nodes.iter().flat_map(|lemma| &lemma.premises).any(|premise| premise.name.contains("(H)")).then_some(
+            "1 is a child and 2 the children after it. R′ is where one is Running and goes on to succeed.\n\
+             H is the part of R2′ in which 2 is ticked, and G = S1 ∩ S2.",
+        )
+    }
+
     /// `lemmas.png` and `lemmas.svg`.
     pub fn files(&self) -> Vec<OutputFile> {
         OutputFile::pictures("lemmas", &self.figure())
     }
 
-    fn share(&self, starts: u64) -> String {
+    pub(super) fn share(&self, starts: u64) -> String {
         percent(starts as f64 / self.points as f64)
     }
 
@@ -84,10 +109,7 @@ impl Lemmas {
             write_premises(f, &lemma.premises)?;
             writeln!(f)?;
         }
-        match &lemma.reason {
-            Some(reason) => writeln!(f, "  The composition lemma does not apply: {reason}.")?,
-            None => writeln!(f, "  The composition lemma applies, as far as the samples show.")?,
-        }
+        writeln!(f, "  The composition lemma {}.", lemma.conclusion())?;
         self.write_prediction(f, lemma)?;
         if let Some(attracted) = lemma.attracted {
             write!(f, "  measured   R′ = {} of the starts", self.share(attracted))?;
@@ -104,10 +126,10 @@ impl Lemmas {
     }
 }
 
-fn write_safety(f: &mut fmt::Formatter<'_>, safety: &SafetyLemma) -> fmt::Result {
+pub(super) fn write_safety(f: &mut fmt::Formatter<'_>, safety: &SafetyLemma) -> fmt::Result {
     writeln!(f, "\n  Safety, from check `{}` with step d = {}:", safety.check, number(safety.step))?;
     write_premises(f, &safety.premises)?;
-    let verdict = if safety.applies { "applies, as far as the samples show" } else { "does not apply" };
+    let verdict = if safety.applies { APPLIES } else { "does not apply" };
     writeln!(f, "  The safety lemma {verdict}.")?;
     if let Some(largest) = safety.largest_step {
         writeln!(f, "  measured   the other children step at most {}", number(largest))?;
@@ -120,28 +142,11 @@ fn write_safety(f: &mut fmt::Formatter<'_>, safety: &SafetyLemma) -> fmt::Result
 
 impl fmt::Display for Lemmas {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (points, horizon) = (count(self.points), number(self.horizon));
-        let starts = if self.points == 1 { "start" } else { "starts" };
-        let nominal = if self.nominal_disturbances { ", nominal disturbances" } else { "" };
-        writeln!(
-            f,
-            "Lemmas of tree `{}` (sampled evidence: {points} {starts}, horizon {horizon} s{nominal})",
-            self.tree
-        )?;
-        if self.nodes.is_empty() {
-            return writeln!(f, "\nNo node has two children, so there is nothing to compose.");
-        }
+        writeln!(f, "{}", self.heading())?;
         for lemma in &self.nodes {
             writeln!(f)?;
             self.write_node(f, lemma)?;
         }
-        if self.nodes.iter().flat_map(|lemma| &lemma.premises).any(|premise| premise.name.contains("(H)")) {
-            writeln!(
-                f,
-                "\n1 is a child and 2 the children after it. R′ is where one is Running and goes on to succeed."
-            )?;
-            writeln!(f, "H is the part of R2′ in which 2 is ticked, and G = S1 ∩ S2.")?;
-        }
-        Ok(())
+        self.footnote().map_or(Ok(()), |footnote| writeln!(f, "\n{footnote}"))
     }
 }

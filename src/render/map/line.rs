@@ -7,7 +7,7 @@ use super::panels::{
 };
 use crate::analysis::Plane;
 use crate::analysis::map::Layers;
-use crate::render::plot::{Axis, Line, Marker, Markers, Panel, Rule, palette};
+use crate::render::plot::{Axis, GuideLine, Line, Marker, Markers, Panel, palette};
 
 pub fn panels(layers: &Layers) -> Vec<Panel> {
     let Layers { plane, first_tick, .. } = layers;
@@ -22,7 +22,7 @@ pub fn panels(layers: &Layers) -> Vec<Panel> {
         let panel = Panel::new(plane.axis(0), Axis::new(format!("rate of {}", variable.name)).unit(&unit));
         let rates = first_tick.flow.iter().map(|(at, velocity)| [at[0], velocity[0]]);
         operating_regions(panel, first_tick)
-            .layer(Rule::horizontal(0.0, palette::MUTED))
+            .layer(GuideLine::horizontal(0.0, palette::MUTED))
             .layer(Line::new(rates, palette::INK))
     };
     let time = match finite_range(&layers.time) {
@@ -36,7 +36,7 @@ pub fn panels(layers: &Layers) -> Vec<Panel> {
         panels.extend(check.obstacle.as_ref().map(|_| obstacle(band("obstacle"), check)));
         if let Some(margin) = check.margin.as_ref().filter(|margin| finite_range(margin).is_some()) {
             let panel = Panel::new(plane.axis(0), Axis::new("least margin"));
-            panels.push(curve(panel.layer(Rule::horizontal(0.0, palette::FAILURE)), plane, margin));
+            panels.push(curve(panel.layer(GuideLine::horizontal(0.0, palette::FAILURE)), plane, margin));
         }
     }
     panels

@@ -16,12 +16,13 @@ impl fmt::Display for ProvedRegion {
             (_, Some(blocked_by)) => writeln!(f, "Nothing can be proved: {blocked_by}.")?,
             (None, None) => writeln!(f, "No start is proved to succeed within the horizon.")?,
             (Some(tau), None) => {
-                let (share, volume, boxes) =
-                    (percent(self.fraction), number(self.volume), count(self.ticks.len() as u64));
+                // Rounding up could make a bound false.
+                let share = percent((self.fraction * 1000.0 + 1e-6).floor().min(999.0) / 1000.0);
+                let share = if (0.001..1.0).contains(&self.fraction) { share } else { percent(self.fraction) };
+                let (volume, boxes) = (number(self.volume), count(self.ticks.len() as u64));
                 writeln!(
                     f,
-                    "Proved: {share} of the starts succeed within {} s (volume {volume}, in {boxes} boxes).",
-                    number(tau)
+                    "Proved: {share} of the starts succeed within {tau} s (volume {volume}, in {boxes} boxes)."
                 )?;
             }
         }

@@ -107,12 +107,12 @@ fn round_ticks(lo: f64, hi: f64, wanted: f64) -> Vec<(f64, String)> {
 
 /// The interval that some data covers, ignoring what is not finite.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Extent {
+pub(super) struct DataRange {
     all: Option<[f64; 2]>,
     edges: Option<[f64; 2]>,
 }
 
-impl Extent {
+impl DataRange {
     pub fn include(&mut self, value: f64) {
         widen(&mut self.all, value);
     }

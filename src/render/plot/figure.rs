@@ -1,11 +1,11 @@
 //! A page: a title, panels in a grid or a stack, a shared legend and a caption.
 
-use super::legend::{Key, legend};
+use super::legend::{LegendEntry, legend};
 use super::palette::Color;
-use super::panel::{Panel, Slot};
+use super::panel::{Panel, PanelArea};
 use super::scene::{Align, Rect, Scene};
 use super::text::Font;
-use super::tree::TreeNode;
+use super::tree::DiagramNode;
 use super::{png, svg};
 
 const MARGIN: f64 = 14.0;
@@ -17,8 +17,8 @@ const MIN_WIDTH: f64 = 320.0;
 pub struct Figure {
     title: String,
     caption: String,
-    keys: Vec<Key>,
-    cells: Vec<Cell>,
+    keys: Vec<LegendEntry>,
+    cells: Vec<FigurePart>,
     columns: usize,
     stacked: bool,
     aside: Option<Box<Panel>>,
@@ -26,31 +26,35 @@ pub struct Figure {
 
 /// What one place in a figure's grid holds.
 #[derive(Debug)]
-pub(crate) enum Cell {
+pub(crate) enum FigurePart {
     Panel(Box<Panel>),
-    Tree(TreeNode),
+    Tree(DiagramNode),
 }
 
-impl From<Panel> for Cell {
+impl From<Panel> for FigurePart {
     fn from(panel: Panel) -> Self {
         Self::Panel(Box::new(panel))
     }
 }
 
-impl From<TreeNode> for Cell {
-    fn from(root: TreeNode) -> Self {
+impl From<DiagramNode> for FigurePart {
+    fn from(root: DiagramNode) -> Self {
         Self::Tree(root)
     }
 }
 
 impl Figure {
     /// One panel or tree.
-    pub(crate) fn single(title: impl Into<String>, cell: impl Into<Cell>) -> Self {
+    pub(crate) fn single(title: impl Into<String>, cell: impl Into<FigurePart>) -> Self {
         Self::grid(title, 1, [cell])
     }
 
-    /// Panels or trees, row by row. To mix them, wrap each in [`Cell::from`].
-    pub(crate) fn grid(title: impl Into<String>, columns: usize, cells: impl IntoIterator<Item: Into<Cell>>) -> Self {
+    /// Panels or trees, row by row. To mix them, wrap each in [`FigurePart::from`].
+    pub(crate) fn grid(
+        title: impl Into<String>,
+        columns: usize,
+        cells: impl IntoIterator<Item: Into<FigurePart>>,
+    ) -> Self {
         Self {
             title: title.into(),
             caption: String::new(),
@@ -81,7 +85,7 @@ impl Figure {
 
     /// Names fill colours in one legend under all panels.
     pub(crate) fn keys(mut self, keys: impl IntoIterator<Item = (impl Into<String>, Color)>) -> Self {
-        self.keys.extend(keys.into_iter().map(|(name, color)| Key::filled(name, color)));
+        self.keys.extend(keys.into_iter().map(|(name, color)| LegendEntry::filled(name, color)));
         self
     }
 
@@ -129,7 +133,7 @@ impl Figure {
         }
         let row_gap = if self.stacked { 8.0 } else { 20.0 };
         let (mut body, mut indent) = (Scene::default(), 0.0);
-        if let Some(aside) = self.aside.as_ref().map(|panel| panel.draw(Slot::Grid)) {
+        if let Some(aside) = self.aside.as_ref().map(|panel| panel.draw(PanelArea::Grid)) {
             let origin = [-aside.bounds.left, -aside.bounds.top];
             indent = aside.bounds.width() + 22.0;
             body.place(aside, origin);
@@ -146,9 +150,9 @@ impl Figure {
     fn draw_cell(&self, index: usize) -> Scene {
         let last = index + 1 == self.cells.len();
         match &self.cells[index] {
-            Cell::Panel(panel) if self.stacked => panel.draw(Slot::Stacked { last }),
-            Cell::Panel(panel) => panel.draw(Slot::Grid),
-            Cell::Tree(root) => root.draw(),
+            FigurePart::Panel(panel) if self.stacked => panel.draw(PanelArea::Stacked { last }),
+            FigurePart::Panel(panel) => panel.draw(PanelArea::Grid),
+            FigurePart::Tree(root) => root.draw(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::palette::{FAINT, INK};
-use super::scene::{Align, Point, Rect, Scene};
+use super::scene::{Align, PagePoint, Rect, Scene};
 use super::text::Font;
 
 pub(super) const TICK_LENGTH: f64 = 4.0;
@@ -13,26 +13,26 @@ const MAX_NAME_WIDTH: f64 = 190.0;
 
 /// A rectangle with its top left corner at the origin, and the values at its edges.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Frame {
+pub(super) struct Viewport {
     pub size: [f64; 2],
     pub x: [f64; 2],
     pub y: [f64; 2],
 }
 
-impl Frame {
-    pub fn project(&self, [x, y]: Point) -> Point {
+impl Viewport {
+    pub fn project(&self, [x, y]: PagePoint) -> PagePoint {
         let share = |value: f64, [from, to]: [f64; 2]| (value - from) / (to - from);
         [share(x, self.x) * self.size[0], (1.0 - share(y, self.y)) * self.size[1]]
     }
 
     /// The values at a position in the frame.
-    pub fn unproject(&self, [across, down]: Point) -> Point {
+    pub fn unproject(&self, [across, down]: PagePoint) -> PagePoint {
         let value = |share: f64, [from, to]: [f64; 2]| from + share * (to - from);
         [value(across / self.size[0], self.x), value(1.0 - down / self.size[1], self.y)]
     }
 
     /// Whether a position is in the frame, or on its edge up to rounding.
-    pub fn contains(&self, at: Point) -> bool {
+    pub fn contains(&self, at: PagePoint) -> bool {
         (0..2).all(|i| (-0.01..=self.size[i] + 0.01).contains(&at[i]))
     }
 

@@ -2,30 +2,30 @@
 
 use std::fmt::Debug;
 
-use super::axis::Extent;
-use super::frame::Frame;
-use super::legend::Key;
+use super::axis::DataRange;
+use super::frame::Viewport;
+use super::legend::LegendEntry;
 use super::scene::Scene;
 
 /// Data that draws itself in a panel's frame.
-pub(super) trait Draw: Debug + Send + Sync {
+pub(super) trait Drawable: Debug + Send + Sync {
     /// Widens the x and y extents that axes without a range will show.
-    fn extend(&self, x: &mut Extent, y: &mut Extent);
+    fn extend(&self, x: &mut DataRange, y: &mut DataRange);
 
     /// Adds shapes, clipped to the frame.
-    fn draw(&self, frame: &Frame, scene: &mut Scene);
+    fn draw(&self, frame: &Viewport, scene: &mut Scene);
 
     /// This layer's legend entries.
-    fn keys(&self) -> Vec<Key> {
+    fn keys(&self) -> Vec<LegendEntry> {
         Vec::new()
     }
 }
 
 /// Anything that [`Panel::layer`](super::Panel::layer) takes.
 #[derive(Debug)]
-pub(crate) struct Layer(pub(super) Box<dyn Draw>);
+pub(crate) struct Layer(pub(super) Box<dyn Drawable>);
 
-impl<T: Draw + 'static> From<T> for Layer {
+impl<T: Drawable + 'static> From<T> for Layer {
     fn from(layer: T) -> Self {
         Self(Box::new(layer))
     }

@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::axis::Axis;
-use super::frame::{AXIS_WIDTH, Frame, TICK_LENGTH};
+use super::frame::{AXIS_WIDTH, TICK_LENGTH, Viewport};
 use super::marks::{LINE_WIDTH, Marker, draw_arrow};
 use super::palette::{Color, ColorScale, INK, MUTED};
-use super::scene::{Align, Image, PIXELS_PER_POINT, Point, Rect, Scene};
+use super::scene::{Align, Image, PIXELS_PER_POINT, PagePoint, Rect, Scene};
 use super::text::Font;
 
 pub(super) const ROW_HEIGHT: f64 = 16.0;
@@ -27,13 +27,13 @@ pub(super) enum Swatch {
 
 /// One entry of a legend.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Key {
+pub(super) struct LegendEntry {
     pub name: String,
     pub color: Color,
     swatch: Swatch,
 }
 
-impl Key {
+impl LegendEntry {
     pub fn filled(name: impl Into<String>, color: Color) -> Self {
         Self { name: name.into(), color, swatch: Swatch::Filled }
     }
@@ -43,7 +43,7 @@ impl Key {
         label.iter().map(|name| Self { name: name.clone(), color, swatch }).collect()
     }
 
-    fn draw_swatch(&self, scene: &mut Scene, [x, y]: Point) {
+    fn draw_swatch(&self, scene: &mut Scene, [x, y]: PagePoint) {
         let mut line = |from: f64, to: f64| {
             scene.stroke(vec![[x + from, y], [x + to, y]], self.color, LINE_WIDTH);
         };
@@ -65,7 +65,7 @@ impl Key {
 }
 
 /// Keys in columns, with the fewest `rows` that `width` allows. The rest become "+N more".
-pub(super) fn legend(keys: &[Key], width: f64, rows: RangeInclusive<usize>) -> Scene {
+pub(super) fn legend(keys: &[LegendEntry], width: f64, rows: RangeInclusive<usize>) -> Scene {
     let (min_rows, max_rows) = rows.into_inner();
     let natural = Font::SMALL.widest(keys.iter().map(|key| &key.name)).min(MAX_NAME_WIDTH);
     let columns_for = |name: f64| (((width + COLUMN_GAP) / (SWATCH_WIDTH + name + COLUMN_GAP)) as usize).max(1);
@@ -96,7 +96,7 @@ pub(super) fn legend(keys: &[Key], width: f64, rows: RangeInclusive<usize>) -> S
 /// An upright bar with ticks and the scale's label on its right.
 pub(super) fn color_bar(scale: &ColorScale, height: f64) -> Scene {
     const WIDTH: f64 = 13.0;
-    let frame = Frame { size: [WIDTH, height], x: [0.0, 1.0], y: scale.range };
+    let frame = Viewport { size: [WIDTH, height], x: [0.0, 1.0], y: scale.range };
     let mut image = Image::clear(frame.size);
     for (row, pixels) in image.pixels.chunks_exact_mut(image.width).enumerate() {
         pixels.fill(scale.color(frame.unproject([0.0, (row as f64 + 0.5) / PIXELS_PER_POINT])[1]));

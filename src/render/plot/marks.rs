@@ -1,20 +1,20 @@
 //! Layers drawn as vector shapes: lines, markers, arrows, rules and bars.
 
-use super::axis::Extent;
-use super::frame::Frame;
-use super::layer::Draw;
-use super::legend::{Key, Swatch};
+use super::axis::DataRange;
+use super::frame::Viewport;
+use super::layer::Drawable;
+use super::legend::{LegendEntry, Swatch};
 use super::palette::{Color, WHITE};
 use super::polyline::{dashes, visible_pieces};
 use super::raster::paint_box;
-use super::scene::{Image, Point, Scene, ellipse};
+use super::scene::{Image, PagePoint, Scene, ellipse};
 
 pub(super) const LINE_WIDTH: f64 = 1.5;
 
 /// More markers than this overlap anyway, and become small squares in one image.
 const MAX_VECTOR_MARKERS: usize = 3000;
 
-fn include_points<'a>(points: impl IntoIterator<Item = &'a Point>, x: &mut Extent, y: &mut Extent) {
+fn include_points<'a>(points: impl IntoIterator<Item = &'a PagePoint>, x: &mut DataRange, y: &mut DataRange) {
     for point in points {
         x.include(point[0]);
         y.include(point[1]);
@@ -24,7 +24,7 @@ fn include_points<'a>(points: impl IntoIterator<Item = &'a Point>, x: &mut Exten
 /// A line through `[x, y]` points. A point that is not finite breaks it.
 #[derive(Clone, Debug)]
 pub(crate) struct Line {
-    points: Vec<Point>,
+    points: Vec<PagePoint>,
     color: Color,
     width: f64,
     dashed: bool,
@@ -57,7 +57,7 @@ impl Line {
         Self { label: Some(label.into()), ..self }
     }
 
-    fn draw_projected(&self, points: &[Point], frame: &Frame, scene: &mut Scene) {
+    fn draw_projected(&self, points: &[PagePoint], frame: &Viewport, scene: &mut Scene) {
         for piece in visible_pieces(points, frame.size) {
             for stroke in if self.dashed { dashes(&piece) } else { vec![piece] } {
                 scene.stroke(stroke, self.color, self.width);
@@ -66,30 +66,30 @@ impl Line {
     }
 }
 
-impl Draw for Line {
-    fn extend(&self, x: &mut Extent, y: &mut Extent) {
+impl Drawable for Line {
+    fn extend(&self, x: &mut DataRange, y: &mut DataRange) {
         include_points(&self.points, x, y);
     }
 
-    fn draw(&self, frame: &Frame, scene: &mut Scene) {
-        let points: Vec<Point> = self.points.iter().map(|&at| frame.project(at)).collect();
+    fn draw(&self, frame: &Viewport, scene: &mut Scene) {
+        let points: Vec<PagePoint> = self.points.iter().map(|&at| frame.project(at)).collect();
         self.draw_projected(&points, frame, scene);
     }
 
-    fn keys(&self) -> Vec<Key> {
-        Key::of(&self.label, self.color, if self.dashed { Swatch::Dashed } else { Swatch::Solid })
+    fn keys(&self) -> Vec<LegendEntry> {
+        LegendEntry::of(&self.label, self.color, if self.dashed { Swatch::Dashed } else { Swatch::Solid })
     }
 }
 
 /// A dashed line across the whole panel, such as a threshold or a deadline.
 #[derive(Clone, Debug)]
-pub(crate) struct Rule {
+pub(crate) struct GuideLine {
     value: f64,
     vertical: bool,
     style: Line,
 }
 
-impl Rule {
+impl GuideLine {
     pub fn horizontal(y: f64, color: Color) -> Self {
         Self { value: y, vertical: false, style: Line::new([], color).dashed().width(1.25) }
     }
@@ -103,18 +103,18 @@ impl Rule {
     }
 }
 
-impl Draw for Rule {
-    fn extend(&self, x: &mut Extent, y: &mut Extent) {
+impl Drawable for GuideLine {
+    fn extend(&self, x: &mut DataRange, y: &mut DataRange) {
         if self.vertical { x } else { y }.include(self.value);
     }
 
-    fn draw(&self, frame: &Frame, scene: &mut Scene) {
+    fn draw(&self, frame: &Viewport, scene: &mut Scene) {
         let ([x, y], [width, height]) = (frame.project([self.value; 2]), frame.size);
         let ends = if self.vertical { [[x, 0.0], [x, height]] } else { [[0.0, y], [width, y]] };
         self.style.draw_projected(&ends, frame, scene);
     }
 
-    fn keys(&self) -> Vec<Key> {
+    fn keys(&self) -> Vec<LegendEntry> {
         self.style.keys()
     }
 }
@@ -128,7 +128,7 @@ pub(crate) enum Marker {
 
 impl Marker {
     /// Crosses and stars single a point out, so a white rim lifts them off any background.
-    pub(super) fn draw(self, scene: &mut Scene, [x, y]: Point, color: Color) {
+    pub(super) fn draw(self, scene: &mut Scene, [x, y]: PagePoint, color: Color) {
         match self {
             Self::Dot => scene.fill(ellipse([x, y], [2.6; 2], 12), color),
             Self::Cross => {
@@ -139,7 +139,7 @@ impl Marker {
             }
             Self::Star => {
                 let rings = [7.0, 2.9].map(|radius| ellipse([x, y], [radius; 2], 10));
-                let corners: Vec<Point> = (0..10).map(|i| rings[i % 2][i]).collect();
+                let corners: Vec<PagePoint> = (0..10).map(|i| rings[i % 2][i]).collect();
                 scene.outline(corners.clone(), WHITE, 1.8);
                 scene.fill(corners, color);
             }
@@ -151,7 +151,7 @@ impl Marker {
 #[derive(Clone, Debug)]
 pub(crate) struct Markers {
     marker: Marker,
-    points: Vec<Point>,
+    points: Vec<PagePoint>,
     color: Color,
     label: Option<String>,
 }
@@ -166,12 +166,12 @@ impl Markers {
     }
 }
 
-impl Draw for Markers {
-    fn extend(&self, x: &mut Extent, y: &mut Extent) {
+impl Drawable for Markers {
+    fn extend(&self, x: &mut DataRange, y: &mut DataRange) {
         include_points(&self.points, x, y);
     }
 
-    fn draw(&self, frame: &Frame, scene: &mut Scene) {
+    fn draw(&self, frame: &Viewport, scene: &mut Scene) {
         let visible = self.points.iter().map(|&at| frame.project(at)).filter(|&at| frame.contains(at));
         if self.points.len() <= MAX_VECTOR_MARKERS {
             visible.for_each(|at| self.marker.draw(scene, at, self.color));
@@ -184,8 +184,8 @@ impl Draw for Markers {
         }
     }
 
-    fn keys(&self) -> Vec<Key> {
-        Key::of(&self.label, self.color, Swatch::Marker(self.marker))
+    fn keys(&self) -> Vec<LegendEntry> {
+        LegendEntry::of(&self.label, self.color, Swatch::Marker(self.marker))
     }
 }
 
@@ -193,7 +193,7 @@ impl Draw for Markers {
 /// About twenty to a side fill a panel.
 #[derive(Clone, Debug)]
 pub(crate) struct Arrows {
-    arrows: Vec<(Point, [f64; 2])>,
+    arrows: Vec<(PagePoint, [f64; 2])>,
     color: Color,
     label: Option<String>,
 }
@@ -210,23 +210,23 @@ impl Arrows {
 }
 
 /// The tail, neck, tip and two barbs of an arrow centred on a point, along a unit vector.
-fn arrow_points([x, y]: Point, [dx, dy]: [f64; 2]) -> [Point; 5] {
+fn arrow_points([x, y]: PagePoint, [dx, dy]: [f64; 2]) -> [PagePoint; 5] {
     [(-6.0, 0.0), (2.0, 0.0), (6.0, 0.0), (1.5, 2.0), (1.5, -2.0)]
         .map(|(along, aside)| [x + along * dx - aside * dy, y + along * dy + aside * dx])
 }
 
-pub(super) fn draw_arrow(scene: &mut Scene, centre: Point, direction: [f64; 2], color: Color) {
+pub(super) fn draw_arrow(scene: &mut Scene, centre: PagePoint, direction: [f64; 2], color: Color) {
     let [tail, neck, head @ ..] = arrow_points(centre, direction);
     scene.stroke(vec![tail, neck], color, 0.9);
     scene.fill(head.to_vec(), color.on_white());
 }
 
-impl Draw for Arrows {
-    fn extend(&self, x: &mut Extent, y: &mut Extent) {
+impl Drawable for Arrows {
+    fn extend(&self, x: &mut DataRange, y: &mut DataRange) {
         include_points(self.arrows.iter().map(|(at, _)| at), x, y);
     }
 
-    fn draw(&self, frame: &Frame, scene: &mut Scene) {
+    fn draw(&self, frame: &Viewport, scene: &mut Scene) {
         for &(at, [vx, vy]) in &self.arrows {
             let dx = vx / (frame.x[1] - frame.x[0]) * frame.size[0];
             let dy = -vy / (frame.y[1] - frame.y[0]) * frame.size[1];
@@ -238,7 +238,7 @@ impl Draw for Arrows {
         }
     }
 
-    fn keys(&self) -> Vec<Key> {
-        Key::of(&self.label, self.color, Swatch::Arrow)
+    fn keys(&self) -> Vec<LegendEntry> {
+        LegendEntry::of(&self.label, self.color, Swatch::Arrow)
     }
 }

@@ -1,8 +1,8 @@
 //! Figures as plain data, drawn to PNG and SVG without system fonts.
 //!
-//! A [`Figure`] arranges [`Panel`]s and [`TreeNode`] diagrams. A panel has two [`Axis`] values
+//! A [`Figure`] arranges [`Panel`]s and [`DiagramNode`] diagrams. A panel has two [`Axis`] values
 //! and layers, painted in the order given: [`Raster`], [`Boxes`], [`Line`], [`Markers`],
-//! [`Arrows`] and [`Rule`]. An axis without a range fits the data. A layer with a
+//! [`Arrows`] and [`GuideLine`]. An axis without a range fits the data. A layer with a
 //! `label` enters the legend; [`Panel::keys`] names the colours of rasters and boxes.
 //!
 //! Layout happens once, into a `Scene` of primitive shapes measured in points. The two formats
@@ -29,9 +29,9 @@ mod tree;
 pub use figure::Figure;
 pub(crate) use {
     axis::Axis,
-    marks::{Arrows, Line, Marker, Markers, Rule},
+    marks::{Arrows, GuideLine, Line, Marker, Markers},
     palette::{Color, ColorScale},
     panel::Panel,
     raster::{Boxes, Raster},
-    tree::{NodeShape, TreeNode},
+    tree::{DiagramNode, NodeShape},
 };

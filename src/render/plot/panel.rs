@@ -1,9 +1,9 @@
 //! One pair of axes with its layers, legend and colour bar.
 
-use super::axis::{Axis, Extent, drawable_range};
-use super::frame::{Frame, TICK_PITCH};
+use super::axis::{Axis, DataRange, drawable_range};
+use super::frame::{TICK_PITCH, Viewport};
 use super::layer::Layer;
-use super::legend::{Key, ROW_HEIGHT, color_bar, legend};
+use super::legend::{LegendEntry, ROW_HEIGHT, color_bar, legend};
 use super::palette::{Color, ColorScale};
 use super::scene::{Align, Scene};
 use super::text::Font;
@@ -21,13 +21,13 @@ pub(crate) struct Panel {
     x: Axis,
     y: Axis,
     layers: Vec<Layer>,
-    keys: Vec<Key>,
+    keys: Vec<LegendEntry>,
     color_bar: Option<ColorScale>,
 }
 
 /// Where a panel is in its figure.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Slot {
+pub(super) enum PanelArea {
     Grid,
     Stacked { last: bool },
 }
@@ -55,7 +55,7 @@ impl Panel {
 
     /// Names fill colours in the legend. For a translucent layer, give them its opacity too.
     pub fn keys(mut self, keys: impl IntoIterator<Item = (impl Into<String>, Color)>) -> Self {
-        keys.into_iter().for_each(|(name, color)| self.add_key(Key::filled(name, color)));
+        keys.into_iter().for_each(|(name, color)| self.add_key(LegendEntry::filled(name, color)));
         self
     }
 
@@ -63,7 +63,7 @@ impl Panel {
         Self { color_bar: Some(scale), ..self }
     }
 
-    fn add_key(&mut self, key: Key) {
+    fn add_key(&mut self, key: LegendEntry) {
         if !key.name.is_empty() && !self.keys.contains(&key) {
             self.keys.push(key);
         }
@@ -77,21 +77,21 @@ impl Panel {
         panels.iter_mut().for_each(|panel| panel.x.range = Some(range));
     }
 
-    fn extend(&self, x: &mut Extent, y: &mut Extent) {
+    fn extend(&self, x: &mut DataRange, y: &mut DataRange) {
         self.layers.iter().for_each(|layer| layer.0.extend(x, y));
     }
 
-    fn frame(&self, slot: Slot) -> Frame {
+    fn frame(&self, slot: PanelArea) -> Viewport {
         let (mut x, mut y) = Default::default();
         if self.x.range.is_none() || self.y.range.is_none() {
             self.extend(&mut x, &mut y);
         }
-        let [width, mut height] = if slot == Slot::Grid { GRID_SIZE } else { STACKED_SIZE };
+        let [width, mut height] = if slot == PanelArea::Grid { GRID_SIZE } else { STACKED_SIZE };
         if let Some(rows) = &self.y.named_ticks {
-            let least = if slot == Slot::Grid { height } else { 3.0 * ROW_HEIGHT };
+            let least = if slot == PanelArea::Grid { height } else { 3.0 * ROW_HEIGHT };
             height = (rows.len() as f64 * (TICK_PITCH + 4.0)).clamp(least, MAX_HEIGHT);
         }
-        Frame {
+        Viewport {
             size: [width, height],
             x: self.x.range.map_or(x.padded(0.03), drawable_range),
             y: self.y.range.map_or(y.padded(0.05), drawable_range),
@@ -99,7 +99,7 @@ impl Panel {
     }
 
     /// The origin of the result is the top left corner of the data area.
-    pub(super) fn draw(&self, slot: Slot) -> Scene {
+    pub(super) fn draw(&self, slot: PanelArea) -> Scene {
         let frame = self.frame(slot);
         let [width, height] = frame.size;
         let mut scene = Scene::default();
@@ -107,7 +107,7 @@ impl Panel {
         self.layers.iter().for_each(|layer| layer.0.draw(&frame, &mut scene));
         frame.draw_border(&mut scene);
         frame.draw_y_axis(&mut scene, &self.y);
-        frame.draw_x_axis(&mut scene, &self.x, slot != Slot::Stacked { last: false });
+        frame.draw_x_axis(&mut scene, &self.x, slot != PanelArea::Stacked { last: false });
         for (i, line) in Font::LABEL.wrap(&self.title, width, 2).into_iter().rev().enumerate() {
             scene.text(line, [width / 2.0, -13.0 - 16.0 * i as f64], Font::LABEL, Align::Middle);
         }
@@ -116,7 +116,7 @@ impl Panel {
             scene.place(color_bar(scale, height), [beside, 0.0]);
             beside = scene.bounds.right + 14.0;
         }
-        if slot == Slot::Grid {
+        if slot == PanelArea::Grid {
             let legend = legend(&self.keys, width, 1..=MAX_LEGEND_ROWS);
             let origin = [(width - legend.bounds.width()) / 2.0, scene.bounds.bottom + 8.0];
             scene.place(legend, origin);

@@ -8,7 +8,7 @@ use png::{BitDepth, ColorType, Encoder};
 use rustc_hash::FxHashMap;
 
 use super::palette::Color;
-use super::scene::{Image, PIXELS_PER_POINT, Point, Scene, Shape, Text, backend_color, ellipse, snap};
+use super::scene::{Image, PIXELS_PER_POINT, PagePoint, Primitive, Scene, Text, backend_color, ellipse, snap};
 use super::text::LINE_HEIGHT;
 
 /// Larger pages give up supersampling, then resolution, to bound time.
@@ -39,17 +39,17 @@ pub(super) fn render(scene: &Scene) -> Vec<u8> {
 }
 
 /// From above a shape to below it, in points.
-fn rows_reached(shape: &Shape) -> Range<f64> {
-    let around = |points: &[Point], reach: f64| {
+fn rows_reached(shape: &Primitive) -> Range<f64> {
+    let around = |points: &[PagePoint], reach: f64| {
         let ys = || points.iter().map(|point| point[1]);
         ys().fold(f64::INFINITY, f64::min) - reach..ys().fold(f64::NEG_INFINITY, f64::max) + reach
     };
     match shape {
-        Shape::Fill { corners, .. } => around(corners, 1.0),
-        Shape::Stroke { points, width, .. } => around(points, width + 1.0),
-        Shape::Text { at, text } if text.upright => around(&[*at], text.font.width(&text.content) + text.font.size),
-        Shape::Text { at, text } => around(&[*at], 2.0 * text.font.size),
-        Shape::Image { top_left: [_, top], image } => top - 1.0..top + image.size()[1] + 1.0,
+        Primitive::Fill { corners, .. } => around(corners, 1.0),
+        Primitive::Stroke { points, width, .. } => around(points, width + 1.0),
+        Primitive::Text { at, text } if text.upright => around(&[*at], text.font.width(&text.content) + text.font.size),
+        Primitive::Text { at, text } => around(&[*at], 2.0 * text.font.size),
+        Primitive::Image { top_left: [_, top], image } => top - 1.0..top + image.size()[1] + 1.0,
     }
 }
 
@@ -114,17 +114,17 @@ struct Canvas {
 }
 
 impl Canvas {
-    fn draw(&mut self, shape: &Shape) {
+    fn draw(&mut self, shape: &Primitive) {
         match shape {
-            Shape::Fill { corners, color } => self.fill(corners, *color),
-            Shape::Stroke { points, color, width } => self.stroke(points, *color, *width),
-            Shape::Text { at, text } => self.text(*at, text),
-            Shape::Image { top_left, image } => self.image(*top_left, image),
+            Primitive::Fill { corners, color } => self.fill(corners, *color),
+            Primitive::Stroke { points, color, width } => self.stroke(points, *color, *width),
+            Primitive::Text { at, text } => self.text(*at, text),
+            Primitive::Image { top_left, image } => self.image(*top_left, image),
         }
     }
 
     /// The sample of this band at a point of the page.
-    fn sample(&self, at: Point) -> (i32, i32) {
+    fn sample(&self, at: PagePoint) -> (i32, i32) {
         let (x, y) = snap(at, self.scale);
         (x, y - self.top)
     }
@@ -133,7 +133,7 @@ impl Canvas {
         BitMapBackend::with_buffer(&mut self.rgb, (self.width as u32, self.height as u32))
     }
 
-    fn fill(&mut self, corners: &[Point], color: Color) {
+    fn fill(&mut self, corners: &[PagePoint], color: Color) {
         let corners: Vec<_> = corners.iter().map(|&at| self.sample(at)).collect();
         if corners.iter().any(|corner| corner.1 >= 0) && corners.iter().any(|corner| corner.1 < self.height as i32) {
             let _ = self.backend().fill_polygon(corners, &backend_color(color));
@@ -141,7 +141,7 @@ impl Canvas {
     }
 
     /// A quadrilateral a segment and round joints, since plotters' mitres spike at sharp turns.
-    fn stroke(&mut self, points: &[Point], color: Color, width: f64) {
+    fn stroke(&mut self, points: &[PagePoint], color: Color, width: f64) {
         // A filled polygon includes its border, which adds one sample to the width.
         let radius = (width - 1.0 / self.scale).max(0.0) / 2.0;
         for (i, segment) in points.windows(2).enumerate() {
@@ -160,7 +160,7 @@ impl Canvas {
 
     /// Glyph by glyph: plotters drops side bearings, which spaces letters unevenly.
     /// Centring each glyph's ink in its advance restores them closely.
-    fn text(&mut self, at: Point, text: &Text) {
+    fn text(&mut self, at: PagePoint, text: &Text) {
         let (font, scale) = (text.font, self.scale);
         let face = font.scaled(scale * LINE_HEIGHT);
         // plotters puts the baseline half a line down; capitals are centred 0.36 em above it.
@@ -189,7 +189,7 @@ impl Canvas {
     }
 
     /// Written to the buffer directly, because plotters can only copy opaque images.
-    fn image(&mut self, top_left: Point, image: &Image) {
+    fn image(&mut self, top_left: PagePoint, image: &Image) {
         let (left, top) = self.sample(top_left);
         let zoom = self.scale / PIXELS_PER_POINT;
         let sources = |pixels: usize| -> Vec<usize> {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::scene::Point;
+use super::scene::PagePoint;
 
 /// Detail finer than this cannot be seen.
 const RESOLUTION: f64 = 0.5;
@@ -12,7 +12,7 @@ const MAX_SEGMENTS: usize = 20_000;
 
 /// The pieces of a line inside a frame of `size`, without invisible detail.
 /// A point that is not finite breaks the line.
-pub(super) fn visible_pieces(points: &[Point], size: [f64; 2]) -> Vec<Vec<Point>> {
+pub(super) fn visible_pieces(points: &[PagePoint], size: [f64; 2]) -> Vec<Vec<PagePoint>> {
     let mut segments = Vec::new();
     for unbroken in points.split(|[x, y]| !x.is_finite() || !y.is_finite()) {
         segments.extend(decimate(unbroken).windows(2).filter_map(|ends| clip(ends[0], ends[1], size)));
@@ -23,7 +23,7 @@ pub(super) fn visible_pieces(points: &[Point], size: [f64; 2]) -> Vec<Vec<Point>
         segments.retain(|ends| drawn.insert(ends.map(|at| at.map(|c| (c / RESOLUTION) as i32))));
     }
     let stride = segments.len().div_ceil(MAX_SEGMENTS).max(1);
-    let mut pieces: Vec<Vec<Point>> = Vec::new();
+    let mut pieces: Vec<Vec<PagePoint>> = Vec::new();
     for [from, to] in segments.into_iter().step_by(stride) {
         match pieces.last_mut() {
             Some(piece) if piece.last() == Some(&from) => piece.push(to),
@@ -34,7 +34,7 @@ pub(super) fn visible_pieces(points: &[Point], size: [f64; 2]) -> Vec<Vec<Point>
 }
 
 /// Keeps the ends and the extremes of each run within one pixel column, so spikes survive.
-fn decimate(points: &[Point]) -> Vec<Point> {
+fn decimate(points: &[PagePoint]) -> Vec<PagePoint> {
     let mut kept = Vec::new();
     for run in points.chunk_by(|a, b| (a[0] / RESOLUTION).floor() == (b[0] / RESOLUTION).floor()) {
         let by_height = |a: &usize, b: &usize| run[*a][1].total_cmp(&run[*b][1]);
@@ -47,11 +47,11 @@ fn decimate(points: &[Point]) -> Vec<Point> {
 }
 
 /// The part of a segment inside the frame.
-fn clip(mut from: Point, mut to: Point, size: [f64; 2]) -> Option<[Point; 2]> {
+fn clip(mut from: PagePoint, mut to: PagePoint, size: [f64; 2]) -> Option<[PagePoint; 2]> {
     for (axis, other) in [(0, 1), (1, 0)] {
         // The slack keeps a line that runs along the border.
-        let inside = |end: Point| end[axis].clamp(-0.01, size[axis] + 0.01);
-        let cut = |end: Point, far: Point| {
+        let inside = |end: PagePoint| end[axis].clamp(-0.01, size[axis] + 0.01);
+        let cut = |end: PagePoint, far: PagePoint| {
             if inside(end) == end[axis] {
                 return Some(end);
             }
@@ -70,7 +70,7 @@ fn clip(mut from: Point, mut to: Point, size: [f64; 2]) -> Option<[Point; 2]> {
 }
 
 /// The dashes along a clipped line.
-pub(super) fn dashes(points: &[Point]) -> Vec<Vec<Point>> {
+pub(super) fn dashes(points: &[PagePoint]) -> Vec<Vec<PagePoint>> {
     const DASH: f64 = 6.0;
     const GAP: f64 = 3.5;
     let mut dashes = vec![points.iter().take(1).copied().collect::<Vec<_>>()];

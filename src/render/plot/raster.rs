@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayRef2};
 
-use super::axis::Extent;
-use super::frame::Frame;
-use super::layer::Draw;
-use super::legend::{Key, Swatch};
+use super::axis::DataRange;
+use super::frame::Viewport;
+use super::layer::Drawable;
+use super::legend::{LegendEntry, Swatch};
 use super::palette::{CLEAR, Color, ColorScale};
-use super::scene::{Image, PIXELS_PER_POINT, Point, Scene};
+use super::scene::{Image, PIXELS_PER_POINT, PagePoint, Scene};
 
 /// A grid of equal cells, indexed `[x, y]`. Each pixel shows the cell under its centre.
 #[derive(Clone, Debug)]
@@ -49,7 +49,7 @@ impl Raster {
         self.over(x, [f64::NAN; 2])
     }
 
-    fn resample(&self, frame: &Frame) -> Image {
+    fn resample(&self, frame: &Viewport) -> Image {
         let mut image = Image::clear(frame.size);
         let [across, up] = self.extent.unwrap_or([frame.x, frame.y]);
         let extent = [across, if up[0].is_nan() { frame.y } else { up }];
@@ -72,21 +72,21 @@ impl Raster {
     }
 }
 
-impl Draw for Raster {
-    fn extend(&self, x: &mut Extent, y: &mut Extent) {
+impl Drawable for Raster {
+    fn extend(&self, x: &mut DataRange, y: &mut DataRange) {
         if let Some([across, up]) = self.extent {
             across.into_iter().for_each(|edge| x.include_edge(edge));
             up.into_iter().for_each(|edge| y.include_edge(edge));
         }
     }
 
-    fn draw(&self, frame: &Frame, scene: &mut Scene) {
+    fn draw(&self, frame: &Viewport, scene: &mut Scene) {
         let image = self.resample(frame);
         scene.image(if self.outline.is_some() { edges(&image) } else { image }, [0.0; 2]);
     }
 
-    fn keys(&self) -> Vec<Key> {
-        self.outline.map_or(Vec::new(), |color| Key::of(&self.label, color, Swatch::Solid))
+    fn keys(&self) -> Vec<LegendEntry> {
+        self.outline.map_or(Vec::new(), |color| LegendEntry::of(&self.label, color, Swatch::Solid))
     }
 }
 
@@ -133,15 +133,15 @@ impl Boxes {
     }
 }
 
-impl Draw for Boxes {
-    fn extend(&self, x: &mut Extent, y: &mut Extent) {
+impl Drawable for Boxes {
+    fn extend(&self, x: &mut DataRange, y: &mut DataRange) {
         for (across, up, _) in &self.0 {
             across.iter().for_each(|&edge| x.include_edge(edge));
             up.iter().for_each(|&edge| y.include_edge(edge));
         }
     }
 
-    fn draw(&self, frame: &Frame, scene: &mut Scene) {
+    fn draw(&self, frame: &Viewport, scene: &mut Scene) {
         let mut image = Image::clear(frame.size);
         for &(x, y, color) in &self.0 {
             paint_box(&mut image, frame.project([x[0], y[0]]), frame.project([x[1], y[1]]), color);
@@ -151,7 +151,7 @@ impl Draw for Boxes {
 }
 
 /// Colours the pixels between two opposite corners, given in points.
-pub(super) fn paint_box(image: &mut Image, from: Point, to: Point, color: Color) {
+pub(super) fn paint_box(image: &mut Image, from: PagePoint, to: PagePoint, color: Color) {
     let columns = pixels_between(from[0], to[0], image.width);
     for row in pixels_between(from[1], to[1], image.height) {
         image.pixels[row * image.width..][columns.clone()].fill(color);

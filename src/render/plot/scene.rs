@@ -6,7 +6,7 @@ use super::text::Font;
 /// The resolution of the PNG, and of the images inside the SVG.
 pub(super) const PIXELS_PER_POINT: f64 = 2.0;
 
-pub(super) type Point = [f64; 2];
+pub(super) type PagePoint = [f64; 2];
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Rect {
@@ -17,11 +17,11 @@ pub(super) struct Rect {
 }
 
 impl Rect {
-    pub fn new([left, top]: Point, [width, height]: [f64; 2]) -> Self {
+    pub fn new([left, top]: PagePoint, [width, height]: [f64; 2]) -> Self {
         Self { left, top, right: left + width, bottom: top + height }
     }
 
-    pub fn around([x, y]: Point, [width, height]: [f64; 2]) -> Self {
+    pub fn around([x, y]: PagePoint, [width, height]: [f64; 2]) -> Self {
         Self::new([x - width / 2.0, y - height / 2.0], [width, height])
     }
 
@@ -33,7 +33,7 @@ impl Rect {
         self.bottom - self.top
     }
 
-    pub fn corners(self) -> Vec<Point> {
+    pub fn corners(self) -> Vec<PagePoint> {
         let Self { left, top, right, bottom } = self;
         vec![[left, top], [right, top], [right, bottom], [left, bottom]]
     }
@@ -93,7 +93,7 @@ impl Text {
         }
     }
 
-    fn bounds(&self, [x, y]: Point) -> Rect {
+    fn bounds(&self, [x, y]: PagePoint) -> Rect {
         let (length, height) = (self.font.width(&self.content), self.font.size * 1.2);
         if self.upright {
             Rect::new([x - height / 2.0, y + self.lead() - length], [height, length])
@@ -103,81 +103,81 @@ impl Text {
     }
 }
 
-pub(super) enum Shape {
-    Fill { corners: Vec<Point>, color: Color },
-    Stroke { points: Vec<Point>, color: Color, width: f64 },
-    Text { at: Point, text: Text },
-    Image { top_left: Point, image: Image },
+pub(super) enum Primitive {
+    Fill { corners: Vec<PagePoint>, color: Color },
+    Stroke { points: Vec<PagePoint>, color: Color, width: f64 },
+    Text { at: PagePoint, text: Text },
+    Image { top_left: PagePoint, image: Image },
 }
 
 /// Shapes in painting order. Parts of a figure are drawn first and placed by their bounds
 /// afterwards, so no margin has to be guessed.
 #[derive(Default)]
 pub(super) struct Scene {
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<Primitive>,
     /// Encloses the origin and every shape.
     pub bounds: Rect,
 }
 
 impl Scene {
-    pub fn fill(&mut self, corners: Vec<Point>, color: Color) {
-        self.push(Shape::Fill { corners, color });
+    pub fn fill(&mut self, corners: Vec<PagePoint>, color: Color) {
+        self.push(Primitive::Fill { corners, color });
     }
 
     /// A translucent stroke is drawn paler instead, since its pieces overlap at the joints.
-    pub fn stroke(&mut self, points: Vec<Point>, color: Color, width: f64) {
-        self.push(Shape::Stroke { points, color: color.on_white(), width });
+    pub fn stroke(&mut self, points: Vec<PagePoint>, color: Color, width: f64) {
+        self.push(Primitive::Stroke { points, color: color.on_white(), width });
     }
 
-    pub fn outline(&mut self, mut corners: Vec<Point>, color: Color, width: f64) {
+    pub fn outline(&mut self, mut corners: Vec<PagePoint>, color: Color, width: f64) {
         // Overlapping the first side gives the first corner a joint like the others.
         corners.extend_from_within(..corners.len().min(2));
         self.stroke(corners, color, width);
     }
 
     /// Text from a user must have been through [`Font::fit`] or [`Font::wrap`].
-    pub fn text(&mut self, content: String, at: Point, font: Font, align: Align) {
-        self.push(Shape::Text { at, text: Text { content, font, align, upright: false } });
+    pub fn text(&mut self, content: String, at: PagePoint, font: Font, align: Align) {
+        self.push(Primitive::Text { at, text: Text { content, font, align, upright: false } });
     }
 
-    pub fn upright_text(&mut self, content: String, at: Point, font: Font, align: Align) {
-        self.push(Shape::Text { at, text: Text { content, font, align, upright: true } });
+    pub fn upright_text(&mut self, content: String, at: PagePoint, font: Font, align: Align) {
+        self.push(Primitive::Text { at, text: Text { content, font, align, upright: true } });
     }
 
-    pub fn image(&mut self, image: Image, top_left: Point) {
-        self.push(Shape::Image { top_left, image });
+    pub fn image(&mut self, image: Image, top_left: PagePoint) {
+        self.push(Primitive::Image { top_left, image });
     }
 
     /// Adds `other` with its origin at the whole point nearest `origin`, to keep images sharp.
-    pub fn place(&mut self, other: Self, origin: Point) {
+    pub fn place(&mut self, other: Self, origin: PagePoint) {
         let [dx, dy] = origin.map(f64::round);
-        let shift = |point: &mut Point| *point = [point[0] + dx, point[1] + dy];
+        let shift = |point: &mut PagePoint| *point = [point[0] + dx, point[1] + dy];
         for mut shape in other.shapes {
             match &mut shape {
-                Shape::Fill { corners: points, .. } | Shape::Stroke { points, .. } => {
+                Primitive::Fill { corners: points, .. } | Primitive::Stroke { points, .. } => {
                     points.iter_mut().for_each(shift);
                 }
-                Shape::Text { at, .. } | Shape::Image { top_left: at, .. } => shift(at),
+                Primitive::Text { at, .. } | Primitive::Image { top_left: at, .. } => shift(at),
             }
             self.push(shape);
         }
     }
 
-    fn push(&mut self, shape: Shape) {
+    fn push(&mut self, shape: Primitive) {
         self.bounds = match &shape {
-            Shape::Fill { corners: points, .. } | Shape::Stroke { points, .. } => {
+            Primitive::Fill { corners: points, .. } | Primitive::Stroke { points, .. } => {
                 points.iter().map(|&at| Rect::new(at, [0.0; 2])).fold(self.bounds, Rect::union)
             }
-            Shape::Text { text, .. } if text.content.is_empty() => return,
-            Shape::Text { at, text } => self.bounds.union(text.bounds(*at)),
-            Shape::Image { top_left, image } => self.bounds.union(Rect::new(*top_left, image.size())),
+            Primitive::Text { text, .. } if text.content.is_empty() => return,
+            Primitive::Text { at, text } => self.bounds.union(text.bounds(*at)),
+            Primitive::Image { top_left, image } => self.bounds.union(Rect::new(*top_left, image.size())),
         };
         self.shapes.push(shape);
     }
 }
 
 /// The `corners` of a polygon inscribed in an ellipse, the first at the top.
-pub(super) fn ellipse([x, y]: Point, radii: [f64; 2], corners: usize) -> Vec<Point> {
+pub(super) fn ellipse([x, y]: PagePoint, radii: [f64; 2], corners: usize) -> Vec<PagePoint> {
     (0..corners)
         .map(|i| (std::f64::consts::TAU * i as f64 / corners as f64).sin_cos())
         .map(|(sin, cos)| [x + radii[0] * sin, y - radii[1] * cos])
@@ -185,7 +185,7 @@ pub(super) fn ellipse([x, y]: Point, radii: [f64; 2], corners: usize) -> Vec<Poi
 }
 
 /// `point` on a backend's integer grid.
-pub(super) fn snap([x, y]: Point, units_per_point: f64) -> (i32, i32) {
+pub(super) fn snap([x, y]: PagePoint, units_per_point: f64) -> (i32, i32) {
     ((x * units_per_point).round() as i32, (y * units_per_point).round() as i32)
 }
 

@@ -7,7 +7,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters::style::{Color, FontTransform};
 
 use super::png::encode_image;
-use super::scene::{Align, Image, Point, Scene, Shape, backend_color, snap};
+use super::scene::{Align, Image, PagePoint, Primitive, Scene, backend_color, snap};
 
 /// plotters takes whole coordinates, so the view box is finer than a point.
 const UNITS_PER_POINT: f64 = 10.0;
@@ -24,27 +24,29 @@ pub(super) fn render(scene: &Scene) -> String {
          stroke-linejoin=\"round\">\n<rect width=\"{right}\" height=\"{bottom}\" fill=\"white\"/>\n"
     );
     // plotters cannot embed an image, so what lies between two images is a nested document.
-    for run in scene.shapes.split_inclusive(|shape| matches!(shape, Shape::Image { .. })) {
+    for run in scene.shapes.split_inclusive(|shape| matches!(shape, Primitive::Image { .. })) {
         let mut backend = SVGBackend::with_string(&mut svg, (right as u32, bottom as u32));
         run.iter().for_each(|shape| draw_vector(&mut backend, shape));
         drop(backend);
-        if let Some(Shape::Image { top_left, image }) = run.last() {
+        if let Some(Primitive::Image { top_left, image }) = run.last() {
             svg += &image_element(*top_left, image);
         }
     }
     svg + "</svg>\n"
 }
 
-fn draw_vector(backend: &mut SVGBackend<'_>, shape: &Shape) {
-    let to_units = |at: &Point| snap(*at, UNITS_PER_POINT);
+fn draw_vector(backend: &mut SVGBackend<'_>, shape: &Primitive) {
+    let to_units = |at: &PagePoint| snap(*at, UNITS_PER_POINT);
     // Writing to a string cannot fail.
     let _ = match shape {
-        Shape::Fill { corners, color } => backend.fill_polygon(corners.iter().map(to_units), &backend_color(*color)),
-        Shape::Stroke { points, color, width } => {
+        Primitive::Fill { corners, color } => {
+            backend.fill_polygon(corners.iter().map(to_units), &backend_color(*color))
+        }
+        Primitive::Stroke { points, color, width } => {
             let style = backend_color(*color).stroke_width((width * UNITS_PER_POINT).round() as u32);
             backend.draw_path(points.iter().map(to_units), &style)
         }
-        Shape::Text { at, text } => {
+        Primitive::Text { at, text } => {
             let align = match text.align {
                 Align::Start => HPos::Left,
                 Align::Middle => HPos::Center,
@@ -55,11 +57,11 @@ fn draw_vector(backend: &mut SVGBackend<'_>, shape: &Shape) {
             let style = face.color(&backend_color(text.font.color)).pos(Pos::new(align, VPos::Center));
             backend.draw_text(&text.content, &style, to_units(at))
         }
-        Shape::Image { .. } => Ok(()),
+        Primitive::Image { .. } => Ok(()),
     };
 }
 
-fn image_element(top_left: Point, image: &Image) -> String {
+fn image_element(top_left: PagePoint, image: &Image) -> String {
     let (x, y) = snap(top_left, UNITS_PER_POINT);
     let (width, height) = snap(image.size(), UNITS_PER_POINT);
     let data = STANDARD.encode(encode_image(image));

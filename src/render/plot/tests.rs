@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use ndarray::{Array2, array};
 
 use super::axis::drawable_range;
-use super::figure::Cell;
+use super::figure::FigurePart;
 use super::palette::{FAILURE, INK, RUNNING, SUCCESS};
 use super::polyline::visible_pieces;
 use super::text::Font;
@@ -37,7 +37,7 @@ fn users_text_stays_text() {
         .title(name)
         .keys([(name, INK)])
         .color_bar(ColorScale::diverging(name, 1.0));
-    let cells = [Cell::from(panel), Cell::from(TreeNode::action(name))];
+    let cells = [FigurePart::from(panel), FigurePart::from(DiagramNode::action(name))];
     let texts = texts(&Figure::grid(name, 2, cells).caption(name));
     assert_eq!(texts.iter().filter(|text| *text == "<script>&\"���").count(), 9);
 }
@@ -80,8 +80,8 @@ fn any_range_draws_with_distinct_ticks() {
             .layer(Markers::new(Marker::Star, points, INK))
             .layer(Arrows::new([([a, b], [b, a])], INK))
             .layer(Boxes::new([([a, b], [b, a], INK)]))
-            .layer(Rule::vertical(a, INK));
-        let bounds = panel.draw(panel::Slot::Grid).bounds;
+            .layer(GuideLine::vertical(a, INK));
+        let bounds = panel.draw(panel::PanelArea::Grid).bounds;
         assert!(bounds.width() < 700.0 && bounds.height() < 500.0, "{a} {b} {bounds:?}");
     }
 }
@@ -105,7 +105,7 @@ fn decimation_keeps_a_spike() {
 fn long_legends_and_wide_trees_count_what_they_omit() {
     let names = || (0..300).map(|i| format!("Leaf {i} with a name that goes on and on and on and on and on"));
     let legend = Figure::single("", unit_square().keys(names().map(|name| (name, INK))));
-    let tree = Figure::single("", TreeNode::control("→", names().map(TreeNode::action)));
+    let tree = Figure::single("", DiagramNode::control("→", names().map(DiagramNode::action)));
     for texts in [texts(&legend), texts(&tree)] {
         let shown = texts.iter().filter(|text| text.starts_with("Leaf") && text.contains('…')).count();
         assert!(shown > 20 && texts.contains(&format!("+{} more", 300 - shown)));

@@ -1,7 +1,7 @@
 //! Tree diagrams in the usual notation: top-down, or left to right when that would be too wide.
 
 use super::palette::{INK, MUTED, WHITE};
-use super::scene::{Align, Point, Rect, Scene, ellipse};
+use super::scene::{Align, PagePoint, Rect, Scene, ellipse};
 use super::text::Font;
 
 const MAX_TOP_DOWN_WIDTH: f64 = 1000.0;
@@ -24,13 +24,13 @@ pub(crate) enum NodeShape {
 
 /// A node of a diagram, with everything below it.
 #[derive(Clone, Debug)]
-pub(crate) struct TreeNode {
+pub(crate) struct DiagramNode {
     pub label: String,
     pub shape: NodeShape,
-    pub children: Vec<TreeNode>,
+    pub children: Vec<DiagramNode>,
 }
 
-impl TreeNode {
+impl DiagramNode {
     pub fn action(label: impl Into<String>) -> Self {
         Self { label: label.into(), shape: NodeShape::Action, children: Vec::new() }
     }
@@ -41,7 +41,8 @@ impl TreeNode {
 
     pub(super) fn draw(&self) -> Scene {
         let mut root = Placed::measure(self, 0, &mut { MAX_LEAVES });
-        let flow = if root.breadth(Flow::Down) <= MAX_TOP_DOWN_WIDTH { Flow::Down } else { Flow::Right };
+        let flow =
+            if root.breadth(Orientation::Down) <= MAX_TOP_DOWN_WIDTH { Orientation::Down } else { Orientation::Right };
         root.arrange(flow, 0.0, 0.0);
         let mut scene = Scene::default();
         root.draw(flow, &mut scene);
@@ -51,12 +52,12 @@ impl TreeNode {
 
 /// The direction from a parent to its children.
 #[derive(Clone, Copy, PartialEq)]
-enum Flow {
+enum Orientation {
     Down,
     Right,
 }
 
-impl Flow {
+impl Orientation {
     /// The coordinate along which siblings follow each other.
     fn across(self) -> usize {
         usize::from(self == Self::Right)
@@ -74,7 +75,7 @@ struct Placed {
     /// `None` for the note that stands for omitted nodes.
     shape: Option<NodeShape>,
     size: [f64; 2],
-    centre: Point,
+    centre: PagePoint,
     children: Vec<Placed>,
 }
 
@@ -93,7 +94,7 @@ impl Placed {
         Self { label, font, shape, size, centre: [0.0; 2], children: Vec::new() }
     }
 
-    fn measure(node: &TreeNode, depth: usize, leaves_left: &mut usize) -> Self {
+    fn measure(node: &DiagramNode, depth: usize, leaves_left: &mut usize) -> Self {
         let mut placed = Self::new(&node.label, Some(node.shape));
         for (i, child) in node.children.iter().enumerate() {
             if *leaves_left == 0 || depth == MAX_DEPTH {
@@ -110,21 +111,21 @@ impl Placed {
     }
 
     /// The room that this subtree needs between its siblings.
-    fn breadth(&self, flow: Flow) -> f64 {
+    fn breadth(&self, flow: Orientation) -> f64 {
         self.size[flow.across()].max(self.children_breadth(flow))
     }
 
-    fn children_breadth(&self, flow: Flow) -> f64 {
+    fn children_breadth(&self, flow: Orientation) -> f64 {
         let gap = flow.sibling_gap();
         self.children.iter().map(|child| child.breadth(flow) + gap).sum::<f64>() - gap
     }
 
     /// Gives each subtree a strip of its own, from `start`, so that none can overlap another.
-    fn arrange(&mut self, flow: Flow, start: f64, depth: f64) {
+    fn arrange(&mut self, flow: Orientation, start: f64, depth: f64) {
         let (across, breadth) = (flow.across(), self.breadth(flow));
         let (middle, next_depth) = match flow {
-            Flow::Down => (depth + 18.0, depth + 66.0),
-            Flow::Right => (depth + self.size[0] / 2.0, depth + self.size[0] + 28.0),
+            Orientation::Down => (depth + 18.0, depth + 66.0),
+            Orientation::Right => (depth + self.size[0] / 2.0, depth + self.size[0] + 28.0),
         };
         let mut next = start + (breadth - self.children_breadth(flow)) / 2.0;
         for child in &mut self.children {
@@ -140,12 +141,12 @@ impl Placed {
         self.centre[across] = over_children.max(start + half).min(start + breadth - half);
     }
 
-    fn draw(&self, flow: Flow, scene: &mut Scene) {
+    fn draw(&self, flow: Orientation, scene: &mut Scene) {
         let ([x, y], bounds) = (self.centre, Rect::around(self.centre, self.size));
         for child in &self.children {
             let ([to_x, to_y], to) = (child.centre, Rect::around(child.centre, child.size));
             // Square corners, since straight edges to far children would cross near ones.
-            let edge = if flow == Flow::Down {
+            let edge = if flow == Orientation::Down {
                 vec![[x, bounds.bottom], [x, y + 33.0], [to_x, y + 33.0], [to_x, to.top]]
             } else {
                 let bend = bounds.right + 14.0;

@@ -3,6 +3,7 @@
 //! The page is `page/page.html` with its style, its scripts and its data filled in. The scripts build it
 //! from the data, and put a model's words only into text nodes.
 
+mod findings;
 mod layers;
 mod view;
 
@@ -76,7 +77,7 @@ impl Report {
         json!({
             "title": self.title(),
             "report": self,
-            "stopped": self.proved.as_ref().and_then(|proved| proved.stopped_by).map(|limit| limit.to_string()),
+            "findings": findings::of(self),
             "model": exhibits.outline.model,
             "moved": exhibits.sampling.at.iter().map(moved).collect::<Vec<_>>(),
             "seed": exhibits.sampling.seed.map(|seed| seed.to_string()),

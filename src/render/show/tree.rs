@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::analysis::show::{NodeKind, NodeOutline};
 use crate::render::Figure;
-use crate::render::plot::{NodeShape, TreeNode};
+use crate::render::plot::{DiagramNode, NodeShape};
 
 impl NodeOutline {
     /// The diagram of this node and all below it.
@@ -12,7 +12,7 @@ impl NodeOutline {
         Figure::single(self.name.as_deref().unwrap_or_default(), self.diagram())
     }
 
-    pub(crate) fn diagram(&self) -> TreeNode {
+    pub(crate) fn diagram(&self) -> DiagramNode {
         let shape = match self.kind {
             NodeKind::Control => NodeShape::Control,
             NodeKind::Decorator => NodeShape::Decorator,
@@ -20,7 +20,7 @@ impl NodeOutline {
             NodeKind::Condition => NodeShape::Condition,
         };
         let label = self.symbol.as_ref().unwrap_or(&self.label).clone();
-        TreeNode { label, shape, children: self.children.iter().map(Self::diagram).collect() }
+        DiagramNode { label, shape, children: self.children.iter().map(Self::diagram).collect() }
     }
 
     /// A line for each node, after `first` for this one and after `rest` for those below it.

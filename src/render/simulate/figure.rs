@@ -8,7 +8,7 @@ use super::status_name;
 use crate::analysis::check::Overlay;
 use crate::analysis::simulate::{Column, Recording, Trace};
 use crate::model::Status;
-use crate::render::plot::{Axis, Boxes, Color, Figure, Line, Marker, Markers, Panel, Raster, Rule, palette};
+use crate::render::plot::{Axis, Boxes, Color, Figure, GuideLine, Line, Marker, Markers, Panel, Raster, palette};
 use crate::render::text::number;
 
 const MOST_STATES: usize = 8;
@@ -145,7 +145,7 @@ impl Painter<'_> {
         let marks = [("deadline", overlay.deadline), ("cycle begins", overlay.cycle_from)];
         let shown = marks.into_iter().filter_map(|(name, tick)| Some((name, tick.filter(|tick| *tick <= self.last)?)));
         panel.layers(shown.map(|(name, tick)| {
-            Rule::vertical(self.time(tick), palette::FAILURE).label(if variable == 0 { name } else { "" })
+            GuideLine::vertical(self.time(tick), palette::FAILURE).label(if variable == 0 { name } else { "" })
         }))
     }
 
@@ -158,7 +158,7 @@ impl Painter<'_> {
         }
         let points = || (0..).zip(margins).map(|(tick, margin)| [self.time(tick), *margin]);
         let least = points().filter(|point| point[1].is_finite()).min_by(|a, b| a[1].total_cmp(&b[1]))?;
-        let panel = self.banded(Axis::new("margin")).layer(Rule::horizontal(0.0, palette::FAILURE));
+        let panel = self.banded(Axis::new("margin")).layer(GuideLine::horizontal(0.0, palette::FAILURE));
         let least = Markers::new(Marker::Dot, [least], palette::INK).label(format!("least: {}", number(least[1])));
         Some(panel.layer(Line::new(points(), palette::INK)).layer(least))
     }

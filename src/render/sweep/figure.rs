@@ -7,7 +7,7 @@ use crate::analysis::check::Verdict;
 use crate::analysis::sweep::{Sweep, SweepAxis, SweepRow, VerdictFlip};
 use crate::model::Value;
 use crate::render::Figure;
-use crate::render::plot::{Axis, Boxes, Color, ColorScale, Line, Marker, Markers, Panel, Raster, Rule, palette};
+use crate::render::plot::{Axis, Boxes, Color, ColorScale, GuideLine, Line, Marker, Markers, Panel, Raster, palette};
 
 /// A figure of a row, by its name. It is NaN where the row has none.
 type Series = (&'static str, Color, fn(&SweepRow) -> f64);
@@ -137,7 +137,7 @@ impl Sweep {
             panel(Axis::new("time to success").unit("s"), &[TAU, MEAN_TIME]),
             panel(Axis::new("mean switches"), &[SWITCHES]),
             panel(Axis::new("violated").unit("%"), &[VIOLATED]),
-            panel(Axis::new("margin"), &[MARGIN]).map(|panel| panel.layer(Rule::horizontal(0.0, palette::MUTED))),
+            panel(Axis::new("margin"), &[MARGIN]).map(|panel| panel.layer(GuideLine::horizontal(0.0, palette::MUTED))),
         ]
         .into_iter()
         .flatten()

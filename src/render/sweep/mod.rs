@@ -5,8 +5,8 @@ mod figure;
 use std::fmt;
 
 use super::OutputFile;
-use super::columns::{Column, summary_columns, switching_columns, write_columns};
-use super::text::{CHECK_TRIES_MORE, count};
+use super::columns::{self, TextColumn, summary_columns, switching_columns};
+use super::text::{CHECK_TRIES_MORE, count, table};
 use crate::analysis::check::Verdict;
 use crate::analysis::sweep::{Sweep, SweepRow, VerdictFlip};
 use crate::model::Value;
@@ -93,14 +93,14 @@ impl fmt::Display for VerdictFlip {
 impl fmt::Display for Sweep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = || self.rows.iter();
-        let param = |name: &str| Column::new(name, rows().filter_map(|row| row.params.get(name)).map(reading));
-        let mut columns: Vec<Column> = self.axes.iter().map(|axis| param(&axis.param)).collect();
+        let param = |name: &str| TextColumn::new(name, rows().filter_map(|row| row.params.get(name)).map(reading));
+        let mut columns: Vec<TextColumn> = self.axes.iter().map(|axis| param(&axis.param)).collect();
         columns.extend(summary_columns(&rows().map(|row| &row.summary).collect::<Vec<_>>()));
         columns.extend(switching_columns(&rows().map(|row| row.switching).collect::<Vec<_>>()));
         let verdicts = rows().map(|row| row.verdict.map(|verdict| verdict.to_string()).unwrap_or_default());
-        columns.extend(self.flips.as_ref().map(|_| Column::new("verdict", verdicts)));
+        columns.extend(self.flips.as_ref().map(|_| TextColumn::new("verdict", verdicts)));
         writeln!(f, "{}, each row from {}:\n", self.heading(), self.starts())?;
-        write_columns(f, &columns)?;
+        table(f, &columns::rows(&columns))?;
         if rows().any(|row| row.verdict == Some(Verdict::Refuted) && row.summary.violated == Some(0)) {
             writeln!(
                 f,

@@ -36,3 +36,34 @@ fn check_refutes_only_the_broken_tree() {
         ran.json()["checks"].as_array().unwrap().iter().map(|check| check["verdict"].clone()).collect();
     assert_eq!((ran.status, verdicts), (1, ["refuted", "unrefuted", "unrefuted"].map(Into::into).to_vec()));
 }
+
+#[test]
+fn rust_can_say_all_that_a_model_file_can_of_a_tree_file() {
+    use btspace::{Leaf, Model, Sampling, TickDriver, TreeFile};
+
+    let folder = tempfile::tempdir().unwrap();
+    let xml =
+        "<root BTCPP_format='4' main_tree_to_execute='Idle'><BehaviorTree ID='Idle'><AlwaysFailure/></BehaviorTree>
+        <BehaviorTree ID='Count'><Again><DistanceController><Note/></DistanceController></Again></BehaviorTree></root>";
+    std::fs::write(folder.path().join("tree.xml"), xml).unwrap();
+    let text = "dt = 1\nhorizon = 12\nstate = { x = [0, 1], x0 = [0, 1], n = [0, 1] }\nplant.rate.x = 1
+        leaf.Note = { success = 'true', on_success.n = 'n + 1' }
+        [tree.main]\nxml = 'tree.xml'\nid = 'Count'\ndriver = 'tickExactlyOnce'\nloop = true\nnodes.Again = 'KeepRunningUntilFailure'
+        defaults.DistanceController.distance = 3\ngates.DistanceController = { open = 'x - x0 >= distance', restart.x0 = 'x' }";
+    std::fs::write(folder.path().join("model.toml"), text).unwrap();
+    let file = (TreeFile::load(folder.path().join("tree.xml")).unwrap().id("Count").version(4).unwrap())
+        .driver(TickDriver::TickExactlyOnce)
+        .looping()
+        .node("Again", "KeepRunningUntilFailure")
+        .default_port("DistanceController", "distance", 3)
+        .gate_open("DistanceController", "x - x0 >= distance")
+        .gate_restart("DistanceController", "x0", "x");
+    let built = ["x", "x0", "n"].into_iter().fold(Model::builder(1), |model, name| model.state(name, 0..=1));
+    let note = Leaf::action("Note").success("true").on_success("n", "n + 1");
+    let built = built.horizon(12).plant_rate("x", 1).leaf(note).tree("main", &file).build().unwrap();
+    let [built, loaded] = [built, Model::load(folder.path().join("model.toml")).unwrap()]
+        .map(|model| model.default_tree().simulate(&Sampling::new().at("x", 0).at("x0", 0).at("n", 0)).unwrap());
+    assert_eq!(built.states(), loaded.states());
+    assert!(built.ticks == 12 && built.final_state["n"] > 1.0);
+    assert!(file.version(5).is_err());
+}

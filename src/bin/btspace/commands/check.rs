@@ -10,7 +10,7 @@ use crate::output::{OutputOptions, note, with_progress};
 /// Prove or refute the checks of a model
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  btspace check examples/models/battery.toml --out out")]
-pub struct Arguments {
+pub struct CheckArguments {
     #[command(flatten)]
     model: ModelOptions,
     /// Run only this check; repeat for more
@@ -30,7 +30,7 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-impl Arguments {
+impl CheckArguments {
     pub fn run(self) -> Result {
         let model = self.model.load()?;
         self.output.prepare()?;

@@ -11,7 +11,7 @@ use crate::{Finding, Result};
                   btspace compare examples/models/humanoid.toml --orderings main",
     mut_arg("tree", |tree| tree.requires("orderings").help("The tree that holds the node of --orderings"))
 )]
-pub struct Arguments {
+pub struct CompareArguments {
     #[command(flatten)]
     model: ModelOptions,
     /// The trees; the others are measured against the first [default: all]
@@ -32,7 +32,7 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-impl Arguments {
+impl CompareArguments {
     pub fn run(self) -> Result {
         let model = self.model.load()?;
         let tree = self.tree.pick(&model, self.check.name())?;

@@ -14,13 +14,13 @@ const STARTER: &str = include_str!("starter.toml");
 #[command(
     after_help = "Examples:\n  btspace init > model.toml\n  btspace init examples/models/nav/deliver.xml > model.toml"
 )]
-pub struct Arguments {
+pub struct InitArguments {
     /// A BehaviorTree.CPP file or Groot2 project to write the model for
     #[arg(value_name = "FILE")]
     file: Option<PathBuf>,
 }
 
-impl Arguments {
+impl InitArguments {
     pub fn run(self) -> Result {
         match self.file {
             Some(path) => print(&TreeFile::load(path)?.starter_model()?)?,

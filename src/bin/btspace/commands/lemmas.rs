@@ -8,12 +8,12 @@ use crate::sampled::SampledAnalysis;
 /// Test the composition lemmas on each node
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  btspace lemmas examples/models/humanoid.toml --out out")]
-pub struct Arguments {
+pub struct LemmasArguments {
     #[command(flatten)]
     analysis: SampledAnalysis,
 }
 
-impl Arguments {
+impl LemmasArguments {
     pub fn run(self) -> Result {
         self.analysis.run(BehaviorTree::lemmas, Lemmas::files)
     }

@@ -9,7 +9,7 @@ use crate::{Finding, Result};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  btspace map examples/models/pendulum.toml --grid 512 --out out")]
 #[command(mut_group("BudgetOptions", |group| group.requires("prove")))]
-pub struct Arguments {
+pub struct MapArguments {
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -29,7 +29,7 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-impl Arguments {
+impl MapArguments {
     pub fn run(self) -> Result {
         let tree = self.tree.pick(&self.model.load()?, self.check.name())?;
         let sampling = |progress: &_| self.check.narrow(self.sampling.sampling(progress).axes(&self.axes.axes));

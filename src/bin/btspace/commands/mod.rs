@@ -19,18 +19,18 @@ use crate::Result;
 
 #[derive(Subcommand)]
 pub enum Command {
-    Init(init::Arguments),
-    Show(show::Arguments),
-    Simulate(simulate::Arguments),
-    Map(map::Arguments),
-    Check(check::Arguments),
-    Replay(replay::Arguments),
-    Chatter(chatter::Arguments),
-    Lemmas(lemmas::Arguments),
-    Compare(compare::Arguments),
-    Sweep(sweep::Arguments),
-    Report(report::Arguments),
-    Completions(completions::Arguments),
+    Init(init::InitArguments),
+    Show(show::ShowArguments),
+    Simulate(simulate::SimulateArguments),
+    Map(map::MapArguments),
+    Check(check::CheckArguments),
+    Replay(replay::ReplayArguments),
+    Chatter(chatter::ChatterArguments),
+    Lemmas(lemmas::LemmasArguments),
+    Compare(compare::CompareArguments),
+    Sweep(sweep::SweepArguments),
+    Report(report::ReportArguments),
+    Completions(completions::CompletionsArguments),
 }
 
 impl Command {

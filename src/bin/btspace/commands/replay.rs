@@ -13,7 +13,7 @@ use crate::{Finding, Problem, Result};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  btspace check examples/models/humanoid.toml --out out\n  \
                         btspace replay examples/models/humanoid.toml out/gets_home.cert")]
-pub struct Arguments {
+pub struct ReplayArguments {
     #[command(flatten)]
     model: ModelOptions,
     /// A file that `check --out` wrote
@@ -33,7 +33,7 @@ pub struct Arguments {
     json: bool,
 }
 
-impl Arguments {
+impl ReplayArguments {
     pub fn run(self) -> Result {
         let model = self.model.load()?;
         let unreadable = |error| Problem::new(format_args!("cannot read {}: {error}", self.certificate.display()));

@@ -14,7 +14,7 @@ use crate::{Finding, Result};
     mut_arg("out", |out| out.default_value(".").help("Write report.html into this folder")),
     mut_arg("tree", |tree| tree.help("The tree to map; each check keeps its own [default: main, else the first]"))
 )]
-pub struct Arguments {
+pub struct ReportArguments {
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -32,7 +32,7 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-impl Arguments {
+impl ReportArguments {
     pub fn run(self) -> Result {
         let model = self.model.load()?;
         let options = ReportOptions::new().tree(self.tree.pick(&model, None)?.name()).budget(self.budget.budget());

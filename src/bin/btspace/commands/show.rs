@@ -9,7 +9,7 @@ use crate::{Finding, Problem, Result};
 /// Print a model or a BehaviorTree.CPP file, and draw its trees
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  btspace show examples/models/waypoints.toml --out out")]
-pub struct Arguments {
+pub struct ShowArguments {
     #[command(flatten)]
     model: ModelOptions,
     /// Show only this tree [default: all]
@@ -19,7 +19,7 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-impl Arguments {
+impl ShowArguments {
     pub fn run(self) -> Result {
         let outline = if TreeFile::has_extension(&self.model.path) { self.of_tree_file()? } else { self.of_model()? };
         self.output.prepare()?;

@@ -11,7 +11,7 @@ use crate::{Finding, Result};
 /// Follow one run tick by tick, or replay a witness
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  btspace simulate examples/models/pendulum.toml --at th=3 --at w=1 --out out")]
-pub struct Arguments {
+pub struct SimulateArguments {
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -25,7 +25,7 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-impl Arguments {
+impl SimulateArguments {
     pub fn run(self) -> Result {
         let model = self.model.load()?;
         let tree = self.tree.pick(&model, None)?;

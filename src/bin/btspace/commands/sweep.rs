@@ -11,7 +11,7 @@ use crate::{Finding, Result};
 #[command(
     after_help = "Example:\n  btspace sweep examples/models/battery.toml --vary reserve=0:20:6 --check never_empty"
 )]
-pub struct Arguments {
+pub struct SweepArguments {
     #[command(flatten)]
     model: ModelOptions,
     /// Give a parameter N values from LO to HI, or those listed as in PARAM=1,2,5; repeat for a second
@@ -40,7 +40,7 @@ fn vary(text: &str) -> std::result::Result<Vary, String> {
     }
 }
 
-impl Arguments {
+impl SweepArguments {
     pub fn run(self) -> Result {
         let tree = self.tree.pick(&self.model.load()?, self.check.name())?;
         self.output.prepare()?;

@@ -6,7 +6,7 @@ async function unpack(text) {
 }
 
 const data = await unpack(document.getElementById("data").textContent);
-const { chatter, lemmas, comparison, version } = data.report;
+const [{ chatter, lemmas, comparison }, { version }] = [data.findings, data.report];
 const explorer = new Explorer(data);
 const sections = [
   verdictsSection(data, explorer),

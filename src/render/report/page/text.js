@@ -50,20 +50,6 @@ const seconds = (value) => (value == null ? "–" : `${number(value, 7)} s`);
 const count = (value) => value.toLocaleString("en-US");
 const some = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
-/** Reads 0 or 100 only when it is exactly that. */
-function percent(share) {
-  const value = 100 * share;
-  if (value === 0 || value === 100) return `${value} %`;
-  if (value < 0.01) return "< 0.01 %";
-  if (value > 99.99) return "> 99.99 %";
-  return `${value.toFixed(value < 0.1 || value > 99.9 ? 2 : 1)} %`;
-}
-
-function stateText(state) {
-  const each = ([name, value]) => `${name} = ${typeof value === "boolean" ? value : number(value)}`;
-  return Object.entries(state).map(each).join(", ");
-}
-
 function reading(variable, value) {
   if (value == null) return "not finite";
   return variable.boolean ? String(value !== 0) : number(value, variable.digits);
