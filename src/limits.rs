@@ -32,6 +32,8 @@ pub const TRACE_TICKS: u64 = 2_000_000;
 pub const WITNESS_BYTES: u64 = 1 << 30;
 /// Bytes in a certificate.
 pub const CERTIFICATE_BYTES: u64 = 256 << 20;
+/// Bytes of the state graph that a certificate may ask for.
+pub const GRAPH_BYTES: u64 = 16 << 30;
 /// Cells in the table of a recorded run.
 pub const TRACE_CELLS: u64 = 100_000_000;
 /// Starts in one sampling.

@@ -73,6 +73,11 @@ pub struct DrawCounts {
 }
 
 impl Draws {
+    /// What is listed for a site.
+    pub fn listed(&self, site: usize) -> &[usize] {
+        if let Self::Listed(sites) = self { sites.get(site).map_or(&[], Vec::as_slice) } else { &[] }
+    }
+
     /// The option of the next draw, which is counted.
     pub fn next(&self, draw: &Draw, counts: &mut DrawCounts) -> usize {
         counts.all += 1;

@@ -27,6 +27,10 @@ pub struct Slot(u32);
 pub struct Choice(u32);
 
 impl ExprId {
+    pub fn from_index(index: u32) -> Self {
+        Self(index)
+    }
+
     pub fn index(self) -> usize {
         self.0 as usize
     }

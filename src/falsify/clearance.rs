@@ -92,6 +92,7 @@ impl Judge<'_> {
         (distance <= step && sets.is_success(success) && sets.is_stray(neighbour)).then(|| Counterexample {
             start: success.to_vec(),
             disturbances: vec![nominal_disturbances(self.model)],
+            draws: vec![Default::default()],
             ticks: 0,
             violation: Violation::Exposed { neighbour: neighbour.to_vec(), distance },
         })

@@ -49,6 +49,7 @@ fn follow(system: &System, starts: &Region, found: &Counterexample) -> Option<()
         let values = enclosed(&system.machine.model, &found.disturbances_at(tick))?;
         let prepare = |frame: &mut Frame| {
             frame.unsettled.clear();
+            frame.draws = Some((found.draws[tick as usize].clone(), Default::default()));
             system
                 .machine
                 .model

@@ -9,11 +9,11 @@ use super::space::{Space, nominal_disturbances, plain_disturbances};
 use super::trial::{Score, Source, Trial};
 use crate::analysis::Sampling;
 use crate::error::Result;
-use crate::eval::{LANES, Point};
+use crate::eval::{Dice, LANES, Point};
 use crate::limits;
 use crate::model::Region;
 use crate::sample::{Density, Disturbances, Rollouts, Run, Starts};
-use crate::tick::Obligation;
+use crate::tick::{Environment, Obligation};
 
 /// About how many ticks each stage may spend, unless the user sets the density.
 const STAGE_TICKS: u64 = 30_000_000;
@@ -115,12 +115,37 @@ impl<'a> Hunt<'a> {
         let mut rng = Rng::with_seed(sampling.seed.unwrap_or(0));
         let mut rules: Vec<Disturbances> =
             plain_disturbances(judge.model, 8).into_iter().map(Disturbances::Constant).collect();
-        if !judge.model.disturbances().is_empty() {
+        if !(judge.model.disturbances().is_empty() && judge.verdict.sites.is_empty()) {
             rules.push(Disturbances::Uniform { seed: rng.u64(..) });
             rules.extend([0, 2, 5].map(|hold| Disturbances::Extreme { seed: rng.u64(..), hold }));
         }
+        if !judge.verdict.sites.is_empty() {
+            rules.push(Disturbances::Extreme { seed: rng.u64(..), hold: 9 });
+        }
         let findings = Findings { worst: vec![Vec::new(); aims.len()], ..Findings::default() };
         Self { findings, judge, sampling, aims, rules, rng }
+    }
+
+    /// Follows a few random runs for their figures, where all runs are about to be enumerated. Returns whether
+    /// there is any start.
+    pub fn briefly(&mut self) -> Result<bool> {
+        const RUNS: usize = 16;
+        self.findings.spread = self.landmarks(&self.judge.check.region, LANDMARKS);
+        let rule = Disturbances::Uniform { seed: self.rng.u64(..) };
+        let starts = self.findings.spread.iter().cycle().take(RUNS);
+        let trial = |start: &Vec<f64>| Trial::new(start.clone(), Source::Drawn(rule.clone(), self.rng.u64(..)));
+        let trials: Vec<Trial> = starts.map(trial).collect();
+        self.run(&trials)?.into_iter().zip(&trials).for_each(|(score, trial)| self.keep(score, trial));
+        Ok(!trials.is_empty())
+    }
+
+    /// Takes a run as the counterexample if it breaks the claim by tick `last`, and says whether it does.
+    pub fn consider(&mut self, start: &[f64], environment: impl Fn(u64) -> Environment, last: u64) -> bool {
+        let is_start = Space::new(self.judge.model, self.judge.check.region.clone()).contains(start);
+        let found = is_start.then(|| self.judge.counterexample(start, environment, last.min(limits::TRACE_TICKS)));
+        let Some(found) = found.flatten() else { return false };
+        self.findings.counterexample = Some(self.judge.pruned(found, &self.sampling.progress));
+        true
     }
 
     /// Hunts over all the starts. Returns whether it found any.
@@ -311,7 +336,10 @@ impl<'a> Hunt<'a> {
 
     fn vary(&mut self, (score, parent): &(Score, Trial), round: u64, space: &mut Space, choices: &[Vec<f64>]) -> Trial {
         let (rng, mut trial) = (&mut self.rng, parent.clone());
-        if choices.len() > 1 && rng.bool() {
+        if !self.judge.verdict.sites.is_empty() && rng.bool() {
+            let first = rng.u64(0..=score.ticks);
+            trial.rerolls.push((first..first + 1 + (score.ticks >> rng.u32(0..12)), Dice::Steady(rng.u64(..))));
+        } else if choices.len() > 1 && rng.bool() {
             let length = 1 + (score.ticks >> rng.u32(0..=score.ticks.max(1).ilog2() + 1));
             let end = 1 + rng.u64(0..score.ticks + length);
             trial.edits.push((end.saturating_sub(length)..end, choices[rng.usize(..choices.len())].clone()));
@@ -331,7 +359,7 @@ impl<'a> Hunt<'a> {
         let worst = || findings.worst.iter().flatten();
         for (_, trial) in worst().filter(|(score, _)| score.broken) {
             if let Some(found) =
-                judge.counterexample(&trial.start, |tick| trial.disturbances_at(judge.model, tick), last)
+                judge.counterexample(&trial.start, |tick| trial.environment_at(judge.model, tick), last)
             {
                 return Ok(Some(found));
             }
@@ -341,7 +369,7 @@ impl<'a> Hunt<'a> {
         }
         for (score, trial) in worst() {
             sampling.progress.fail_if_cancelled()?;
-            let disturbances = |tick| trial.disturbances_at(judge.model, tick);
+            let disturbances = |tick| trial.environment_at(judge.model, tick);
             let nominal = |_| nominal_disturbances(judge.model);
             let found = (judge.lasso(trial, rng))
                 .or_else(|| {

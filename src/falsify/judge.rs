@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use crate::behavior_tree::BehaviorTree;
+use crate::eval::{Draws, Passed};
 use crate::expr::Slot;
 use crate::limits;
 use crate::model::{Model, ResolvedCheck};
-use crate::tick::{ClaimMachine, Machine, Obligation, Stop, Watch};
+use crate::tick::{ClaimMachine, Environment, Machine, Obligation, Stop, Watch};
 
 /// How a run, or a state, breaks a claim.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,12 +22,21 @@ pub(crate) enum Violation {
     Exposed { neighbour: Vec<f64>, distance: f64 },
 }
 
+impl Violation {
+    /// Whether the two break the claim in the same way, if perhaps at other ticks.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self == other || matches!((self, other), (Self::Repeats { .. }, Self::Repeats { .. }))
+    }
+}
+
 /// A run that is known to break a claim.
 #[derive(Clone, Debug)]
 pub(crate) struct Counterexample {
     pub start: Vec<f64>,
     /// The disturbances of each tick from 0 to `ticks`.
     pub disturbances: Vec<Vec<f64>>,
+    /// The draws of those ticks, as lists.
+    pub draws: Vec<Draws>,
     /// The tick at which the claim is broken.
     pub ticks: u64,
     pub violation: Violation,
@@ -67,15 +77,16 @@ impl<'a> Judge<'a> {
         [self.model.state_slots(), self.verdict.memory.clone()].concat()
     }
 
-    /// When and how a run breaks the claim, if it does by tick `last`.
+    /// When and how a run breaks the claim, if it does by tick `last`. It shows each tick's draws to `drew`.
     fn follow(
         &self,
         start: &[f64],
-        disturbances: &impl Fn(u64) -> Vec<f64>,
+        environment: &impl Fn(u64) -> Environment,
         mut last: u64,
+        mut drew: impl FnMut(&[Passed]),
     ) -> Option<(u64, Violation)> {
         last = last.min(self.obligation.watched_until.unwrap_or(last));
-        let (carried, slots) = (self.carried(), self.model.disturbance_slots());
+        let carried = self.carried();
         // A deadline that passes is the plainer witness.
         let seeks_repeat =
             self.obligation.must_end && self.obligation.deadline.is_none_or(|within| within > limits::TRACE_TICKS);
@@ -86,8 +97,9 @@ impl<'a> Judge<'a> {
             if let Some(from) = seeks_repeat.then(|| seen.insert(bits(), tick)).flatten() {
                 return Some((tick, Violation::Repeats { from }));
             }
-            point.set_all(&slots, &disturbances(tick));
-            match self.verdict.tick(&mut point) {
+            let stop = self.verdict.tick_in(&mut point, &environment(tick));
+            drew(&point.passed);
+            match stop {
                 Some(Stop::Met) => return None,
                 Some(stop) if stop.tick(tick) <= last => {
                     return Some((stop.tick(tick), Violation::Stopped(stop.clone())));
@@ -100,28 +112,40 @@ impl<'a> Judge<'a> {
     }
 
     /// The run as a counterexample, if it breaks the claim by tick `last`.
-    pub fn counterexample(
+    pub fn counterexample<E: Into<Environment>>(
         &self,
         start: &[f64],
-        disturbances: impl Fn(u64) -> Vec<f64>,
+        environment: impl Fn(u64) -> E,
         last: u64,
     ) -> Option<Counterexample> {
-        let (ticks, violation) = self.follow(start, &disturbances, last)?;
-        let mut disturbance_rows: Vec<Vec<f64>> = (0..=ticks).map(disturbances).collect();
-        if let Violation::Repeats { from } = violation {
-            disturbance_rows[ticks as usize] = disturbance_rows[from as usize].clone();
+        let environment = |tick| environment(tick).into();
+        let (ticks, violation) = self.follow(start, &environment, last, |_| {})?;
+        let mut draws: Vec<Draws> = Vec::new();
+        if !self.verdict.sites.is_empty() {
+            self.follow(start, &environment, last, |passed| {
+                draws.push(self.verdict.list_draws(draws.last().unwrap_or(&Draws::default()), passed))
+            });
         }
-        Some(Counterexample { start: start.to_vec(), disturbances: disturbance_rows, ticks, violation })
+        draws.resize(ticks as usize + 1, draws.last().cloned().unwrap_or_default());
+        let mut disturbances: Vec<Vec<f64>> = (0..=ticks).map(|tick| environment(tick).disturbances).collect();
+        if let Violation::Repeats { from } = violation {
+            disturbances[ticks as usize] = disturbances[from as usize].clone();
+            draws[ticks as usize] = draws[from as usize].clone();
+        }
+        Some(Counterexample { start: start.to_vec(), disturbances, draws, ticks, violation })
     }
 
     /// The state and memory at each tick of a run, until it stops or comes to tick `last`.
-    pub fn path(&self, start: &[f64], disturbances: impl Fn(u64) -> Vec<f64>, last: u64) -> Vec<Vec<f64>> {
-        let (carried, slots) = (self.carried(), self.model.disturbance_slots());
-        let (mut point, mut path) = (self.verdict.start(start), Vec::new());
+    pub fn path<E: Into<Environment>>(
+        &self,
+        start: &[f64],
+        environment: impl Fn(u64) -> E,
+        last: u64,
+    ) -> Vec<Vec<f64>> {
+        let (carried, mut point, mut path) = (self.carried(), self.verdict.start(start), Vec::new());
         for tick in 0..=last {
             path.push(point.get_all(&carried));
-            point.set_all(&slots, &disturbances(tick));
-            if self.verdict.tick(&mut point).is_some() {
+            if self.verdict.tick_in(&mut point, &environment(tick).into()).is_some() {
                 break;
             }
         }
@@ -133,5 +157,13 @@ impl Counterexample {
     /// The disturbances in a tick. Those of the last tick go on.
     pub fn disturbances_at(&self, tick: u64) -> Vec<f64> {
         self.disturbances[tick.min(self.ticks) as usize].clone()
+    }
+
+    /// The same, with the draws.
+    pub fn environment_at(&self, tick: u64) -> Environment {
+        Environment {
+            disturbances: self.disturbances_at(tick),
+            draws: self.draws[tick.min(self.ticks) as usize].clone(),
+        }
     }
 }

@@ -9,6 +9,7 @@ mod greedy;
 mod hunt;
 mod judge;
 mod lasso;
+mod prune;
 mod simplify;
 mod space;
 mod trial;

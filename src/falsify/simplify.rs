@@ -7,6 +7,7 @@ use super::space::{Space, nominal_disturbances, plain_disturbances};
 use crate::error::Result;
 use crate::limits;
 use crate::progress::Progress;
+use crate::tick::Environment;
 
 /// About how many ticks all attempts together may take.
 const MOST_TICKS: u64 = 2_000_000;
@@ -24,6 +25,7 @@ struct Simplifier<'a> {
 
 impl Judge<'_> {
     pub fn simplified(&self, found: Counterexample, progress: &Progress) -> Result<Counterexample> {
+        let found = if self.verdict.sites.is_empty() { found } else { self.pruned(found, progress) };
         let simplifier =
             |best, keeps_confirmed| Simplifier { judge: self, best, keeps_confirmed, ticks_left: MOST_TICKS, progress };
         let plainest = simplifier(found.clone(), false).run()?;
@@ -52,7 +54,9 @@ impl Simplifier<'_> {
         let last = (2 * self.best.ticks + 50).min(longest);
         let cost = if self.keeps_confirmed { EXACT_TICK } else { 1 };
         self.ticks_left = self.ticks_left.saturating_sub(cost * (last + 1));
-        let found = self.judge.counterexample(start, |tick| disturbances(&self.best, tick), last);
+        let environment =
+            |tick| Environment { disturbances: disturbances(&self.best, tick), ..self.best.environment_at(tick) };
+        let found = self.judge.counterexample(start, environment, last);
         let found = found.filter(|found| !self.keeps_confirmed || self.judge.confirms(found));
         found.map(|found| self.best = found).is_some()
     }

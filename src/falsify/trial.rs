@@ -7,12 +7,12 @@ use rayon::prelude::*;
 
 use super::judge::Judge;
 use crate::error::Result;
-use crate::eval::{LANES, Lanes, Mask};
+use crate::eval::{Dice, Draws, LANES, Lanes, Mask};
 use crate::expr::Slot;
 use crate::model::Model;
 use crate::progress::Progress;
 use crate::sample::Disturbances;
-use crate::tick::{Machine, Stop};
+use crate::tick::{Environment, Machine, Stop};
 
 /// Where a trial's disturbances come from.
 #[derive(Clone, Debug)]
@@ -30,11 +30,13 @@ pub(crate) struct Trial {
     source: Source,
     /// Ticks with other disturbances than the source's. Later entries win.
     pub edits: Vec<(Range<u64>, Vec<f64>)>,
+    /// Likewise, ticks with other dice.
+    pub rerolls: Vec<(Range<u64>, Dice)>,
 }
 
 impl Trial {
     pub fn new(start: Vec<f64>, source: Source) -> Self {
-        Self { start, source, edits: Vec::new() }
+        Self { start, source, edits: Vec::new(), rerolls: Vec::new() }
     }
 
     fn disturbance(&self, model: &Model, index: usize, tick: u64) -> f64 {
@@ -45,6 +47,18 @@ impl Trial {
             }
             (None, Source::Listed(rows)) => rows[(tick as usize).min(rows.len() - 1)][index],
         }
+    }
+
+    fn dice(&self, tick: u64) -> Dice {
+        match (self.rerolls.iter().rfind(|edit| edit.0.contains(&tick)), &self.source) {
+            (Some((_, dice)), _) => *dice,
+            (None, Source::Drawn(disturbances, key)) => disturbances.dice(*key, tick),
+            (None, Source::Listed(_)) => Dice::Nominal,
+        }
+    }
+
+    pub fn environment_at(&self, model: &Model, tick: u64) -> Environment {
+        Environment { disturbances: self.disturbances_at(model, tick), draws: Draws::Rolled(self.dice(tick)) }
     }
 
     pub fn disturbances_at(&self, model: &Model, tick: u64) -> Vec<f64> {
@@ -95,6 +109,9 @@ impl Judge<'_> {
             for (index, each) in self.model.disturbances().iter().enumerate() {
                 live.lanes()
                     .for_each(|lane| lanes.set(each.slot, lane, trials[lane].disturbance(self.model, index, tick)));
+            }
+            if !machine.sites.is_empty() {
+                live.lanes().for_each(|lane| lanes.set_dice(lane, trials[lane].dice(tick)));
             }
             lanes.tick(live);
             for &(id, stopped) in lanes.stopped() {

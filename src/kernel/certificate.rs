@@ -87,7 +87,6 @@ impl Certificate {
 
     /// Format 1 stored what the model gives anyway, unless it has been edited since.
     pub(crate) fn forget_scales(&mut self) {
-        #[allow(irrefutable_let_patterns)]
         if let Proof::Cells(cells) = &mut self.proof {
             cells.scales = None;
         }

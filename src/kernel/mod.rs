@@ -7,6 +7,7 @@ mod boxes;
 pub(crate) mod cells;
 mod certificate;
 pub(crate) mod clearance;
+pub(crate) mod finite;
 mod system;
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ use crate::tick::Obligation;
 pub enum ProofMethod {
     /// The states are cut into cells, and the runs from each finish or come into other cells.
     Cells,
+    /// Every run is followed, through finitely many states.
+    Finite,
 }
 
 /// An argument that the runs of an [`Obligation`] meet it.
@@ -32,6 +35,7 @@ pub enum ProofMethod {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Proof {
     Cells(cells::CellProof),
+    Finite(finite::FiniteProof),
 }
 
 /// What a valid proof shows.
@@ -58,6 +62,7 @@ pub(crate) fn verify(obligation: &Obligation, proof: &Proof, progress: &Progress
 pub(crate) fn verify_runs(obligation: &Obligation, proof: &Proof, progress: &Progress) -> Result<Verified, String> {
     let verified = match proof {
         Proof::Cells(proof) => proof.verify(obligation, progress)?,
+        Proof::Finite(proof) => proof.verify(obligation, progress)?,
     };
     match (verified.ticks, obligation.deadline) {
         (None, _) if obligation.must_end => Err("it does not show that runs end".to_owned()),

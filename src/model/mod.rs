@@ -143,6 +143,11 @@ impl Model {
         &self.0.scope.disturbances
     }
 
+    /// Whether some node of some tree is free to choose.
+    pub(crate) fn has_draws(&self) -> bool {
+        false
+    }
+
     pub(crate) fn state_slots(&self) -> Vec<Slot> {
         self.state().iter().map(|variable| variable.slot).collect()
     }

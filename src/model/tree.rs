@@ -120,6 +120,20 @@ impl Tree {
         self.under(top).into_iter().find(|id| self.nodes[*id].has_memory(scope))
     }
 
+    /// For each node, its name or else its label. Nodes that share one are numbered, as in `Drive #2`.
+    pub fn distinct_names(&self) -> Vec<String> {
+        let name = |id: NodeId| self.nodes[id].name.as_ref().unwrap_or(&self.nodes[id].label);
+        let mut uses: indexmap::IndexMap<&String, Vec<NodeId>> = Default::default();
+        self.under(self.root).into_iter().for_each(|id| uses.entry(name(id)).or_default().push(id));
+        let mut names = vec![String::new(); self.nodes.len()];
+        for (name, nodes) in uses {
+            for (number, id) in (1..).zip(&nodes) {
+                names[*id] = if nodes.len() == 1 { name.clone() } else { format!("{name} #{number}") };
+            }
+        }
+        names
+    }
+
     /// The subtree at `top` in tree notation.
     pub fn notation(&self, top: NodeId) -> String {
         let TreeNode { label, children, .. } = &self.nodes[top];

@@ -5,6 +5,7 @@
 
 mod budget;
 pub(crate) mod cells;
+pub(crate) mod finite;
 pub(crate) mod schedule;
 mod setback;
 #[cfg(test)]
@@ -18,7 +19,7 @@ use crate::kernel::Proof;
 use crate::tick::Obligation;
 
 /// The methods, in the order of their first turns.
-const METHODS: &[Begin] = &[cells::begin];
+const METHODS: &[Begin] = &[finite::begin, cells::begin];
 
 /// Begins a method's searches for a proof of an obligation: none if the method does not apply.
 /// An error says why no method can.
@@ -46,6 +47,8 @@ trait Method {
 /// How a method's turn ended.
 enum Turn {
     Proposes(Proof),
+    /// This run may break the claim. The method can go on if it does not.
+    Suspects(finite::Candidate),
     /// It can go on.
     Paused,
     /// More time would not help. It may have met a limit of its own.

@@ -3,7 +3,8 @@
 //! The turn always goes to the method that has had least for its share, so a claim that one method proves in a time
 //! t is proved in t divided by that share. Every proposal goes to the kernel.
 
-use super::{Corners, METHODS, Meter, Method, ProofLimit, Sampled, Setback, Turn};
+use super::finite::{self, Candidate};
+use super::{Begin, Corners, METHODS, Meter, Method, ProofLimit, Sampled, Setback, Turn};
 use crate::expr::Graph;
 use crate::kernel::{self, Proof, Verified};
 use crate::progress::Progress;
@@ -36,8 +37,14 @@ pub enum Attempt {
     Blocked(String),
 }
 
-/// Looks for a witness among boxes of starts, and says whether it found one.
-pub type HuntIn<'a> = dyn FnMut(&[Corners]) -> bool + 'a;
+/// Where a witness may be.
+pub enum Suspicion<'a> {
+    Starts(&'a [Corners]),
+    Run(&'a Candidate),
+}
+
+/// Looks for a witness, and says whether it found one.
+pub type HuntIn<'a> = dyn FnMut(Suspicion) -> bool + 'a;
 
 struct Entrant {
     method: Box<dyn Method>,
@@ -49,7 +56,7 @@ pub fn prove(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt
     if let Err(reason) = kernel::clearance::verify(obligation, &meter.progress) {
         return Attempt::Blocked(reason);
     }
-    match take_turns(obligation, sampled, meter, hunt) {
+    match take_turns(METHODS, obligation, sampled, meter, hunt) {
         // Writing down and verifying a proof can take twice as long again as finding it.
         Attempt::Proved(first) => {
             Attempt::Proved(meter.limited(1.0 / 3.0, TIGHTENING_WORK.max(2 * meter.work), |meter| {
@@ -60,9 +67,23 @@ pub fn prove(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt
     }
 }
 
-fn take_turns(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt: &mut HuntIn) -> Attempt {
+/// Gives the budget to the finite method alone, which settles a model with no continuous state if anything does.
+pub fn enumerate(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt: &mut HuntIn) -> Attempt {
+    match kernel::clearance::verify(obligation, &meter.progress) {
+        Ok(()) => take_turns(&[finite::begin], obligation, sampled, meter, hunt),
+        Err(reason) => Attempt::Blocked(reason),
+    }
+}
+
+fn take_turns(
+    methods: &[Begin],
+    obligation: &Obligation,
+    sampled: &Sampled,
+    meter: &mut Meter,
+    hunt: &mut HuntIn,
+) -> Attempt {
     let mut entrants = Vec::new();
-    for begin in METHODS {
+    for begin in methods {
         match begin(obligation, sampled) {
             Ok(methods) => {
                 entrants.extend(methods.into_iter().map(|method| Entrant { method, spent: 0.0, has_given_up: false }))
@@ -86,7 +107,8 @@ fn take_turns(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hun
         match turn {
             Turn::Proposes(proof) => return verified(obligation, proof),
             Turn::GivesUp(own_limit) => (entrant.has_given_up, limit) = (true, own_limit.or(limit)),
-            Turn::Paused => {}
+            Turn::Suspects(run) if hunt(Suspicion::Run(&run)) => return Attempt::Refuted,
+            Turn::Suspects(_) | Turn::Paused => {}
         }
         if let Err(reached) = meter.check_time_and_work() {
             limit = Some(reached);
@@ -94,12 +116,12 @@ fn take_turns(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hun
         }
         if meter.work >= next_hunt {
             next_hunt = 4 * meter.work;
-            if hunt(&suspects(&entrants)) {
+            if hunt(Suspicion::Starts(&suspects(&entrants))) {
                 return Attempt::Refuted;
             }
         }
     }
-    if limit != Some(ProofLimit::Cancelled) && hunt(&suspects(&entrants)) {
+    if limit != Some(ProofLimit::Cancelled) && hunt(Suspicion::Starts(&suspects(&entrants))) {
         return Attempt::Refuted;
     }
     Attempt::Unfinished(limit, entrants.iter().map(|entrant| entrant.method.setback()).collect())
@@ -127,7 +149,7 @@ fn tighten(obligation: &Obligation, sampled: &Sampled, mut proved: Proved, meter
         if stricter.margin.is_none() && stricter.deadline == proved.verified.ticks {
             continue;
         }
-        match take_turns(&stricter, sampled, meter, &mut |_| false) {
+        match take_turns(METHODS, &stricter, sampled, meter, &mut |_| false) {
             Attempt::Proved(tighter) => proved = tighter,
             _ => break,
         }

@@ -37,6 +37,12 @@ pub enum Hindrance {
     NearViolation,
     /// The sets come neither to an end nor into a region that is proved.
     Unclosed,
+    /// There are more states than have been explored.
+    ManyStates,
+    /// It could not be ruled out that a run takes too long.
+    MayGoOn,
+    /// Nor that the state variable of this index grows beyond the floats.
+    RunsAway(usize),
 }
 
 impl Setback {

@@ -2,9 +2,10 @@
 
 use fearless_simd::Level;
 
-use crate::eval::{LANES, Lanes};
+use crate::eval::{Dice, Draws, LANES, Lanes, mix};
 use crate::expr::dispatch;
 use crate::model::{Domain, Model, ResolvedVariable};
+use crate::tick::Environment;
 
 /// A rule for the disturbances. Drawn ones depend only on the seed, the run and the tick.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,14 +22,6 @@ pub enum Disturbances {
     },
 }
 
-/// The finaliser of SplitMix64.
-#[inline(always)]
-fn mix(x: u64) -> u64 {
-    let x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    x ^ (x >> 31)
-}
-
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// A number in [0, 1) for one disturbance in one tick of the run with this key.
@@ -42,7 +35,7 @@ impl Disturbances {
     /// Uniform draws under a seed, else the nominal values.
     pub fn seeded(model: &Model, seed: Option<u64>) -> Self {
         match seed {
-            Some(seed) if !model.disturbances().is_empty() => Self::Uniform { seed },
+            Some(seed) if !model.disturbances().is_empty() || model.has_draws() => Self::Uniform { seed },
             _ => Self::Constant(model.disturbances().iter().map(ResolvedVariable::nominal).collect()),
         }
     }
@@ -68,6 +61,19 @@ impl Disturbances {
             .collect()
     }
 
+    /// The dice for the draws of free nodes in that tick.
+    pub fn dice(&self, key: u64, tick: u64) -> Dice {
+        match self {
+            Self::Constant(_) => Dice::Nominal,
+            Self::Uniform { .. } => Dice::Fresh(mix(key).wrapping_add(tick)),
+            Self::Extreme { hold, .. } => Dice::Steady(mix(key).wrapping_add(tick >> hold)),
+        }
+    }
+
+    pub fn environment(&self, model: &Model, key: u64, tick: u64) -> Environment {
+        Environment { disturbances: self.values(model, key, tick), draws: Draws::Rolled(self.dice(key, tick)) }
+    }
+
     /// One of the [`values`](Self::values).
     #[inline(always)]
     pub fn value(&self, index: usize, domain: &Domain, key: u64, tick: u64) -> f64 {
@@ -90,7 +96,17 @@ impl Disturbances {
     }
 
     /// Sets the disturbances of every lane, whose run has a key and began at a tick of `clock`.
-    pub(super) fn apply(&self, model: &Model, lanes: &Lanes, keys: &[u64; LANES], began: &[u64; LANES], clock: u64) {
+    pub(super) fn apply(
+        &self,
+        model: &Model,
+        lanes: &mut Lanes,
+        keys: &[u64; LANES],
+        began: &[u64; LANES],
+        clock: u64,
+    ) {
+        if model.has_draws() {
+            (0..LANES).for_each(|lane| lanes.set_dice(lane, self.dice(keys[lane], clock - began[lane])));
+        }
         dispatch!(Level::new(), _ => for (index, each) in model.disturbances().iter().enumerate() {
             lanes.fill(each.slot, #[inline(always)] |lane| self.value(index, &each.domain, keys[lane], clock - began[lane]));
         });

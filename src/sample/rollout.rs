@@ -126,8 +126,8 @@ struct Pool<'a> {
 impl<'a> Pool<'a> {
     fn new(job: &'a Rollouts<'a>, unstarted: Range<u64>) -> Self {
         let Machine { model, memory, tallies, .. } = job.machine;
-        let lanes = Lanes::new(job.machine.tape());
-        job.disturbances.apply(model, &lanes, &[0; LANES], &[0; LANES], 0);
+        let mut lanes = Lanes::new(job.machine.tape());
+        job.disturbances.apply(model, &mut lanes, &[0; LANES], &[0; LANES], 0);
         Self {
             job,
             lanes,
@@ -186,7 +186,7 @@ impl<'a> Pool<'a> {
     fn tick(&mut self, ended: &mut dyn FnMut(&Run)) {
         let Rollouts { machine, horizon, disturbances, .. } = *self.job;
         if !matches!(disturbances, Disturbances::Constant(_)) {
-            disturbances.apply(&machine.model, &self.lanes, &self.keys, &self.began, self.clock);
+            disturbances.apply(&machine.model, &mut self.lanes, &self.keys, &self.began, self.clock);
         }
         self.lanes.tick(self.live);
         for &(stop, lanes) in self.lanes.stopped() {

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Detail, Tick};
+use super::{Detail, Site, Tick};
 use crate::eval::{Point, Program, StopId, Tape};
 use crate::expr::{Choice, Slot};
 use crate::model::{Model, NodeId, Tree};
@@ -98,6 +98,8 @@ pub struct Machine {
     pub model: Model,
     pub program: Program,
     pub(super) stops: Vec<Stop>,
+    /// What each of the program's draws stands for.
+    pub sites: Vec<Site>,
     /// Discrete state beside the model's. It starts at 0.
     pub memory: Vec<Slot>,
     /// What the program measures of a run, with the starting values.

@@ -7,6 +7,7 @@
 //! 3. [`Tick::advance`] moves the state, and yields the [`Machine`] that every evaluator runs.
 
 mod acting;
+mod draws;
 mod halts;
 mod leaf;
 mod machine;
@@ -20,6 +21,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use acting::Acting;
+pub(crate) use draws::{Environment, Freedom, Site};
 pub(crate) use machine::{Breach, Fault, Machine, Stop};
 pub(crate) use obligation::{ClaimMachine, Clearance, Obligation, Watch};
 
@@ -43,6 +45,7 @@ pub(crate) struct Tick<'a> {
     model: &'a Model,
     tree: &'a Tree,
     stops: IndexSet<Stop>,
+    sites: IndexSet<Site>,
     /// The root's [`Status`].
     status: Choice,
     /// The node that made the root fail.
@@ -76,6 +79,7 @@ impl<'a> Tick<'a> {
             model,
             tree,
             stops,
+            sites: IndexSet::new(),
             status,
             culprit,
             acting,

@@ -88,12 +88,13 @@ impl Tick<'_> {
                 self.refuse_invalid(index, true);
             }
         }
-        let Self { model, program, stops, memory, tallies, node_statuses, .. } = self;
+        let Self { model, program, stops, sites, memory, tallies, node_statuses, .. } = self;
         let stops = stops.into_iter().collect();
         Machine {
             model: model.clone(),
             program: program.finish(),
             stops,
+            sites: sites.into_iter().collect(),
             memory,
             tallies,
             node_statuses,

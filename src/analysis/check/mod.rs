@@ -3,6 +3,7 @@
 mod account;
 mod acting;
 mod certified;
+mod choices;
 mod doubt;
 mod notes;
 mod overlay;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub use certified::CertificateReport;
+pub use choices::WitnessChoice;
 pub(crate) use overlay::Overlay;
 pub(crate) use proof::Unproved;
 pub use result::{CheckReport, CheckResult, Doubt, Verdict};
@@ -25,6 +27,7 @@ use crate::error::{Error, Result};
 use crate::falsify::{Hunt, Judge};
 use crate::model::{Model, ResolvedCheck, Tree, refuse_unfit_guard};
 use crate::prove::Budget;
+use crate::prove::finite::is_finite;
 use crate::tick::Obligation;
 
 /// How to run checks.
@@ -90,7 +93,8 @@ impl Model {
         let judges: Vec<Judge> = checks.iter().map(|check| Judge::new(self, check, horizon)).collect();
         let hunt = |judge| {
             let mut hunt = Hunt::new(judge, &options.sampling);
-            Ok(match hunt.everywhere()? {
+            let has_starts = if proof::skips_hunt(judge, options) { hunt.briefly() } else { hunt.everywhere() }?;
+            Ok(match has_starts {
                 true => (CheckResult::of(judge, &hunt.findings, &options.sampling)?, Some(hunt)),
                 false => (CheckResult::without_starts(judge, &options.sampling.progress)?, None),
             })
@@ -104,7 +108,10 @@ impl Model {
             return Err(errors.remove(0));
         }
         let settle = |(judge, (sampled, hunt)): (&Judge, (CheckResult, Option<Hunt>))| match hunt {
-            Some(mut hunt) if !options.sample_only && sampled.verdict != Verdict::Refuted => {
+            // The finite method may find a shorter witness than the hunt's.
+            Some(mut hunt)
+                if !options.sample_only && (sampled.verdict != Verdict::Refuted || is_finite(&judge.obligation)) =>
+            {
                 proof::settle(judge, &mut hunt, sampled, options)
             }
             _ => Ok(sampled),

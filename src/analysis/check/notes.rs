@@ -79,7 +79,7 @@ impl Judge<'_> {
         let last = self.length.min(LONGEST);
         let worst = findings.worst[0]
             .iter()
-            .map(|(_, run)| self.path(&run.start, |tick| run.disturbances_at(model, tick), last));
+            .map(|(_, run)| self.path(&run.start, |tick| run.environment_at(model, tick), last));
         let others =
             findings.spread.iter().take(RUNS).map(|start| self.path(start, |_| nominal_disturbances(model), last));
         worst.chain(others).find_map(|path| {

@@ -9,6 +9,7 @@ use crate::expr::Graph;
 use crate::falsify::Space;
 use crate::falsify::{Counterexample, Judge, Violation};
 use crate::progress::Progress;
+use crate::tick::Environment;
 
 const CELLS: usize = 240;
 
@@ -40,30 +41,35 @@ pub(crate) struct Backdrop {
 impl Judge<'_> {
     /// Records a counterexample, with what its picture needs.
     pub(super) fn record(&self, found: &Counterexample, progress: &Progress) -> Result<Trace> {
-        self.record_run(&found.start, |tick| found.disturbances_at(tick), found.ticks, Some(&found.violation), progress)
+        self.record_run(&found.start, |tick| found.environment_at(tick), found.ticks, Some(&found.violation), progress)
     }
 
     pub(super) fn record_run(
         &self,
         start: &[f64],
-        disturbances: impl Fn(u64) -> Vec<f64>,
+        environment: impl Fn(u64) -> Environment,
         ticks: u64,
         violation: Option<&Violation>,
         progress: &Progress,
     ) -> Result<Trace> {
-        let mut trace = self.tree.record(start, disturbances, Length::Exactly(ticks), progress)?;
-        trace.recording.overlay = Some(self.overlay(&trace, violation));
+        let mut trace = self.tree.record(start, &environment, Length::Exactly(ticks), progress)?;
+        trace.recording.overlay = Some(self.overlay(&trace, &environment, violation));
         Ok(trace)
     }
 
-    fn overlay(&self, trace: &Trace, violation: Option<&Violation>) -> Overlay {
+    fn overlay(
+        &self,
+        trace: &Trace,
+        environment: &dyn Fn(u64) -> Environment,
+        violation: Option<&Violation>,
+    ) -> Overlay {
         let (model, recording, slots) = (self.model, &trace.recording, self.model.state_slots());
         let goal = self.obligation.goal;
         let read = model.graph().slots_read(self.obligation.obstacle.or(goal));
         // One that reads more than the state is no set of states.
         let predicate = self.obligation.obstacle.or(goal).filter(|_| read.iter().all(|slot| slots.contains(slot)));
         let read: Vec<usize> = (0..slots.len()).filter(|index| read.contains(&slots[*index])).collect();
-        let margins = self.margins(trace);
+        let margins = self.margins(trace, environment);
         let nearest =
             (0..margins.len()).filter(|at| !margins[*at].is_nan()).min_by(|a, b| margins[*a].total_cmp(&margins[*b]));
         let cut = recording.states.row(nearest.map_or(trace.ticks, |tick| tick as u64));
@@ -118,14 +124,13 @@ impl Judge<'_> {
         }
     }
 
-    fn margins(&self, trace: &Trace) -> Vec<f64> {
+    fn margins(&self, trace: &Trace, environment: &dyn Fn(u64) -> Environment) -> Vec<f64> {
         let Some(margin) = self.figures.margin else { return Vec::new() };
-        let (machine, slots) = (&self.figures.machine, self.model.disturbance_slots());
+        let machine = &self.figures.machine;
         let (mut point, mut margins) = (machine.start(trace.recording.states.row(0)), Vec::new());
         for tick in 0..=trace.ticks {
-            point.set_all(&slots, trace.recording.disturbances.row(tick));
             point.set(margin, f64::NAN);
-            let stop = machine.tick(&mut point);
+            let stop = machine.tick_in(&mut point, &environment(tick));
             margins.push(Some(point.get(margin)).filter(|margin| margin.abs() < Graph::FAR).unwrap_or(f64::NAN));
             if stop.is_some() {
                 break;

@@ -5,9 +5,10 @@ use crate::analysis::Plane;
 use crate::caller::CallOption;
 use crate::error::Result;
 use crate::falsify::{Hunt, Judge};
-use crate::kernel::Certificate;
-use crate::prove::Sampled;
-use crate::prove::schedule::{self, Attempt, Proved};
+use crate::kernel::{Certificate, ProofMethod};
+use crate::prove::finite::is_finite;
+use crate::prove::schedule::{self, Attempt, Proved, Suspicion};
+use crate::prove::{Meter, ProofLimit, Sampled};
 use crate::sample::{Density, Starts};
 
 /// The starts that a proof has left, for a picture.
@@ -18,6 +19,14 @@ pub(crate) struct Unproved {
     pub boxes: Vec<[Vec<f64>; 2]>,
 }
 
+/// The work that may go into shortening a witness that the hunt has found.
+const SHORTENING_WORK: u64 = 500_000;
+
+/// Whether the hunt can wait: random draws seldom find what the finite method does, and take longer.
+pub(super) fn skips_hunt(judge: &Judge, options: &CheckOptions) -> bool {
+    !options.sample_only && is_finite(&judge.obligation) && !judge.verdict.sites.is_empty()
+}
+
 /// Tries a proof of what the hunt left standing. The cells that resist aim further hunts.
 pub(super) fn settle(
     judge: &Judge,
@@ -26,18 +35,7 @@ pub(super) fn settle(
     options: &CheckOptions,
 ) -> Result<CheckResult> {
     let (progress, caller) = (&options.sampling.progress, options.sampling.caller);
-    let figures = hunt.findings.figures;
-    let worst = Sampled {
-        horizon: judge.length,
-        ticks: figures.tau.filter(|_| figures.unfinished == 0),
-        margin: figures.margin,
-    };
-    let mut hunt_in = |boxes: &[[Vec<f64>; 2]]| {
-        let ranges = |[lo, hi]: &[Vec<f64>; 2]| lo.iter().zip(hi).map(|(lo, hi)| [*lo, *hi]).collect();
-        // Only a cancellation ends a hunt early, and the proof sees that for itself.
-        hunt.again_from(&boxes.iter().map(ranges).collect::<Vec<_>>()).is_ok() && hunt.findings.counterexample.is_some()
-    };
-    let attempt = schedule::prove(&judge.obligation, &worst, &mut options.budget.start(progress)?, &mut hunt_in);
+    let attempt = attempt(judge, hunt, options, &mut options.budget.start(progress)?);
     // After a cancellation nothing more can be recorded, so the first hunt's result stands.
     let result = CheckResult::of(judge, &hunt.findings, &options.sampling).unwrap_or(sampled);
     let unknown = |doubt, result| CheckResult { verdict: Verdict::Unknown, unknown: Some(doubt), ..result };
@@ -64,6 +62,8 @@ pub(super) fn settle(
             result,
         ),
         Attempt::Unfinished(limit, mut setbacks) => {
+            // That the guards on continuous variables matter is no news.
+            setbacks.retain(|setback| setback.method != ProofMethod::Finite || is_finite(&judge.obligation));
             setbacks.sort_by(|a, b| b.proved_share.total_cmp(&a.proved_share));
             let doubt = Doubt::of_setbacks(judge, limit, &setbacks, result.unknown.as_ref(), caller);
             let starts = Starts::new(judge.model, &judge.check.region, &Density::Grid(vec![1]))?;
@@ -74,4 +74,42 @@ pub(super) fn settle(
             unknown(doubt, CheckResult { proved_fraction, unproved, ..result })
         }
     })
+}
+
+/// A finite model goes to the finite method first, and to the others only if that does not settle it.
+fn attempt(judge: &Judge, hunt: &mut Hunt, options: &CheckOptions, meter: &mut Meter) -> Attempt {
+    let worst = |hunt: &Hunt| {
+        let figures = hunt.findings.figures;
+        Sampled {
+            horizon: judge.length,
+            ticks: figures.tau.filter(|_| figures.unfinished == 0),
+            margin: figures.margin,
+        }
+    };
+    let follow_up = |hunt: &mut Hunt, suspicion: Suspicion| match suspicion {
+        Suspicion::Run(run) => hunt.consider(&run.start, |tick| run.environment_at(tick), run.last),
+        Suspicion::Starts([]) => false,
+        Suspicion::Starts(boxes) => {
+            let ranges = |[lo, hi]: &[Vec<f64>; 2]| lo.iter().zip(hi).map(|(lo, hi)| [*lo, *hi]).collect();
+            // Only a cancellation ends a hunt early, and the proof sees that for itself.
+            hunt.again_from(&boxes.iter().map(ranges).collect::<Vec<_>>()).is_ok()
+                && hunt.findings.counterexample.is_some()
+        }
+    };
+    let obligation = &judge.obligation;
+    if is_finite(obligation) {
+        let (sampled, work) =
+            (worst(hunt), hunt.findings.counterexample.as_ref().map_or(u64::MAX, |_| SHORTENING_WORK));
+        let enumerated = meter.limited(0.9, work, |meter| {
+            schedule::enumerate(obligation, &sampled, meter, &mut |suspicion| follow_up(hunt, suspicion))
+        });
+        let Attempt::Unfinished(limit, _) = enumerated else { return enumerated };
+        // Again, only a cancellation ends the hunt early.
+        let is_cancelled =
+            limit == Some(ProofLimit::Cancelled) || (skips_hunt(judge, options) && hunt.everywhere().is_err());
+        if is_cancelled || limit.is_some() || hunt.findings.counterexample.is_some() {
+            return enumerated;
+        }
+    }
+    schedule::prove(obligation, &worst(hunt), meter, &mut |suspicion| follow_up(hunt, suspicion))
 }

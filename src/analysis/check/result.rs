@@ -136,13 +136,7 @@ impl CheckResult {
             Some(found) => judge.record(found, progress)?,
             None => {
                 let (score, worst) = &findings.worst[0][0];
-                judge.record_run(
-                    &worst.start,
-                    |tick| worst.disturbances_at(model, tick),
-                    score.ticks,
-                    None,
-                    progress,
-                )?
+                judge.record_run(&worst.start, |tick| worst.environment_at(model, tick), score.ticks, None, progress)?
             }
         };
         let is_endless = found.is_some_and(|found| matches!(found.violation, Violation::Repeats { .. }));
@@ -170,7 +164,7 @@ impl CheckResult {
     pub(super) fn without_starts(judge: &Judge, progress: &Progress) -> Result<Self> {
         let middle: Vec<f64> =
             judge.check.region.extents.iter().map(|extent| Starts::cell_centre(extent, 0, 1)).collect();
-        let trace = judge.record_run(&middle, |_| nominal_disturbances(judge.model), 0, None, progress)?;
+        let trace = judge.record_run(&middle, |_| nominal_disturbances(judge.model).into(), 0, None, progress)?;
         let doubt =
             Doubt::new("no start was found at which `from` holds", None, "another `from`, or `at` to move the ranges");
         Ok(Self { unknown: Some(doubt), ..Self::undecided(judge, trace) })

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::choices::{NamedSites, WitnessChoice};
 use crate::analysis::simulate::{Length, Trace};
 use crate::caller::CallOption;
 use crate::error::{Error, Result};
@@ -13,6 +14,7 @@ use crate::falsify::{Space, nominal_disturbances};
 use crate::limits;
 use crate::model::{Model, ResolvedVariable, State, Value};
 use crate::progress::Progress;
+use crate::tick::{Environment, Machine};
 
 const FORMAT: u32 = 1;
 
@@ -45,6 +47,9 @@ pub struct Witness {
     pub neighbour: Option<State>,
     /// Each change of the disturbances. They are nominal until the first.
     pub disturbances: Vec<WitnessDisturbances>,
+    /// Each change of what a free node does. Until its first, a node succeeds at once.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<WitnessChoice>,
 }
 
 /// The disturbances of a [`Witness`] from one tick on.
@@ -97,6 +102,7 @@ impl Witness {
                 _ => None,
             },
             disturbances: ticks.filter(changes).map(change).collect(),
+            choices: NamedSites::new(model, &judge.check.tree, &judge.verdict.sites).choices(&found.draws),
         }
     }
 
@@ -190,8 +196,12 @@ impl Model {
         let state = |given| values_of(given, model.state(), "variable");
         let (start, neighbour) = (state(&witness.start)?, witness.neighbour.as_ref().map(state).transpose()?);
         let (disturbance_rows, progress) = (witness.disturbance_rows(model)?, &Progress::default());
-        let disturbances =
-            |tick: u64| disturbance_rows[disturbance_rows.partition_point(|change| change.0 <= tick) - 1].1.clone();
+        let sites = if witness.choices.is_empty() { Vec::new() } else { Machine::of_runs(model, &tree.tree).sites };
+        let draws = NamedSites::new(model, &tree.tree, &sites).draws(&witness.choices)?;
+        let environment = |tick: u64| Environment {
+            disturbances: disturbance_rows[disturbance_rows.partition_point(|change| change.0 <= tick) - 1].1.clone(),
+            draws: draws[draws.partition_point(|change| change.0 <= tick) - 1].1.clone(),
+        };
         let mut replay = WitnessReplay {
             check: witness.check.clone(),
             reproduced: false,
@@ -200,7 +210,7 @@ impl Model {
         };
         if model.resolved_check(&witness.check).is_err() {
             replay.account = "The model has no such check.".to_owned();
-            let trace = tree.record(&start, disturbances, Length::Exactly(witness.ticks), progress)?;
+            let trace = tree.record(&start, environment, Length::Exactly(witness.ticks), progress)?;
             return Ok(Trace { replay: Some(replay), ..trace });
         }
 
@@ -208,10 +218,10 @@ impl Model {
         let judge = Judge::new(model, &check, witness.ticks);
         let found = match &neighbour {
             Some(neighbour) => judge.exposure(&start, neighbour),
-            None => judge.counterexample(&start, disturbances, witness.ticks),
+            None => judge.counterexample(&start, environment, witness.ticks),
         };
         let violation = found.as_ref().map(|found| &found.violation);
-        let trace = judge.record_run(&start, disturbances, witness.ticks, violation, progress)?;
+        let trace = judge.record_run(&start, environment, witness.ticks, violation, progress)?;
         replay.account = match &found {
             Some(found) if found.ticks == trace.ticks => judge.account(found, &trace),
             Some(found) => judge.account(found, &judge.record(found, progress)?),

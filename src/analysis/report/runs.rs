@@ -85,7 +85,7 @@ impl Allowance {
         let record = |index: &usize| {
             let start = survey.starts.state(*index as u64);
             let key = survey.starts.key(&survey.disturbances, *index as u64);
-            let disturbances = |tick| survey.disturbances.values(&survey.tree.model, key, tick);
+            let disturbances = |tick| survey.disturbances.environment(&survey.tree.model, key, tick);
             let trace = survey.tree.record(&start, disturbances, kept, &survey.sampling.progress)?;
             Ok(ShownRun {
                 role: (Some(*index) == slowest).then_some("The slowest success"),

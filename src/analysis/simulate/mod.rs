@@ -23,7 +23,7 @@ impl BehaviorTree {
         let disturbances = sampling.disturbances(&self.model);
         let key = disturbances.key(&start, 0);
         let length = Length::UntilFinished(self.model.horizon(sampling.horizon)?);
-        self.record(&start, |tick| disturbances.values(&self.model, key, tick), length, &sampling.progress)
+        self.record(&start, |tick| disturbances.environment(&self.model, key, tick), length, &sampling.progress)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::expr::{Graph, Slot, SlotKind};
 use crate::limits;
 use crate::model::{Input, Model, NodeId, Status, Tree};
 use crate::progress::Progress;
-use crate::tick::{Detail, Machine, Stop, Tick};
+use crate::tick::{Detail, Environment, Machine, Stop, Tick};
 
 /// The last tick of a run that does not diverge.
 #[derive(Clone, Copy, Debug)]
@@ -54,18 +54,18 @@ impl Recorder {
 }
 
 impl BehaviorTree {
-    /// Records the run from `start` under the disturbances that `disturbances` gives for each tick.
+    /// Records the run from `start` in the environment that is given for each tick.
     pub(crate) fn record(
         &self,
         start: &[f64],
-        disturbances: impl Fn(u64) -> Vec<f64>,
+        environment: impl Fn(u64) -> Environment,
         length: Length,
         progress: &Progress,
     ) -> Result<Trace> {
         let Self { model, tree, .. } = self;
         let Recorder { machine, ending, endings, decided, seats } = Recorder::new(model, tree);
         let (Length::UntilFinished(last) | Length::Exactly(last)) = length;
-        let (state_slots, disturbance_slots) = (model.state_slots(), model.disturbance_slots());
+        let state_slots = model.state_slots();
         let input_slots: Vec<Slot> = model.inputs().iter().map(|input| input.slot).collect();
         let mut recording = empty_recording(model, tree);
         let positions: FxHashMap<NodeId, usize> = recording.nodes.iter().map(|node| node.id).zip(0..).collect();
@@ -77,15 +77,14 @@ impl BehaviorTree {
                 let error = format!("the run lasts more than {} ticks, which is the limit", limits::TRACE_TICKS);
                 return Err(Error::new(error).advise("give a shorter", CallOption::Horizon));
             }
-            let values = disturbances(tick);
+            let given = environment(tick);
             recording.states.push(&point.get_all(&state_slots));
-            recording.disturbances.push(&values);
-            point.set_all(&disturbance_slots, &values);
+            recording.disturbances.push(&given.disturbances);
             // A tick that diverges on the way leaves these as they are.
             input_slots.iter().chain([&ending]).for_each(|slot| point.set(*slot, f64::NAN));
             seats.iter().for_each(|seat| point.set(*seat, 0.0));
 
-            let stop = machine.tick(&mut point).filter(|stop| stop.tick(tick) <= last);
+            let stop = machine.tick_in(&mut point, &given).filter(|stop| stop.tick(tick) <= last);
             recording.inputs.push(&point.get_all(&input_slots));
             let acting = Tick::recorded_leaves(point.get_all(&seats));
             recording.acting.push(acting.iter().map(|leaf| positions[leaf]).collect());
@@ -104,7 +103,7 @@ impl BehaviorTree {
                 if stop.tick(tick) > tick {
                     tick += 1;
                     let state = point.get_all(&state_slots);
-                    add_unticked(&mut recording, &state, &disturbances(tick));
+                    add_unticked(&mut recording, &state, &environment(tick).disturbances);
                     break state;
                 }
             }
