@@ -106,9 +106,21 @@ impl Error {
         hint.into_iter().fold(self, Self::hint)
     }
 
+    /// Sets the hint, unless there already is one.
+    pub(crate) fn or_hint(mut self, hint: impl FnOnce() -> Option<String>) -> Self {
+        self.0.hint = self.0.hint.take().or_else(hint);
+        self
+    }
+
+    /// Puts the message in its context.
+    pub(crate) fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Self {
+        self.0.message = reword(&self.0.message);
+        self
+    }
+
     /// Hints at the known name nearest to `name`, or lists the known names if none is near.
     pub(crate) fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        const MOST_LISTED: usize = 16;
+        const MOST_LISTED: usize = 24;
         const LONGEST_COMPARED: usize = 100;
         let known: Vec<&str> = known.into_iter().collect();
         let wanted: String = name.to_lowercase().chars().take(LONGEST_COMPARED).collect();

@@ -69,7 +69,7 @@ pub use error::{Error, Result, Warning};
 pub use expr::Formula;
 pub use kernel::{Certificate, ProofMethod};
 pub use load::{ModelFiles, TickDriver, TreeFile};
-pub use model::{Check, Integrator, Leaf, Model, ModelBuilder, Node, State, Status, Value, Variable};
+pub use model::{Check, Integrator, Leaf, Model, ModelBuilder, Network, Node, State, Status, Value, Variable};
 pub use progress::Progress;
 pub use prove::{Budget, ProofLimit};
 pub use render::{Figure, OutdatedFile, OutputFile};

@@ -56,3 +56,19 @@ pub const HALTS: usize = 200_000;
 pub const ROUNDS: u64 = 10_000;
 /// Rounds in one tick, whatever the counts. A loop that has a count gets twice as many.
 pub const BOUNDED_ROUNDS: u64 = 1_000_000;
+/// Bytes in a file of data: an array, a table, a network or its weights.
+pub const DATA_BYTES: u64 = 64 << 20;
+/// Numbers in all of a model's files of data together.
+pub const DATA_NUMBERS: usize = 1 << 24;
+/// Axes of an array or a table.
+pub const ARRAY_AXES: usize = 8;
+/// Elements of one array.
+pub const ARRAY_ELEMENTS: usize = 1 << 23;
+/// Elements of an array that each become an expression, as in `2 * A`.
+pub const COMPUTED_ELEMENTS: usize = 1 << 18;
+/// Elements that are copied or computed while a model loads.
+pub const ARRAY_WORK: usize = 1 << 26;
+/// Elements of a parameter that is listed among a model's parameters, and so in results and witnesses.
+pub const LISTED_ELEMENTS: usize = 256;
+/// Nodes, names and attributes in an ONNX file.
+pub const NETWORK_PARTS: usize = 200_000;

@@ -31,6 +31,11 @@ impl Decimal {
         Self::parse(&text).expect("a finite float prints as a literal")
     }
 
+    /// The shortest decimal that reads back as the magnitude of a finite float.
+    pub fn shortest(value: f64) -> Self {
+        Self::parse(&format!("{:e}", value.abs())).expect("a finite float prints as a literal")
+    }
+
     /// The nearest float, and the tightest floats on either side.
     pub fn rounded(&self) -> (f64, Interval) {
         let nearest: f64 = format!("0.{}0e{}", self.digits, self.exponent).parse().expect("digits form a literal");

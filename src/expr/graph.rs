@@ -133,6 +133,8 @@ pub struct Graph {
     pub(super) literals: IndexSet<Decimal, FxBuildHasher>,
     pub(super) matrices: Vec<Arc<Matrix>>,
     pub(super) tables: Vec<Arc<Lookup>>,
+    /// See [`spend`](Self::spend).
+    pub(super) array_work: usize,
     slots: Vec<SlotKind>,
     choices: u32,
 }
@@ -150,6 +152,7 @@ impl Graph {
             literals: IndexSet::default(),
             matrices: Vec::new(),
             tables: Vec::new(),
+            array_work: 0,
             slots: Vec::new(),
             choices: 0,
         };
@@ -282,6 +285,12 @@ impl Graph {
     /// Exactly this finite float.
     pub fn number(&mut self, value: f64) -> ExprId {
         let magnitude = self.decimal(Decimal::of(value));
+        if value < 0.0 { self.unary(Unary::Neg, magnitude) } else { magnitude }
+    }
+
+    /// The shortest decimal that reads back as this finite float.
+    pub fn shortest_decimal(&mut self, value: f64) -> ExprId {
+        let magnitude = self.decimal(Decimal::shortest(value));
         if value < 0.0 { self.unary(Unary::Neg, magnitude) } else { magnitude }
     }
 

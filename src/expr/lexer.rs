@@ -19,7 +19,7 @@ pub enum Token {
 const SYMBOLS: &[(&str, &str)] = &[
     ("**", "^"), ("&&", "and"), ("||", "or"), ("<=", "<="), (">=", ">="), ("==", "=="), ("!=", "!="),
     ("!", "not"), ("<", "<"), (">", ">"), ("+", "+"), ("-", "-"), ("*", "*"), ("/", "/"), ("^", "^"),
-    ("(", "("), (")", ")"), (",", ","),
+    ("(", "("), (")", ")"), (",", ","), ("[", "["), ("]", "]"), ("@", "@"),
     ("≤", "<="), ("≥", ">="), ("≠", "!="), ("−", "-"), ("×", "*"), ("·", "*"), ("⋅", "*"), ("÷", "/"),
 ];
 
@@ -67,12 +67,14 @@ fn advice(c: char) -> Option<&'static str> {
         '~' | '¬' => "write `not`, or `!=` for unequal",
         '√' => "write `sqrt(…)`",
         '°' => "angles are in radians: write `30 * pi / 180`",
-        ';' => "a comma parts the arguments, and decimals take a point",
-        '.' => "a name has no dot: write `sin` for `math.sin`, and a tree file as { xml = \"tree.xml\" }",
+        ';' => "a comma parts the arguments, and decimals take a point; a matrix is [[1, 2], [3, 4]]",
+        '.' => {
+            "a name has no dot: write `sin` for `math.sin`, `transpose(A)` for `A.T`, and a tree file as { xml = \"tree.xml\" }"
+        }
         '#' => "a comment goes after the closing quote",
         '\u{200b}' | '\u{feff}' | '\u{ad}' => "this character is invisible: type the text again",
         _ if SUPERSCRIPTS.contains(c) => "write a power as `x^2`",
-        '[' | ']' | '{' | '}' => "only round brackets are used",
+        '{' | '}' => "round brackets group, and square ones make a vector",
         '–' | '—' | '‐' | '‑' => "this is a dash; write the minus sign `-`",
         '"' | '\'' | '“' | '”' | '‘' | '’' => "an expression holds no quotes",
         _ => return None,

@@ -77,6 +77,11 @@ impl Lookup {
         self.axes.len()
     }
 
+    /// The points of each axis.
+    pub fn axes(&self) -> impl Iterator<Item = &[f64]> {
+        self.axes.iter().map(|axis| axis.points.values.as_slice())
+    }
+
     /// The value in floats.
     #[inline]
     pub fn apply(&self, arguments: impl IntoIterator<Item = f64>) -> f64 {

@@ -1,10 +1,8 @@
 //! Expressions: their syntax, a shared graph of them, and what each operation means.
 
-#[allow(dead_code)]
 mod activation;
 pub(crate) mod comma;
 mod decimal;
-#[allow(dead_code)]
 mod dense;
 mod derivative;
 mod dispatch;
@@ -14,16 +12,15 @@ mod formula;
 mod graph;
 mod interval;
 mod lexer;
-#[allow(dead_code)]
 mod lookup;
 mod margin;
 mod nan;
-#[allow(dead_code)]
 mod numbers;
 mod ops;
 mod rewrite;
 mod sine;
 pub(crate) mod syntax;
+pub(crate) mod tensor;
 
 pub(crate) use activation::Activation;
 pub(crate) use dense::{Matrix, MatrixId};

@@ -15,6 +15,17 @@ impl Numbers {
         Self { values, radii: Vec::new() }
     }
 
+    /// The shortest decimals that read back as these floats.
+    pub fn decimals(values: &[f64]) -> Self {
+        // With few bits on each side of the point, a float is a decimal of at most 15 digits.
+        let is_short = |value: f64| value.abs() < 1e9 && (value * 64.0).fract() == 0.0;
+        let mut numbers = Self::default();
+        for value in values {
+            numbers.push(*value, if is_short(*value) { 0.0 } else { value.abs().next_up() - value.abs() });
+        }
+        numbers
+    }
+
     /// `None` if some constant may be undefined or beyond the floats.
     pub fn of(constants: impl IntoIterator<Item = Constant>) -> Option<Self> {
         let mut numbers = Self::default();

@@ -33,6 +33,12 @@ pub enum Form {
     Number(Range<usize>),
     Name(Range<usize>),
     Call(Range<usize>),
+    /// The whole of a formula that holds an array of numbers.
+    Data,
+    List,
+    /// An array, and then its indices.
+    Index,
+    MatrixProduct,
     Negate,
     Not,
     And,
@@ -49,6 +55,12 @@ impl Syntax {
             Form::Name(span) => vec![span.clone()],
             _ => self.parts.iter().flat_map(Self::names).collect(),
         }
+    }
+
+    /// Where each name stands that is called.
+    pub fn calls(&self) -> Vec<Range<usize>> {
+        let own = if let Form::Call(span) = &self.form { Some(span.clone()) } else { None };
+        own.into_iter().chain(self.parts.iter().flat_map(Self::calls)).collect()
     }
 }
 
@@ -88,6 +100,7 @@ fn infix(token: Token) -> Option<(u8, Form)> {
         Token::Symbol("-") => (SUM, Form::Arithmetic(Binary::Sub)),
         Token::Symbol("*") => (PRODUCT, Form::Arithmetic(Binary::Mul)),
         Token::Symbol("/") => (PRODUCT, Form::Arithmetic(Binary::Div)),
+        Token::Symbol("@") => (PRODUCT, Form::MatrixProduct),
         Token::Symbol("^") => (POWER, Form::Arithmetic(Binary::Pow)),
         _ => (COMPARE, Form::Compare(vec![relation(token)?])),
     })
@@ -98,6 +111,9 @@ pub fn too_deep() -> Error {
 }
 
 pub fn parse(formula: &Formula) -> Result<Syntax> {
+    if formula.data().is_some() {
+        return Ok(Syntax { form: Form::Data, parts: Vec::new(), span: 0..formula.text().len(), depth: 1 });
+    }
     let mut parser = Parser { formula, tokens: tokens(formula)?, next: 0, nesting: 0 };
     let syntax = parser.expression(OR)?;
     match parser.peek() {
@@ -193,33 +209,45 @@ impl Parser<'_> {
     fn operand(&mut self) -> Result<Syntax> {
         let (token, span) = (self.peek(), self.span());
         let start = span.start;
-        if !matches!(token, Token::Number | Token::Name | Token::Symbol("(" | "-" | "+" | "not")) {
+        if !matches!(token, Token::Number | Token::Name | Token::Symbol("(" | "[" | "-" | "+" | "not")) {
             return Err(self.unexpected("a number or a name"));
         }
         self.next += 1;
         let (form, parts) = match token {
             Token::Number => (Form::Number(span), Vec::new()),
-            Token::Name if self.take("(") => (Form::Call(span), self.arguments()?),
+            Token::Name if self.take("(") => (Form::Call(span), self.items(")")?),
+            Token::Symbol("[") => (Form::List, self.items("]")?),
             Token::Name => (Form::Name(span), Vec::new()),
             Token::Symbol("-") => (Form::Negate, vec![self.expression(POWER)?]),
             Token::Symbol("not") => (Form::Not, vec![self.expression(COMPARE)?]),
             Token::Symbol("+") => return self.expression(POWER),
             _ => {
                 let inner = self.expression(OR)?;
-                return if self.take(")") { Ok(inner) } else { Err(self.unexpected("`)`")) };
+                return if self.take(")") { self.indexed(inner, start) } else { Err(self.unexpected("`)`")) };
             }
         };
-        self.node(form, parts, start)
+        let operand = self.node(form, parts, start)?;
+        self.indexed(operand, start)
     }
 
-    fn arguments(&mut self) -> Result<Vec<Syntax>> {
-        let mut arguments = Vec::new();
-        while !self.take(")") {
-            arguments.push(self.expression(OR)?);
-            if !self.take(",") && self.peek() != Token::Symbol(")") {
-                return Err(self.unexpected("`,` or `)`"));
+    /// `array` with any indices that follow it.
+    fn indexed(&mut self, mut array: Syntax, start: usize) -> Result<Syntax> {
+        while self.take("[") {
+            let parts = [array].into_iter().chain(self.items("]")?).collect();
+            array = self.node(Form::Index, parts, start)?;
+        }
+        Ok(array)
+    }
+
+    /// Expressions between commas, up to the bracket that `closes` them.
+    fn items(&mut self, closes: &'static str) -> Result<Vec<Syntax>> {
+        let mut items = Vec::new();
+        while !self.take(closes) {
+            items.push(self.expression(OR)?);
+            if !self.take(",") && self.peek() != Token::Symbol(closes) {
+                return Err(self.unexpected(&format!("`,` or `{closes}`")));
             }
         }
-        Ok(arguments)
+        Ok(items)
     }
 }

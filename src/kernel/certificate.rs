@@ -156,6 +156,7 @@ fn hash(model: &Model, check: &ResolvedCheck) -> String {
     add(check.name.as_bytes());
     add(check.tree.name.as_bytes());
     model.params().to_vec().into_iter().for_each(|value| add(&value.to_le_bytes()));
+    model.data_digest().into_iter().for_each(|digest| add(&digest));
     for extent in &check.region.extents {
         let values = match extent {
             Extent::Pinned(value) => std::slice::from_ref(value),

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use super::{TreeFile, model_file};
@@ -24,8 +25,36 @@ use crate::model::Model;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ModelFiles {
     texts: BTreeMap<PathBuf, String>,
+    /// Arrays, tables and networks.
+    #[serde(default)]
+    data: BTreeMap<PathBuf, FileBytes>,
     /// The folder of each ROS package that an include has named.
     packages: BTreeMap<String, PathBuf>,
+}
+
+/// Serialized as Base64, since a list of numbers would be many times larger and slower.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+struct FileBytes(Arc<Vec<u8>>);
+
+impl From<FileBytes> for String {
+    fn from(bytes: FileBytes) -> Self {
+        BASE64_STANDARD.encode(bytes.0.as_slice())
+    }
+}
+
+impl TryFrom<String> for FileBytes {
+    type Error = base64::DecodeError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        BASE64_STANDARD.decode(text).map(|bytes| Self(Arc::new(bytes)))
+    }
+}
+
+impl std::fmt::Debug for FileBytes {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} bytes", self.0.len())
+    }
 }
 
 impl ModelFiles {
@@ -51,6 +80,20 @@ impl ModelFiles {
         self.texts.insert(path.into(), text.into());
     }
 
+    /// Has `bytes` stand in for the array, table or network at `path`.
+    pub fn insert_data(&mut self, path: impl Into<PathBuf>, bytes: Vec<u8>) {
+        self.data.insert(path.into(), FileBytes(Arc::new(bytes)));
+    }
+
+    /// Reads a file of at most [`limits::DATA_BYTES`].
+    pub(super) fn read_data(&mut self, path: &Path) -> Result<Arc<Vec<u8>>> {
+        if !self.data.contains_key(path) {
+            self.insert_data(path, read_bytes(path, limits::DATA_BYTES)?);
+        }
+        let bytes = self.data[path].0.clone();
+        refuse_large(path, bytes.len() as u64, limits::DATA_BYTES).map(|()| bytes)
+    }
+
     /// Reads a UTF-8 file of at most [`limits::FILE_BYTES`].
     pub(super) fn read(&mut self, path: &Path) -> Result<Arc<Source>> {
         let file = path.display().to_string();
@@ -58,7 +101,7 @@ impl ModelFiles {
             self.insert(path, read_text(path)?);
         }
         let text = &self.texts[path];
-        refuse_large(path, text.len())?;
+        refuse_large(path, text.len() as u64, limits::FILE_BYTES)?;
         Ok(Arc::new(Source { file: Some(file), text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n") }))
     }
 
@@ -79,23 +122,27 @@ impl ModelFiles {
     }
 }
 
+fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
+    let unreadable = |error| Error::new(format!("cannot read {}: {error}", path.display()));
+    let (opened, mut bytes) = (std::fs::File::open(path).map_err(unreadable)?, Vec::new());
+    refuse_large(path, opened.metadata().map_or(0, |about| about.len()), most)?;
+    // A pipe has no length.
+    opened.take(most + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    refuse_large(path, bytes.len() as u64, most).map(|()| bytes)
+}
+
 fn read_text(path: &Path) -> Result<String> {
-    let (file, mut bytes) = (path.display(), Vec::new());
-    std::fs::File::open(path)
-        .and_then(|opened| opened.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| Error::new(format!("cannot read {file}: {error}")))?;
-    // First, since the cut may have split a character.
-    refuse_large(path, bytes.len())?;
-    String::from_utf8(bytes).map_err(|error| {
+    let file = path.display();
+    String::from_utf8(read_bytes(path, limits::FILE_BYTES)?).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|byte| *byte == b'\n').count();
         Error::new(format!("cannot read {file}: line {line} is not UTF-8 text"))
             .hint("save the file as UTF-8, not as UTF-16 or in a code page")
     })
 }
 
-fn refuse_large(path: &Path, bytes: usize) -> Result<()> {
-    if bytes as u64 > limits::FILE_BYTES {
-        let most = limits::FILE_BYTES >> 20;
+fn refuse_large(path: &Path, bytes: u64, most: u64) -> Result<()> {
+    if bytes > most {
+        let most = most >> 20;
         return Err(Error::new(format!("{} is larger than {most} MiB, which is the limit", path.display())));
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Reads model files.
 
 mod advice;
+mod data;
 mod files;
 mod model_file;
 mod table;

@@ -4,17 +4,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::ModelFiles;
+use super::data::DataFiles;
 use super::table::{self, Entry, Table};
 use crate::error::{Place, Result, Source};
-use crate::model::{At, Check, ClaimForm, Integrator, Leaf, ModelBuilder, MotionForm, Node, Variable};
+use crate::expr::Formula;
+use crate::model::{At, Check, ClaimForm, InputForm, Integrator, Leaf, ModelBuilder, MotionForm, Node, Variable};
 
 /// The newest format that this version reads.
 const FORMAT: &str = "1";
 
 #[rustfmt::skip]
-const TOP_KEYS: [&str; 16] = [
+const TOP_KEYS: [&str; 18] = [
     "format", "name", "description", "dt", "horizon", "integrator", "substeps",
-    "params", "state", "input", "disturbance", "define", "plant", "leaf", "tree", "check",
+    "params", "state", "input", "disturbance", "define", "table", "network", "plant", "leaf", "tree", "check",
 ];
 #[rustfmt::skip]
 const LEAF_KEYS: [&str; 12] = [
@@ -40,6 +42,7 @@ pub fn read(source: &Arc<Source>, folder: &Path, files: &mut ModelFiles) -> Resu
             .hint("give the seconds in a tick above the first table, as in dt = 0.1")
     };
     let plant = top.get("plant").map(|plant| motion(&plant.table()?.only(&["next", "rate"])?)).transpose()?;
+    let mut data = DataFiles::new(folder, files);
     Ok(ModelBuilder {
         name: top.text("name")?.map(|name| name.to_string()),
         description: top.text("description")?.map(|description| description.to_string()),
@@ -48,11 +51,14 @@ pub fn read(source: &Arc<Source>, folder: &Path, files: &mut ModelFiles) -> Resu
         integrator: top.get("integrator").map(integrator).transpose()?.unwrap_or_default(),
         substeps: top.formula("substeps")?,
         changed_params: Default::default(),
-        params: top.each("params", Entry::formula)?,
-        state: top.each("state", |entry| variable(entry, &["range", "values", "unit", "wrap", "clamp", "start"]))?,
-        inputs: top.each("input", Entry::formula)?,
-        disturbances: top.each("disturbance", |entry| variable(entry, &["range", "values", "unit"]))?,
-        defines: top.each("define", Entry::formula)?,
+        params: top.each("params", |entry| data.array(entry))?,
+        state: top
+            .each("state", |entry| variable(entry, &["range", "values", "size", "unit", "wrap", "clamp", "start"]))?,
+        inputs: top.each("input", input)?,
+        disturbances: top.each("disturbance", |entry| variable(entry, &["range", "values", "size", "unit"]))?,
+        defines: top.each("define", Entry::array)?,
+        tables: top.each("table", |entry| data.table(entry))?,
+        networks: top.each("network", |entry| data.network(entry))?,
         plant: plant.unwrap_or_default(),
         leaves: top.each("leaf", leaf)?.into_iter().map(|(_, leaf)| leaf).collect(),
         trees: top.each("tree", |entry| tree(entry, folder, files))?,
@@ -70,7 +76,7 @@ fn integrator(entry: &Entry) -> Result<Integrator> {
 }
 
 fn variable(entry: &Entry, keys: &[&str]) -> Result<Variable> {
-    let range = |entry: &Entry| entry.range().map(|[lo, hi]| Variable::range(lo, hi));
+    let range = |entry: &Entry| entry.ranges().map(|[lo, hi]| Variable::range(lo, hi));
     if entry.is_list() {
         return range(entry);
     }
@@ -84,7 +90,8 @@ fn variable(entry: &Entry, keys: &[&str]) -> Result<Variable> {
         _ => return Err(entry.key.error(format!("`{}` needs either `range` or `values`", entry.key))),
     };
     variable.unit = table.text("unit")?.map(|unit| unit.to_string());
-    variable.start = table.formula("start")?;
+    variable.start = table.get("start").map(Entry::array).transpose()?;
+    variable.size = table.formula("size")?;
     match (table.flag("wrap")?, table.flag("clamp")?) {
         (true, true) => Err(entry.key.error(format!("`{}` cannot both wrap and clamp", entry.key))),
         (true, false) => Ok(variable.wrap()),
@@ -93,11 +100,20 @@ fn variable(entry: &Entry, keys: &[&str]) -> Result<Variable> {
     }
 }
 
+fn input(entry: &Entry) -> Result<InputForm> {
+    if !entry.is_table() {
+        return Ok(InputForm { default: entry.array()?, size: None });
+    }
+    let table = entry.table()?.only(&["default", "size"])?;
+    let default = table.get("default").map_or_else(|| Ok(Formula::located("0", entry.place())), Entry::array)?;
+    Ok(InputForm { default, size: table.formula("size")? })
+}
+
 fn motion(table: &Table) -> Result<MotionForm> {
     Ok(MotionForm {
-        next: table.each("next", Entry::formula)?,
-        rate: table.each("rate", Entry::formula)?,
-        set: table.each("set", Entry::formula)?,
+        next: table.each("next", Entry::array)?,
+        rate: table.each("rate", Entry::array)?,
+        set: table.each("set", Entry::array)?,
     })
 }
 
@@ -111,10 +127,10 @@ fn leaf(entry: &Entry) -> Result<Leaf> {
     leaf.success = table.formula("success")?;
     leaf.failure = table.formula("failure")?;
     leaf.motion = motion(&table)?;
-    leaf.on_success = table.each("on_success", Entry::formula)?;
-    leaf.on_failure = table.each("on_failure", Entry::formula)?;
-    leaf.on_start = table.each("on_start", Entry::formula)?;
-    leaf.on_halt = table.each("on_halt", Entry::formula)?;
+    leaf.on_success = table.each("on_success", Entry::array)?;
+    leaf.on_failure = table.each("on_failure", Entry::array)?;
+    leaf.on_start = table.each("on_start", Entry::array)?;
+    leaf.on_halt = table.each("on_halt", Entry::array)?;
     leaf.latches = table.get("latches").map(Entry::flag).transpose()?;
     Ok(leaf)
 }
@@ -145,7 +161,8 @@ fn check(entry: &Entry) -> Result<Check> {
         _ => ClaimForm::Safeguards(claim.formula()?),
     };
     let ends = table.each("at", |entry| {
-        if entry.is_list() { entry.range().map(|[lo, hi]| (lo, Some(hi))) } else { Ok((entry.formula()?, None)) }
+        let is_range = entry.is_nested() || entry.list().is_ok_and(|items| items.len() == 2);
+        if is_range { entry.ranges().map(|[lo, hi]| (lo, Some(hi))) } else { Ok((entry.array()?, None)) }
     })?;
     Ok(Check {
         claim,

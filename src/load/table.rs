@@ -7,6 +7,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::advice;
 use crate::error::{Error, Place, Result, Source};
+use crate::expr::tensor::Tensor;
 use crate::expr::{Formula, comma};
 
 /// A value with its key.
@@ -132,14 +133,70 @@ impl<'a> Entry<'a> {
         Ok(Formula::located(&text, self.place()))
     }
 
-    pub fn formulas(&self) -> Result<Vec<Formula>> {
-        let (items, source) = (self.list()?, &self.key.place().source);
-        let spans: Vec<_> = items.iter().map(|item| item.value.span()).collect();
-        comma::refuse(&source.text, &spans, |span| Place::new(source, span))?;
-        items.iter().map(Self::formula).collect()
+    /// A formula, or a list of them to any depth.
+    pub fn array(&self) -> Result<Formula> {
+        if !self.is_list() {
+            return self.formula();
+        }
+        let mut values = Vec::new();
+        match self.plain_numbers(&mut values)? {
+            Some(shape) => Ok(Formula::of_data(Tensor::decimals(&shape, values), Some(&self.place()))),
+            None => self.written_out(),
+        }
     }
 
-    pub fn range(&self) -> Result<[Formula; 2]> {
+    /// Adds the numbers of an even list of decimals that floats stand for, and gives its shape. Those need no parsing as text.
+    fn plain_numbers(&self, values: &mut Vec<f64>) -> Result<Option<Vec<usize>>> {
+        let text = match self.value.get_ref() {
+            DeValue::Integer(number) if number.radix() == 10 => number.as_str(),
+            DeValue::Float(number) => number.as_str(),
+            DeValue::Array(_) => {
+                let shapes =
+                    self.items()?.iter().map(|item| item.plain_numbers(values)).collect::<Result<Option<Vec<_>>>>()?;
+                let even = shapes.filter(|shapes| !shapes.is_empty() && shapes.iter().all(|shape| *shape == shapes[0]));
+                return Ok(even.map(|shapes| [&[shapes.len()], &shapes[0][..]].concat()));
+            }
+            _ => return Ok(None),
+        };
+        Ok(Formula::float_of(text).map(|value| values.push(value)).map(|()| Vec::new()))
+    }
+
+    fn written_out(&self) -> Result<Formula> {
+        if !self.is_list() {
+            return self.formula();
+        }
+        Ok(Formula::list(&self.items()?.iter().map(Self::written_out).collect::<Result<Vec<_>>>()?, self.place()))
+    }
+
+    /// A list in which a decimal comma would not be caught by its length.
+    fn items(&self) -> Result<Vec<Self>> {
+        let (items, source) = (self.list()?, &self.key.place().source);
+        let spans: Vec<_> = items.iter().map(|item| item.value.span()).collect();
+        comma::refuse(&source.text, &spans, |span| Place::new(source, span)).map(|()| items)
+    }
+
+    pub fn formulas(&self) -> Result<Vec<Formula>> {
+        self.items()?.iter().map(Self::formula).collect()
+    }
+
+    /// Whether it is a list with a list in it.
+    pub fn is_nested(&self) -> bool {
+        self.list().is_ok_and(|items| items.iter().any(Self::is_list))
+    }
+
+    /// The lower and the upper end of a range, or the vectors of those of a list of ranges and single values.
+    pub fn ranges(&self) -> Result<[Formula; 2]> {
+        if !self.is_nested() {
+            return self.range();
+        }
+        let ends =
+            |item: &Self| if item.is_list() { item.range() } else { item.formula().map(|only| [only.clone(), only]) };
+        let (los, his): (Vec<_>, Vec<_>) =
+            self.list()?.iter().map(|item| ends(item).map(|[lo, hi]| (lo, hi))).collect::<Result<_>>()?;
+        Ok([los, his].map(|ends| Formula::list(&ends, self.place())))
+    }
+
+    fn range(&self) -> Result<[Formula; 2]> {
         match self.list()?.as_slice() {
             [lo, hi] => Ok([lo.formula()?, hi.formula()?]),
             ends => Err(self

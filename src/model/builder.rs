@@ -1,6 +1,6 @@
 //! A model as it is written, in a file or in Rust.
 
-use super::{Check, Leaf, Model, MotionForm, Node, Variable, resolve};
+use super::{Check, InputForm, Leaf, Model, MotionForm, Network, Node, TableForm, Variable, resolve};
 use crate::error::Result;
 use crate::expr::Formula;
 
@@ -31,9 +31,11 @@ pub struct ModelBuilder {
     /// The parameters that [`Model::with_params`] has changed, with their new values as text.
     pub(crate) changed_params: indexmap::IndexMap<String, String>,
     pub(crate) state: Vec<(Formula, Variable)>,
-    pub(crate) inputs: Vec<(Formula, Formula)>,
+    pub(crate) inputs: Vec<(Formula, InputForm)>,
     pub(crate) disturbances: Vec<(Formula, Variable)>,
     pub(crate) defines: Vec<(Formula, Formula)>,
+    pub(crate) tables: Vec<(Formula, TableForm)>,
+    pub(crate) networks: Vec<(Formula, Network)>,
     pub(crate) plant: MotionForm,
     pub(crate) leaves: Vec<Leaf>,
     pub(crate) trees: Vec<(Formula, Node)>,
@@ -55,6 +57,8 @@ impl ModelBuilder {
             inputs: Vec::new(),
             disturbances: Vec::new(),
             defines: Vec::new(),
+            tables: Vec::new(),
+            networks: Vec::new(),
             plant: MotionForm::default(),
             leaves: Vec::new(),
             trees: Vec::new(),
@@ -92,7 +96,7 @@ impl ModelBuilder {
         self
     }
 
-    /// Adds a named constant, which [`Model::with_params`] can change.
+    /// Adds a named constant or array, which [`Model::with_params`] can change.
     pub fn param(mut self, name: &str, value: impl Into<Formula>) -> Self {
         self.params.push((name.into(), value.into()));
         self
@@ -104,9 +108,9 @@ impl ModelBuilder {
         self
     }
 
-    /// Adds an input, which leaves set and the motion reads.
+    /// Adds an input, which leaves set and the motion reads. If its default is a vector, so is the input.
     pub fn input(mut self, name: &str, default: impl Into<Formula>) -> Self {
-        self.inputs.push((name.into(), default.into()));
+        self.inputs.push((name.into(), InputForm { default: default.into(), size: None }));
         self
     }
 
@@ -116,9 +120,28 @@ impl ModelBuilder {
         self
     }
 
-    /// Adds a named expression.
+    /// Adds a named expression, or under a name such as `"sat(u, top)"` a function.
     pub fn define(mut self, name: &str, expression: impl Into<Formula>) -> Self {
         self.defines.push((name.into(), expression.into()));
+        self
+    }
+
+    /// Adds a function that is multilinear between the points of a grid, and constant beyond them.
+    /// `values` has one axis for each of `axes`, in their order.
+    pub fn table(
+        mut self,
+        name: &str,
+        axes: impl IntoIterator<Item = impl Into<Formula>>,
+        values: impl Into<Formula>,
+    ) -> Self {
+        let axes = axes.into_iter().map(Into::into).collect();
+        self.tables.push((name.into(), TableForm { axes, values: values.into() }));
+        self
+    }
+
+    /// Adds a network as a function. Its arguments are joined into its input, and it returns a vector.
+    pub fn network(mut self, name: &str, network: Network) -> Self {
+        self.networks.push((name.into(), network));
         self
     }
 
@@ -141,6 +164,7 @@ impl ModelBuilder {
     }
 
     /// Adds a tree: a [`Node`], a [`Leaf`], or notation such as `"Fallback(Balance, SwingUp)"`.
+    /// Under a name such as `"robot(p, goal)"` it takes arguments, and other trees use it.
     pub fn tree(mut self, name: &str, root: impl Into<Node>) -> Self {
         self.trees.push((name.into(), root.into()));
         self

@@ -3,12 +3,14 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::declared::given;
 use super::lower::Lowering;
 use super::node::NodeForm;
 use super::{Clock, Kind, Leaf, Node, NodeId, Rule, Scope, Status, Tree, TreeNode};
 use crate::error::{Error, Place, Result};
+use crate::expr::Formula;
 use crate::expr::syntax::{self, Form, Syntax, surplus_hint, too_deep};
-use crate::expr::{ExprId, Formula};
+use crate::expr::tensor::Tensor;
 use crate::limits;
 
 const CHAINS: [&str; 5] = ["Sequence", "Fallback", "Selector", "MemorySequence", "MemoryFallback"];
@@ -20,24 +22,76 @@ fn node_names<'a>() -> impl Iterator<Item = &'a str> {
     CHAINS.into_iter().chain(DECORATORS).chain(NUMBERED)
 }
 
+pub fn is_node(name: &str) -> bool {
+    node_names().any(|known| known == name)
+}
+
+/// Each tree as it is written, with the names of its arguments.
+pub type Roots<'a> = IndexMap<&'a str, (&'a Node, Vec<&'a str>)>;
+
 pub struct Expansion<'a> {
-    pub scope: &'a mut Scope,
-    pub clock: Clock,
-    pub leaves: &'a IndexMap<&'a str, &'a Leaf>,
-    pub trees: &'a IndexMap<&'a str, &'a Node>,
-    pub nodes: Vec<TreeNode>,
+    scope: &'a mut Scope,
+    clock: Clock,
+    leaves: &'a IndexMap<&'a str, &'a Leaf>,
+    trees: &'a Roots<'a>,
+    nodes: Vec<TreeNode>,
     /// The named trees that are being expanded, outermost first.
-    pub open: Vec<&'a str>,
+    open: Vec<&'a str>,
+    /// The arguments of the innermost of them.
+    arguments: Arguments<'a>,
+}
+
+/// What a use of a tree is given, by the names of its arguments.
+#[derive(Default)]
+struct Arguments<'a> {
+    values: Vec<(&'a str, Tensor)>,
+    /// Each as it was written, which tells the leaves of one use from those of another.
+    texts: Vec<String>,
+}
+
+impl Arguments<'_> {
+    /// A piece of notation on one line, with what the arguments were given in place of their names.
+    fn filled_in(&self, formula: &Formula, syntax: &Syntax) -> String {
+        const LONGEST: usize = 200;
+        let (mut text, mut done) = (String::new(), syntax.span.start);
+        for span in syntax.names() {
+            let Some(at) = self.values.iter().position(|value| *value.0 == formula.text()[span.clone()]) else {
+                continue;
+            };
+            let given = &self.texts[at];
+            let stands_alone = span == syntax.span
+                || (matches!(syntax.form, Form::Call(_)) && syntax.parts.iter().any(|part| part.span == span));
+            let is_closed = syntax::parse(&given.into()).is_ok_and(|parsed| {
+                matches!(parsed.form, Form::Name(_) | Form::Number(_) | Form::Call(_) | Form::List | Form::Index)
+            });
+            if text.len() + given.len() <= LONGEST {
+                text += &formula.text()[done..span.start];
+                text += &if stands_alone || is_closed { given.clone() } else { format!("({given})") };
+                done = span.end;
+            }
+        }
+        text += &formula.text()[done..syntax.span.end];
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
 }
 
 impl<'a> Expansion<'a> {
+    pub fn new(
+        scope: &'a mut Scope,
+        clock: Clock,
+        leaves: &'a IndexMap<&'a str, &'a Leaf>,
+        trees: &'a Roots<'a>,
+    ) -> Self {
+        Self { scope, clock, leaves, trees, nodes: Vec::new(), open: Vec::new(), arguments: Arguments::default() }
+    }
+
     pub fn tree(mut self, name: &Formula) -> Result<Tree> {
-        let root = self.named(name.text(), name.place(), 0)?;
+        let root = self.named(name.text(), Arguments::default(), name.place(), 0)?;
         Ok(Tree { name: name.to_string(), nodes: self.nodes, root })
     }
 
-    fn named(&mut self, name: &str, place: &Place, depth: usize) -> Result<NodeId> {
-        let (name, written) = self.trees.get_key_value(name).expect("the caller found the tree");
+    fn named(&mut self, name: &str, arguments: Arguments<'a>, place: &Place, depth: usize) -> Result<NodeId> {
+        let (name, (written, _)) = self.trees.get_key_value(name).expect("the caller found the tree");
         if let Some(first) = self.open.iter().position(|open| open == name) {
             return Err(
                 place.error(format!("the tree `{name}` contains itself: {} → {name}", self.open[first..].join(" → ")))
@@ -47,7 +101,10 @@ impl<'a> Expansion<'a> {
             return Err(too_deep().at(place));
         }
         self.open.push(name);
-        let root = self.written(written, depth)?;
+        let outer = std::mem::replace(&mut self.arguments, arguments);
+        let root = self.written(written, depth).map_err(|error| error.or_hint(|| given(name, &self.arguments.values)));
+        self.arguments = outer;
+        let root = root?;
         self.open.pop();
         self.nodes[root].name.get_or_insert_with(|| (*name).to_owned());
         Ok(root)
@@ -82,14 +139,18 @@ impl<'a> Expansion<'a> {
         let (Form::Name(span) | Form::Call(span)) = &syntax.form else {
             return Err(formula
                 .part(syntax.span.clone())
-                .error("expected a leaf, a tree or a node such as `Sequence(…)`"));
+                .error("expected a leaf, a tree or a node such as `Sequence(…)`")
+                .hint_if(
+                    matches!(syntax.form, Form::Index | Form::List)
+                        .then_some("a node has its children in round brackets"),
+                ));
         };
         let (name, place) = (&formula.text()[span.clone()], formula.part(span.clone()));
         let is_call = matches!(syntax.form, Form::Call(_));
         if depth >= limits::NESTING {
             return Err(too_deep().at(&place));
         }
-        if is_call && node_names().any(|known| known == name) {
+        if is_call && is_node(name) {
             let numbered = NUMBERED.contains(&name) && !syntax.parts.is_empty();
             let (number, children) = syntax.parts.split_at(usize::from(numbered));
             let number = number
@@ -104,19 +165,24 @@ impl<'a> Expansion<'a> {
             return self.inner(name, number.as_ref(), children, &place);
         }
         if let Some(leaf) = self.leaves.get(name) {
-            let mut lowering = Lowering { scope: self.scope, formula, locals: &[] };
-            let arguments = syntax.parts.iter().map(|part| lowering.any(part)).collect::<Result<Vec<_>>>()?;
-            let label = formula.text()[syntax.span.clone()].split_whitespace().collect::<Vec<_>>().join(" ");
+            let (arguments, label) = (self.lowered(formula, &syntax.parts)?, self.arguments.filled_in(formula, syntax));
             let hint = surplus_hint(formula, &syntax.parts).filter(|_| arguments.len() > leaf.args.len());
             return self.leaf(leaf, &arguments, &label, &place).map_err(|error| error.hint_if(hint));
         }
-        match (self.trees.contains_key(name), syntax.parts.is_empty()) {
-            (true, true) => self.named(name, &place, depth),
-            (true, false) => Err(place.error(format!("the tree `{name}` takes no arguments"))),
-            (false, _) if node_names().any(|known| known == name) => {
-                Err(place.error(format!("`{name}` needs its children, in brackets")))
+        match (self.trees.get(name).map(|tree| &tree.1), syntax.parts.len()) {
+            (Some(args), count) if args.len() == count => {
+                let values = args.iter().copied().zip(self.lowered(formula, &syntax.parts)?).collect();
+                let texts = syntax.parts.iter().map(|part| self.arguments.filled_in(formula, part)).collect();
+                self.named(name, Arguments { values, texts }, &place, depth)
             }
-            (false, _) => {
+            (Some(args), _) if args.is_empty() => Err(place
+                .error(format!("the tree `{name}` takes no arguments"))
+                .hint(format!("a tree declares them in its key, as in \"{name}(p, goal)\" = \"…\""))),
+            (Some(args), count) => Err(place
+                .error(format!("the tree `{name}` takes {} argument(s), not {count}", args.len()))
+                .hint(format!("it is `{name}({})`", args.join(", ")))),
+            (None, _) if is_node(name) => Err(place.error(format!("`{name}` needs its children, in brackets"))),
+            (None, _) => {
                 let known =
                     self.leaves.keys().chain(self.trees.keys()).copied().chain(node_names().filter(|_| is_call));
                 Err(place
@@ -126,14 +192,22 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    fn leaf(&mut self, leaf: &Leaf, arguments: &[ExprId], label: &str, place: &Place) -> Result<NodeId> {
+    fn lowered(&mut self, formula: &Formula, arguments: &[Syntax]) -> Result<Vec<Tensor>> {
+        let mut lowering = Lowering { scope: self.scope, formula, locals: &self.arguments.values };
+        arguments.iter().map(|argument| lowering.tensor(argument)).collect()
+    }
+
+    fn leaf(&mut self, leaf: &Leaf, arguments: &[Tensor], label: &str, place: &Place) -> Result<NodeId> {
         if arguments.len() != leaf.args.len() {
             let names: Vec<&str> = leaf.args.iter().map(Formula::text).collect();
             let error =
                 place.error(format!("`{}` takes {} argument(s), not {}", leaf.name, names.len(), arguments.len()));
             return Err(error.hint(format!("its `args` are [{}]", names.join(", "))));
         }
-        let kind = Kind::Leaf(Box::new(leaf.instantiate(arguments, self.scope)?));
+        let shapes =
+            || given(label, &leaf.args.iter().map(Formula::text).zip(arguments.iter().cloned()).collect::<Vec<_>>());
+        let kind =
+            Kind::Leaf(Box::new(leaf.instantiate(arguments, self.scope).map_err(|error| error.or_hint(shapes))?));
         self.push(TreeNode { kind, children: Vec::new(), label: label.to_owned(), name: None, place: place.clone() })
     }
 
@@ -157,7 +231,11 @@ impl<'a> Expansion<'a> {
                     .error(format!("`{name}` takes a number before its children"))
                     .hint(format!("as in `{name}(2, {number}, …)`")));
             }
-            Some(number) => self.scope.number(number)?,
+            Some(number) => {
+                let id = Lowering { scope: self.scope, formula: number, locals: &self.arguments.values }
+                    .typed(&syntax::parse(number)?, false)?;
+                self.scope.refuse_unless_constant(number, id).map(|()| self.scope.value(id).value)?
+            }
             None => 0.0,
         };
         let several = CHAINS.contains(&name) || name.ends_with("Parallel");

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
-use super::scope::Locals;
+use super::scope::{Locals, whole_name};
 use super::{Reads, Scope};
 use crate::error::Result;
-use crate::expr::{ExprId, Formula, Graph, syntax};
+use crate::expr::tensor::Tensor;
+use crate::expr::{Binary, ExprId, Formula, Graph, syntax};
 use crate::limits;
 
 /// What a node returns when it is ticked.
@@ -220,25 +221,18 @@ impl Leaf {
         if self.args.is_empty() {
             return self.instantiate(&[], scope).map(drop);
         }
-        let locals: Vec<(&str, ExprId)> = self.args.iter().map(|arg| (arg.text(), Graph::ONE)).collect();
-        for formula in self.formulas() {
-            let names = syntax::parse(formula)?.names();
-            let is_known = |name: &str| scope.names.contains_key(name) || locals.iter().any(|local| local.0 == name);
-            if !names.into_iter().all(|span| is_known(&formula.text()[span])) {
-                scope.lower(formula, &locals)?;
-            }
-        }
-        Ok(())
+        let args: Vec<&str> = self.args.iter().map(Formula::text).collect();
+        self.formulas().try_for_each(|formula| scope.refuse_unknown_names(formula, &args))
     }
 
     /// Resolves the leaf with one value for each of its `args`.
-    pub(crate) fn instantiate(&self, arguments: &[ExprId], scope: &mut Scope) -> Result<LeafUse> {
+    pub(crate) fn instantiate(&self, arguments: &[Tensor], scope: &mut Scope) -> Result<LeafUse> {
         self.through_arguments(arguments, scope)?.resolve(arguments, scope)
     }
 
     /// Likewise, where every assignment already names its variable.
-    pub(super) fn resolve(&self, arguments: &[ExprId], scope: &mut Scope) -> Result<LeafUse> {
-        let locals: Vec<(&str, ExprId)> = self.args.iter().map(Formula::text).zip(arguments.iter().copied()).collect();
+    pub(super) fn resolve(&self, arguments: &[Tensor], scope: &mut Scope) -> Result<LeafUse> {
+        let locals: Vec<(&str, Tensor)> = self.args.iter().map(Formula::text).zip(arguments.iter().cloned()).collect();
         let mut status = |formula: &Option<Formula>| {
             formula.as_ref().map_or(Ok(Graph::FALSE), |formula| scope.typed(formula, true, &locals, Reads::STATUS))
         };
@@ -258,12 +252,16 @@ impl Leaf {
             (None, Some(closures), None) => Rule::Closures { closures: closures.clone(), moves: self.moved(scope)? },
             (None, None, _) => Rule::Action { success: status(&self.success)?, failure: status(&self.failure)? },
         };
-        let mut motion = self.motion.clone();
-        motion.next.extend(self.affine_motion(scope)?);
+        let mut motion = self.motion.resolve(scope, &locals, Reads::MOTION)?;
+        for (index, next) in self.affine_motion(scope)? {
+            let name = Formula::from(&scope.state[index].name);
+            refuse_both(&name, motion.rate.iter().any(|write| write.0 == index))?;
+            add_write(&mut motion.next, &name, index, next)?;
+        }
         Ok(LeafUse {
             name: self.name.to_string(),
             rule,
-            motion: motion.resolve(scope, &locals, Reads::MOTION)?,
+            motion,
             on_success: state_assignments(&self.on_success, scope, &locals, Reads::EFFECT)?,
             on_failure: state_assignments(&self.on_failure, scope, &locals, Reads::EFFECT)?,
             on_start: state_assignments(&self.on_start, scope, &locals, Reads::EFFECT)?,
@@ -274,12 +272,16 @@ impl Leaf {
 
     fn moved(&self, scope: &Scope) -> Result<Vec<usize>> {
         match &self.moves {
-            Some(names) => names.iter().map(|name| scope.variable(name)).collect(),
+            Some(names) => names
+                .iter()
+                .map(|name| Ok(scope.variables(name)?.1))
+                .collect::<Result<Vec<_>>>()
+                .map(|parts| parts.concat()),
             None => Ok((0..scope.state.len()).collect()),
         }
     }
 
-    fn affine_motion(&self, scope: &Scope) -> Result<Assignments> {
+    fn affine_motion(&self, scope: &mut Scope) -> Result<Writes> {
         let Some((a, b)) = &self.affine else { return Ok(Vec::new()) };
         let n = scope.state.len();
         if a.shape() != (n, n) || b.len() != n || !a.iter().chain(b).all(|entry| entry.is_finite()) {
@@ -288,13 +290,24 @@ impl Leaf {
                 self.name
             )));
         }
+        let moved = self.moved(scope)?;
+        let Scope { graph, state, .. } = scope;
         let row = |row: usize| {
-            let terms = scope.state.iter().enumerate().filter(|(column, _)| a[(row, *column)] != 0.0);
-            let products: String =
-                terms.map(|(column, variable)| format!("{:?} * {} + ", a[(row, column)], variable.name)).collect();
-            (Formula::from(&scope.state[row].name), format!("{products}{:?}", b[row]).into())
+            let columns = (0..n).filter(|column| a[(row, *column)] != 0.0);
+            if let Some(flag) = columns.clone().chain([row]).find(|at| state[*at].boolean) {
+                return Err(self
+                    .name
+                    .error(format!("`{}` is a boolean, so an affine map cannot use it", state[flag].name)));
+            }
+            let product = |column: usize| {
+                let (weight, x) = (graph.shortest_decimal(a[(row, column)]), graph.read(state[column].slot));
+                graph.binary(Binary::Mul, weight, x)
+            };
+            let mut terms: Vec<ExprId> = columns.map(product).collect();
+            terms.push(graph.shortest_decimal(b[row]));
+            Ok((row, terms[1..].iter().fold(terms[0], |sum, term| graph.binary(Binary::Add, sum, *term))))
         };
-        Ok(self.moved(scope)?.into_iter().map(row).collect())
+        moved.into_iter().map(row).collect()
     }
 }
 
@@ -311,32 +324,37 @@ pub(crate) struct Motion {
 impl MotionForm {
     pub(super) fn resolve(&self, scope: &mut Scope, locals: Locals, reads: Reads) -> Result<Motion> {
         let next = state_assignments(&self.next, scope, locals, reads)?;
-        for (name, _) in &self.rate {
-            let index = scope.variable(name)?;
-            if scope.state[index].is_discrete() {
-                return Err(name
-                    .error(format!("`{name}` is discrete, so it has no rate"))
-                    .hint(format!("use `next.{name}`")));
-            }
-            if next.iter().any(|write| write.0 == index) {
-                return Err(name.error(format!("`{name}` has both a `next` and a `rate` here")));
+        for (target, _) in &self.rate {
+            for name in scope.targets(target)?.1 {
+                let index = scope.variable(&name)?;
+                if scope.state[index].is_discrete() {
+                    return Err(name
+                        .error(format!("`{name}` is discrete, so it has no rate"))
+                        .hint(format!("use `next.{target}`")));
+                }
+                refuse_both(&name, next.iter().any(|write| write.0 == index))?;
             }
         }
-        let mut set = Vec::new();
-        for (name, formula) in &self.set {
-            let Some(index) = scope.inputs.iter().position(|input| input.name == name.text()) else {
-                let error = name.error(format!("`{name}` is not an input"));
-                return Err(match scope.variable(name) {
-                    Ok(_) => error.hint(format!("a state variable moves by `next.{name}` or `rate.{name}`")),
-                    Err(_) if scope.inputs.is_empty() => error.hint("declare it under `[input]`"),
-                    Err(_) => error.suggest(name.text(), scope.inputs.iter().map(|input| input.name.as_str())),
-                });
-            };
-            let value = scope.typed(formula, scope.inputs[index].boolean, locals, Reads::SET)?;
-            add_write(&mut set, name, index, scope.graph.stored(value))?;
-        }
+        let set = assignments(&self.set, input, scope, locals, Reads::SET)?;
         Ok(Motion { next, rate: state_assignments(&self.rate, scope, locals, reads)?, set })
     }
+}
+
+fn refuse_both(name: &Formula, has_both: bool) -> Result<()> {
+    if has_both { Err(name.error(format!("`{name}` has both a `next` and a `rate` here"))) } else { Ok(()) }
+}
+
+/// The index of the input of this name, and whether it is a boolean.
+fn input(scope: &Scope, name: &Formula) -> Result<(usize, bool)> {
+    let Some(index) = scope.inputs.iter().position(|input| input.name == name.text()) else {
+        let (error, whole) = (name.error(format!("`{name}` is not an input")), whole_name(name.text()));
+        return Err(match scope.variable(name) {
+            Ok(_) => error.hint(format!("a state variable moves by `next.{whole}` or `rate.{whole}`")),
+            Err(_) if scope.inputs.is_empty() => error.hint("declare it under `[input]`"),
+            Err(_) => error.suggest(name.text(), scope.inputs.iter().map(|input| input.name.as_str())),
+        });
+    };
+    Ok((index, scope.inputs[index].boolean))
 }
 
 fn add_write(writes: &mut Writes, name: &Formula, index: usize, value: ExprId) -> Result<()> {
@@ -348,16 +366,32 @@ fn add_write(writes: &mut Writes, name: &Formula, index: usize, value: ExprId) -
 }
 
 pub(super) fn state_assignments(
-    assignments: &Assignments,
+    written: &Assignments,
+    scope: &mut Scope,
+    locals: Locals,
+    reads: Reads,
+) -> Result<Writes> {
+    let variable =
+        |scope: &Scope, name: &Formula| scope.variable(name).map(|index| (index, scope.state[index].boolean));
+    assignments(written, variable, scope, locals, reads)
+}
+
+/// `find` gives the index of one variable or input, and whether it is a boolean.
+fn assignments(
+    written: &Assignments,
+    find: fn(&Scope, &Formula) -> Result<(usize, bool)>,
     scope: &mut Scope,
     locals: Locals,
     reads: Reads,
 ) -> Result<Writes> {
     let mut writes = Vec::new();
-    for (name, formula) in assignments {
-        let index = scope.variable(name)?;
-        let value = scope.typed(formula, scope.state[index].boolean, locals, reads)?;
-        add_write(&mut writes, name, index, scope.graph.stored(value))?;
+    for (target, formula) in written {
+        let (shape, names) = scope.targets(target)?;
+        let found = names.iter().map(|name| find(scope, name)).collect::<Result<Vec<_>>>()?;
+        let value = scope.typed_tensor(formula, found[0].1, locals, reads)?;
+        for ((name, (index, _)), value) in names.iter().zip(found).zip(scope.fitted(formula, &value, target, &shape)?) {
+            add_write(&mut writes, name, index, scope.graph.stored(value))?;
+        }
     }
     Ok(writes)
 }

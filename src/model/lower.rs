@@ -2,60 +2,13 @@
 
 use std::ops::Range;
 
+use super::functions;
 use super::scope::{Locals, Scope};
 use crate::error::{Error, Result};
-use crate::expr::syntax::{Form, Relation, Syntax, spans, surplus_hint, too_deep};
-use crate::expr::{Binary, ExprId, Formula, Graph, Node, SlotKind, Unary, comma};
+use crate::expr::syntax::{Form, Relation, Syntax, spans, too_deep};
+use crate::expr::tensor::{self, Tensor};
+use crate::expr::{ExprId, Formula, Graph, SlotKind, comma};
 use crate::limits;
-
-#[derive(Clone, Copy)]
-enum Function {
-    Unary(Unary),
-    Binary(Binary),
-    /// Two or more arguments, folded from the left.
-    Many(Binary),
-    If,
-    Clamp,
-    Wrap,
-    Acting,
-}
-
-const FUNCTIONS: [(&str, Function); 23] = [
-    ("if", Function::If),
-    ("min", Function::Many(Binary::Min)),
-    ("max", Function::Many(Binary::Max)),
-    ("hypot", Function::Many(Binary::Hypot)),
-    ("abs", Function::Unary(Unary::Abs)),
-    ("sign", Function::Unary(Unary::Sign)),
-    ("clamp", Function::Clamp),
-    ("floor", Function::Unary(Unary::Floor)),
-    ("mod", Function::Binary(Binary::Mod)),
-    ("sqrt", Function::Unary(Unary::Sqrt)),
-    ("exp", Function::Unary(Unary::Exp)),
-    ("ln", Function::Unary(Unary::Ln)),
-    ("log", Function::Unary(Unary::Ln)),
-    ("sin", Function::Unary(Unary::Sin)),
-    ("cos", Function::Unary(Unary::Cos)),
-    ("tan", Function::Unary(Unary::Tan)),
-    ("asin", Function::Unary(Unary::Asin)),
-    ("acos", Function::Unary(Unary::Acos)),
-    ("atan", Function::Unary(Unary::Atan)),
-    ("atan2", Function::Binary(Binary::Atan2)),
-    ("tanh", Function::Unary(Unary::Tanh)),
-    ("wrap", Function::Wrap),
-    ("acting", Function::Acting),
-];
-
-/// How to write what other languages have a name for.
-fn spelling(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "π" => "write `pi`",
-        "pow" => "write a power as `x^2`",
-        "ceil" => "write `-floor(-x)`",
-        "round" => "write `floor(x + 0.5)`",
-        _ => return None,
-    })
-}
 
 pub struct Lowering<'a> {
     pub scope: &'a mut Scope,
@@ -64,150 +17,202 @@ pub struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    fn error(&self, span: &Range<usize>, message: impl Into<String>) -> Error {
+    pub(super) fn error(&self, span: &Range<usize>, message: impl Into<String>) -> Error {
         self.formula.part(span.clone()).error(message)
     }
 
-    fn text(&self, span: &Range<usize>) -> &'a str {
+    pub(super) fn text(&self, span: &Range<usize>) -> &'a str {
         &self.formula.text()[span.clone()]
     }
 
-    /// A predicate if `boolean`, else a number.
+    /// One predicate if `boolean`, else one number.
     pub fn typed(&mut self, syntax: &Syntax, boolean: bool) -> Result<ExprId> {
-        let id = self.any(syntax)?;
-        match (boolean, self.scope.graph.is_predicate(id)) {
+        let value = self.typed_tensor(syntax, boolean)?;
+        self.single(&value, syntax)
+    }
+
+    /// One number or predicate.
+    pub fn any(&mut self, syntax: &Syntax) -> Result<ExprId> {
+        let value = self.tensor(syntax)?;
+        self.single(&value, syntax)
+    }
+
+    fn single(&mut self, value: &Tensor, syntax: &Syntax) -> Result<ExprId> {
+        let (wanted, hint) = match value.is_predicate(&self.scope.graph) {
+            true => ("one condition", "`any(…)` and `all(…)` join conditions"),
+            false => ("a number", "take one element, as in `v[0]`, or `norm(v)`"),
+        };
+        if value.len() != 1 {
+            return Err(self.error(&syntax.span, format!("expected {wanted}, found {}", value.describe())).hint(hint));
+        }
+        Ok(self.scope.graph.elements(value).map_err(|error| error.at(self.formula.place()))?[0])
+    }
+
+    /// Predicates if `boolean`, else numbers.
+    pub fn typed_tensor(&mut self, syntax: &Syntax, boolean: bool) -> Result<Tensor> {
+        let value = self.tensor(syntax)?;
+        match (boolean, value.is_predicate(&self.scope.graph)) {
             (true, false) => Err(self
-                .error(&syntax.span, "expected a condition, found a number")
+                .error(&syntax.span, format!("expected a condition, found {}", value.describe()))
                 .hint("compare it with something, as in `x > 0`")),
             (false, true) => Err(self
                 .error(&syntax.span, "expected a number, found a condition")
                 .hint("`if(condition, 1, 0)` turns one into a number")),
-            _ => Ok(id),
+            _ => Ok(value),
         }
     }
 
-    fn all(&mut self, parts: &[Syntax], boolean: bool) -> Result<Vec<ExprId>> {
-        parts.iter().map(|part| self.typed(part, boolean)).collect()
+    pub(super) fn all(&mut self, parts: &[Syntax], boolean: bool) -> Result<Vec<Tensor>> {
+        parts.iter().map(|part| self.typed_tensor(part, boolean)).collect()
     }
 
-    pub fn any(&mut self, syntax: &Syntax) -> Result<ExprId> {
-        let id = match &syntax.form {
+    /// A value of any type and shape.
+    pub fn tensor(&mut self, syntax: &Syntax) -> Result<Tensor> {
+        // The parser bounds each formula, but the model's functions may call each other.
+        self.scope.nesting += 1;
+        let value = if self.scope.nesting > 2 * limits::NESTING { Err(too_deep()) } else { self.unchecked(syntax) };
+        self.scope.nesting -= 1;
+        let checked = value.and_then(|value| refuse_large(&self.scope.graph, &value).map(|()| value));
+        checked.map_err(|error| error.at(&self.formula.part(syntax.span.clone())))
+    }
+
+    fn unchecked(&mut self, syntax: &Syntax) -> Result<Tensor> {
+        let form = match &syntax.form {
             Form::Number(span) => {
                 let literal = self.scope.graph.literal(self.text(span));
-                literal.ok_or_else(|| self.error(span, "this number is out of range"))?
+                return Ok(literal.ok_or_else(|| self.error(span, "this number is out of range"))?.into());
             }
-            Form::Name(span) if self.text(span) == "idle" && self.name(span).is_err() => {
+            Form::Data => return self.data(),
+            Form::Name(span) if self.text(span) == "idle" && self.known("idle").is_none() => {
                 let Scope { graph, idle, .. } = self.scope;
                 let slot = *idle.get_or_insert_with(|| graph.new_slot(SlotKind::Discrete));
-                graph.flag(slot)
+                return Ok(graph.flag(slot).into());
             }
-            Form::Name(span) => self.name(span)?,
-            Form::Call(span) => self.call(span, &syntax.parts)?,
-            Form::Compare(relations) => self.chain(relations, &syntax.parts)?,
-            form => {
-                let parts = self.all(&syntax.parts, matches!(form, Form::Not | Form::And | Form::Or))?;
-                self.scope.graph.add(match form {
-                    Form::Not => Node::Not(parts[0]),
-                    Form::And => Node::And(parts[0], parts[1]),
-                    Form::Or => Node::Or(parts[0], parts[1]),
-                    Form::Arithmetic(op) => Node::Binary(*op, parts[0], parts[1]),
-                    _ => Node::Unary(Unary::Neg, parts[0]),
-                })
-            }
+            Form::Name(span) => return self.name(span),
+            Form::Call(span) => return self.call(span, &syntax.parts),
+            Form::Compare(relations) => return self.chain(relations, &syntax.parts),
+            Form::List => return self.list(&syntax.parts),
+            Form::Index => return self.index(&syntax.parts[0], &syntax.parts[1..]),
+            form => form,
         };
-        if self.scope.graph.depth(id) > limits::NESTING {
-            return Err(too_deep().at(&self.formula.part(syntax.span.clone())));
+        let parts = self.all(&syntax.parts, matches!(form, Form::Not | Form::And | Form::Or))?;
+        let graph = &mut self.scope.graph;
+        match form {
+            Form::Negate => graph.negated(&parts[0]),
+            Form::MatrixProduct => graph.multiply(&parts[0], &parts[1], false),
+            _ => graph.each(&parts.iter().collect::<Vec<_>>(), |graph, x| match form {
+                Form::Arithmetic(op) => graph.binary(*op, x[0], x[1]),
+                Form::And => graph.and(x[0], x[1]),
+                Form::Or => graph.or(x[0], x[1]),
+                _ => graph.not(x[0]),
+            }),
         }
-        if self.scope.graph.len() > limits::EXPRESSIONS {
-            return Err(self.error(
-                &syntax.span,
-                format!("the model has more than {} subexpressions, which is the limit", limits::EXPRESSIONS),
-            ));
-        }
-        Ok(id)
     }
 
-    fn name(&self, span: &Range<usize>) -> Result<ExprId> {
+    fn data(&mut self) -> Result<Tensor> {
+        let data = self.formula.data().expect("only a formula with data parses as data");
+        if tensor::count(data.shape())? == 0 {
+            return Err(Error::new("an array needs at least one element"));
+        }
+        match data.data().iter().position(|value| !value.is_finite()) {
+            Some(at) => {
+                let (place, value) = (tensor::subscript(data.shape(), at), data.data()[at]);
+                Err(Error::new(format!("numbers must be finite, but the element {place} is {value}")))
+            }
+            None => Ok(data.clone()),
+        }
+    }
+
+    pub(super) fn known(&self, name: &str) -> Option<Tensor> {
+        let local = self.locals.iter().find(|local| local.0 == name).map(|local| local.1.clone());
+        local.or_else(|| self.scope.named(name))
+    }
+
+    fn name(&self, span: &Range<usize>) -> Result<Tensor> {
         let name = self.text(span);
-        let local = self.locals.iter().find(|local| local.0 == name).map(|local| local.1);
-        local.or_else(|| self.scope.names.get(name).copied()).ok_or_else(|| {
+        self.known(name).ok_or_else(|| {
             let error = self.error(span, format!("unknown name `{name}`"));
-            if FUNCTIONS.iter().any(|function| function.0 == name) {
+            if self.function_names().any(|function| function == name) {
                 return error.hint(format!("`{name}` is a function: write `{name}(…)`"));
             }
-            let known = self.locals.iter().map(|local| local.0).chain(self.scope.names.keys().map(String::as_str));
-            error.suggest(name, known).hint_if(spelling(name))
+            let declared = self.scope.names.keys().chain(self.scope.arrays.keys()).map(String::as_str);
+            let known = self.locals.iter().map(|local| local.0).chain(declared);
+            error.suggest(name, known).hint_if(functions::spelling(name))
         })
     }
 
-    fn chain(&mut self, relations: &[Relation], parts: &[Syntax]) -> Result<ExprId> {
+    pub(super) fn refuse_unknown_names(&mut self, syntax: &Syntax) -> Result<()> {
+        match &syntax.form {
+            Form::Name(span) if self.text(span) != "idle" => self.name(span).map(drop),
+            // Its argument names a leaf.
+            Form::Call(span) if self.text(span) == "acting" => Ok(()),
+            _ => syntax.parts.iter().try_for_each(|part| self.refuse_unknown_names(part)),
+        }
+    }
+
+    fn chain(&mut self, relations: &[Relation], parts: &[Syntax]) -> Result<Tensor> {
         let equalities = relations.iter().all(|relation| matches!(relation, Relation::Equal | Relation::Unequal));
-        let first = if equalities { self.any(&parts[0])? } else { self.typed(&parts[0], false)? };
-        let boolean = self.scope.graph.is_predicate(first);
-        let rest = self.all(&parts[1..], boolean)?;
-        let graph = &mut self.scope.graph;
-        let (mut all, mut left) = (Graph::TRUE, first);
-        for (relation, right) in relations.iter().zip(rest) {
-            let holds = graph.compare(left, *relation, right);
-            (all, left) = (graph.and(all, holds), right);
-        }
-        Ok(all)
-    }
-
-    fn call(&mut self, span: &Range<usize>, arguments: &[Syntax]) -> Result<ExprId> {
-        let name = self.text(span);
-        let Some(&(_, function)) = FUNCTIONS.iter().find(|function| function.0 == name) else {
-            let error = self.error(span, format!("unknown function `{name}`"));
-            return Err(match self.name(span) {
-                Ok(_) => error.hint(format!("write `{name} * (…)` to multiply")),
-                Err(_) => error.suggest(name, FUNCTIONS.map(|function| function.0)).hint_if(spelling(name)),
-            });
-        };
-        let (fits, wanted) = match (function, arguments.len()) {
-            (Function::Unary(_) | Function::Wrap | Function::Acting, count) => (count == 1, "one argument"),
-            (Function::Binary(_), count) => (count == 2, "two arguments"),
-            (Function::Many(_), count) => (count >= 2, "two or more arguments"),
-            (Function::If | Function::Clamp, count) => (count == 3, "three arguments"),
-        };
-        if !fits {
-            let error = self.error(span, format!("`{name}` takes {wanted}, not {}", arguments.len()));
-            return Err(error.hint_if(surplus_hint(self.formula, arguments)));
-        }
-        if matches!(function, Function::Many(_)) {
-            comma::refuse(self.formula.text(), &spans(arguments), |span| self.formula.part(span))?;
-        }
-        let parts = match function {
-            Function::Acting => return self.acting(&arguments[0]),
-            Function::If => {
-                let (condition, yes) = (self.typed(&arguments[0], true)?, self.any(&arguments[1])?);
-                vec![condition, yes, self.typed(&arguments[2], self.scope.graph.is_predicate(yes))?]
-            }
-            _ => self.all(arguments, false)?,
-        };
-        let graph = &mut self.scope.graph;
-        Ok(match function {
-            Function::Unary(op) => graph.unary(op, parts[0]),
-            Function::Binary(op) | Function::Many(op) => {
-                parts[1..].iter().fold(parts[0], |left, right| graph.binary(op, left, *right))
-            }
-            Function::Clamp => graph.clamp(parts[0], parts[1], parts[2]),
-            Function::Wrap => {
-                let hi = graph.add(Node::Pi);
-                let lo = graph.unary(Unary::Neg, hi);
-                graph.add(Node::Wrap { value: parts[0], lo, hi })
-            }
-            Function::If | Function::Acting => graph.select(parts[0], parts[1], parts[2]),
+        let first = if equalities { self.tensor(&parts[0])? } else { self.typed_tensor(&parts[0], false)? };
+        let rest = self.all(&parts[1..], first.is_predicate(&self.scope.graph))?;
+        self.scope.graph.each(&[&first].into_iter().chain(&rest).collect::<Vec<_>>(), |graph, sides| {
+            relations.iter().zip(sides.windows(2)).fold(Graph::TRUE, |all, (relation, pair)| {
+                let holds = graph.compare(pair[0], *relation, pair[1]);
+                graph.and(all, holds)
+            })
         })
     }
 
-    fn acting(&mut self, leaf: &Syntax) -> Result<ExprId> {
-        let name = self.text(&leaf.span);
-        if !self.scope.leaf_names.contains(name) {
-            let error = self.error(&leaf.span, format!("`{name}` is not the name of a leaf"));
-            return Err(error.suggest(name, self.scope.leaf_names.iter().map(String::as_str)));
+    fn list(&mut self, parts: &[Syntax]) -> Result<Tensor> {
+        comma::refuse(self.formula.text(), &spans(parts), |span| self.formula.part(span))?;
+        let first = self.tensor(parts.first().ok_or_else(|| Error::new("an array needs at least one element"))?)?;
+        let shape = [&[parts.len()], first.shape()].concat();
+        self.scope.graph.spend(tensor::count(&shape)?)?;
+        let mut elements = self.scope.graph.elements(&first)?;
+        for part in &parts[1..] {
+            let item = self.typed_tensor(part, first.is_predicate(&self.scope.graph))?;
+            if item.shape() != first.shape() {
+                let (item, first) = (item.describe(), first.describe());
+                return Err(
+                    self.error(&part.span, format!("this is {item}, but the first item of the list is {first}"))
+                );
+            }
+            elements.extend(self.scope.graph.elements(&item)?);
         }
-        let Scope { graph, acting, .. } = self.scope;
-        let slot = *acting.entry(name.to_owned()).or_insert_with(|| graph.new_slot(SlotKind::Discrete));
-        Ok(graph.flag(slot))
+        Ok(Tensor::new(&shape, elements))
     }
+
+    fn index(&mut self, array: &Syntax, indices: &[Syntax]) -> Result<Tensor> {
+        let (whole, mut first) = (self.tensor(array)?, 0);
+        let (shape, strides) = (whole.shape(), tensor::strides(whole.shape()));
+        if indices.is_empty() || indices.len() > shape.len() {
+            let (name, count) = (self.text(&array.span), ["no index", "one index"].get(shape.len()));
+            let count = count.map_or_else(|| format!("up to {} indices", shape.len()), |count| (*count).to_owned());
+            return Err(Error::new(format!("`{name}` is {}, so it takes {count}", whole.describe())));
+        }
+        for ((index, length), stride) in indices.iter().zip(shape).zip(&strides) {
+            let id = self.typed(index, false)?;
+            let Some(constant) = self.scope.graph.constant(id) else {
+                let error = self.error(&index.span, "an index must be a constant");
+                return Err(error.hint("to choose while the tree runs, use `if(…)` or a table"));
+            };
+            let Some(at) = constant.exact().filter(|at| at.fract() == 0.0 && (0.0..*length as f64).contains(at)) else {
+                let error = self.error(&index.span, format!("{} has no index {}", whole.describe(), constant.value));
+                return Err(error.hint(format!("its indices are the whole numbers from 0 to {}", length - 1)));
+            };
+            first += at as usize * stride;
+        }
+        self.scope.graph.view(&whole, &shape[indices.len()..], &strides[indices.len()..], first)
+    }
+}
+
+/// Refuses a value that is nested too deep, or that has made the graph too large.
+pub(super) fn refuse_large(graph: &Graph, value: &Tensor) -> Result<()> {
+    if value.ids().iter().any(|id| graph.depth(*id) > limits::NESTING) {
+        return Err(too_deep());
+    }
+    if graph.len() > limits::EXPRESSIONS {
+        let most = limits::EXPRESSIONS;
+        return Err(Error::new(format!("the model has more than {most} subexpressions, which is the limit")));
+    }
+    Ok(())
 }

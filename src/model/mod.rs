@@ -5,12 +5,16 @@
 
 mod builder;
 mod check;
+mod declared;
 mod expand;
+mod functions;
 mod leaf;
 mod lower;
 mod names;
+mod network;
 mod node;
 mod outputs;
+mod params;
 mod region;
 mod resolve;
 mod scope;
@@ -25,15 +29,18 @@ use std::sync::Arc;
 pub use builder::{Integrator, ModelBuilder};
 pub use check::Check;
 pub(crate) use check::{Claim, ClaimForm, During, ResolvedCheck, refuse_unfit_guard};
+pub(crate) use declared::TableForm;
 pub use leaf::{Leaf, Status};
 pub(crate) use leaf::{LeafUse, Motion, MotionForm, Rule};
+pub use network::Network;
+pub(crate) use network::{Operator, Wiring};
 pub use node::Node;
 pub(crate) use region::{At, Extent, Region};
 pub(crate) use scope::{Reads, Scope};
 pub(crate) use shape::Shape;
 pub(crate) use time::Clock;
 pub(crate) use tree::{Kind, NodeId, Tree, TreeNode};
-pub(crate) use variable::{Bounds, Domain, Input, ResolvedVariable};
+pub(crate) use variable::{Bounds, Domain, Input, InputForm, ResolvedVariable};
 pub use variable::{State, Value, Variable};
 
 use crate::error::{Error, Result};
@@ -93,34 +100,6 @@ impl Model {
     /// The names of the checks, in the order written.
     pub fn check_names(&self) -> Vec<&str> {
         self.0.checks.iter().map(|check| check.name.as_str()).collect()
-    }
-
-    /// The value of each parameter.
-    pub fn params(&self) -> State {
-        let graph = self.graph();
-        let value = |name: &Formula| {
-            let id = self.0.scope.names[name.text()];
-            (name.to_string(), Value::new(graph.value(id).unwrap_or(f64::NAN), graph.is_predicate(id)))
-        };
-        State(self.0.written.params.iter().map(|(name, _)| value(name)).collect())
-    }
-
-    /// This model with some parameters changed. Whatever is derived from them follows.
-    pub fn with_params<N: AsRef<str>, V: Into<Formula>>(
-        &self,
-        params: impl IntoIterator<Item = (N, V)>,
-    ) -> Result<Self> {
-        let mut written = self.0.written.clone();
-        for (name, value) in params {
-            let name = name.as_ref();
-            let Some(param) = written.params.iter_mut().find(|param| param.0.text() == name) else {
-                let known = self.0.written.params.iter().map(|param| param.0.text());
-                return Err(Error::new(format!("the model has no parameter `{name}`")).suggest(name, known));
-            };
-            param.1 = value.into();
-            written.changed_params.insert(name.to_owned(), param.1.to_string());
-        }
-        written.build()
     }
 
     pub(crate) fn graph(&self) -> &Graph {

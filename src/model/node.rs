@@ -105,6 +105,15 @@ impl Node {
         Self::inner("Timeout", Some(seconds.into()), [child])
     }
 
+    /// The pieces of tree notation in this node.
+    pub(super) fn notations(&self) -> Vec<&Formula> {
+        match &self.0 {
+            NodeForm::Notation(notation) => vec![notation],
+            NodeForm::Leaf(_) | NodeForm::Xml(_) => Vec::new(),
+            NodeForm::Inner { children, .. } => children.iter().flat_map(Self::notations).collect(),
+        }
+    }
+
     /// The leaves that stand in this node itself, not behind a name.
     pub(crate) fn inline_leaves(&self) -> Vec<&Leaf> {
         match &self.0 {

@@ -52,15 +52,32 @@ impl Region {
 
     pub(super) fn moved(mut self, scope: &mut Scope, at: &[At]) -> Result<Self> {
         for (position, each) in at.iter().enumerate() {
-            let index = scope.variable(&each.variable)?;
-            if at[..position].iter().any(|earlier| earlier.variable.text() == each.variable.text()) {
-                return Err(each.variable.error(format!("`{}` is given twice", each.variable)));
+            let (name, (shape, parts)) = (&each.variable, scope.variables(&each.variable)?);
+            if at[..position].iter().any(|earlier| earlier.variable.text() == name.text()) {
+                return Err(name.error(format!("`{name}` is given twice")));
             }
-            self.extents[index] = each.extent(&scope.state[index].clone(), scope)?;
-            self.moved_ends.retain(|end| end.0 != index);
-            if let Domain::Range { ids, .. } = scope.state[index].domain {
-                for (side, end) in [&each.lo, each.hi.as_ref().unwrap_or(&each.lo)].into_iter().enumerate() {
-                    self.moved_ends.extend((scope.constant(end)? != ids[side]).then_some((index, side)));
+            let first = scope.state[parts[0]].clone();
+            let los = first.constants(&each.lo, name, &shape, scope)?;
+            let his = each.hi.as_ref().map_or(Ok(los.clone()), |hi| first.constants(hi, name, &shape, scope))?;
+            if parts.len() == 2
+                && each.hi.is_some()
+                && each.lo.place().source.file.is_some()
+                && !each.lo.text().starts_with('[')
+            {
+                let error = name.error(format!(
+                    "both parts of `{name}` start anywhere from {} to {}",
+                    each.lo,
+                    each.hi.as_ref().unwrap_or(&each.lo)
+                ));
+                scope.warn(
+                    error.hint("one point is \"[a, b]\", in quotes; a range for each part is [[lo, hi], [lo, hi]]"),
+                );
+            }
+            for (index, ends) in parts.into_iter().zip(los.into_iter().zip(his).map(<[ExprId; 2]>::from)) {
+                self.extents[index] = each.extent(&scope.state[index], ends.map(|id| scope.value(id)))?;
+                self.moved_ends.retain(|end| end.0 != index);
+                if let Domain::Range { ids, .. } = scope.state[index].domain {
+                    self.moved_ends.extend((0..2).filter(|side| ends[*side] != ids[*side]).map(|side| (index, side)));
                 }
             }
         }
@@ -69,11 +86,10 @@ impl Region {
 }
 
 impl At {
-    fn extent(&self, variable: &ResolvedVariable, scope: &mut Scope) -> Result<Extent> {
-        let Some(hi) = &self.hi else { return variable.value(&self.lo, scope).map(Extent::Pinned) };
-        let mut end = |formula| if variable.boolean { scope.constant(formula) } else { scope.constant_number(formula) };
-        let ids = [end(&self.lo)?, end(hi)?];
-        let [lo, hi] = ids.map(|id| scope.value(id));
+    fn extent(&self, variable: &ResolvedVariable, [lo, hi]: [Constant; 2]) -> Result<Extent> {
+        if self.hi.is_none() {
+            return variable.held(&self.lo, lo).map(Extent::Pinned);
+        }
         let name = &variable.name;
         let empty = || self.lo.error(format!("`{name}` has no value from {} to {}", lo.value, hi.value));
         match &variable.domain {

@@ -2,14 +2,16 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::declared::Declared;
 use super::lower::Lowering;
 use super::{Input, ResolvedVariable};
 use crate::error::{Result, Warning};
+use crate::expr::tensor::{self, Dims, Tensor};
 use crate::expr::{Constant, ExprId, Formula, Graph, Slot, SlotKind, syntax};
 use crate::limits;
 
 /// Names that stand for expressions in one formula only, such as a leaf's arguments.
-pub type Locals<'a> = &'a [(&'a str, ExprId)];
+pub type Locals<'a> = &'a [(&'a str, Tensor)];
 
 /// What a formula may read beside the state, and what to call the formula in an error.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +40,11 @@ impl Reads {
 #[derive(Clone, Debug)]
 pub struct Scope {
     pub graph: Graph,
+    /// The names of single numbers and conditions.
     pub names: IndexMap<String, ExprId>,
+    pub arrays: IndexMap<String, Tensor>,
+    pub functions: IndexMap<String, Declared>,
+    /// A vector is in each of these lists as its parts, as in `p[0]`.
     pub state: Vec<ResolvedVariable>,
     pub inputs: Vec<Input>,
     pub disturbances: Vec<ResolvedVariable>,
@@ -51,6 +57,8 @@ pub struct Scope {
     pub warnings: IndexMap<(String, Option<usize>), Warning>,
     /// For each leaf named in `acting(…)`, a slot that stands for whether it acts.
     pub acting: IndexMap<String, Slot>,
+    /// How deep the syntax that is being lowered lies, through calls too.
+    pub(super) nesting: usize,
     expanded_bytes: usize,
 }
 
@@ -63,6 +71,8 @@ impl Scope {
         Self {
             graph,
             names,
+            arrays: IndexMap::new(),
+            functions: IndexMap::new(),
             state: Vec::new(),
             inputs: Vec::new(),
             disturbances: Vec::new(),
@@ -71,13 +81,18 @@ impl Scope {
             idle: None,
             warnings: IndexMap::new(),
             acting: IndexMap::new(),
+            nesting: 0,
             expanded_bytes: 0,
         }
     }
 
     /// Counts one more use of a text. Each use is parsed anew, so a small file could otherwise take hours.
     pub(super) fn count_use(&mut self, formula: &Formula) -> Result<()> {
-        self.expanded_bytes += formula.text().len();
+        self.count_bytes(formula, formula.text().len())
+    }
+
+    pub(super) fn count_bytes(&mut self, formula: &Formula, bytes: usize) -> Result<()> {
+        self.expanded_bytes += bytes;
         if self.expanded_bytes > limits::EXPANDED_BYTES {
             let most = limits::EXPANDED_BYTES >> 20;
             let error = formula.error(format!("the model expands to more than {most} MiB of text, which is the limit"));
@@ -86,28 +101,65 @@ impl Scope {
         Ok(())
     }
 
-    /// A formula of either type, which may read anything.
-    pub fn lower(&mut self, formula: &Formula, locals: Locals) -> Result<ExprId> {
+    /// What a declared name stands for, unless it is a function.
+    pub fn named(&self, name: &str) -> Option<Tensor> {
+        self.names.get(name).map(|id| Tensor::from(*id)).or_else(|| self.arrays.get(name).cloned())
+    }
+
+    /// A formula of any type and shape, which may read anything.
+    pub fn tensor(&mut self, formula: &Formula, locals: Locals) -> Result<Tensor> {
         self.count_use(formula)?;
-        Lowering { scope: self, formula, locals }.any(&syntax::parse(formula)?)
+        Lowering { scope: self, formula, locals }.tensor(&syntax::parse(formula)?)
+    }
+
+    /// Finds the unknown names in a formula whose `args` have no values yet.
+    pub(super) fn refuse_unknown_names(&mut self, formula: &Formula, args: &[&str]) -> Result<()> {
+        let locals: Vec<(&str, Tensor)> = args.iter().map(|arg| (*arg, Graph::ONE.into())).collect();
+        Lowering { scope: self, formula, locals: &locals }.refuse_unknown_names(&syntax::parse(formula)?)
     }
 
     /// A predicate if `boolean`, else a number.
     pub fn typed(&mut self, formula: &Formula, boolean: bool, locals: Locals, reads: Reads) -> Result<ExprId> {
         self.count_use(formula)?;
         let id = Lowering { scope: self, formula, locals }.typed(&syntax::parse(formula)?, boolean)?;
-        match self.forbidden(id, reads) {
-            Some(read) => Err(formula.error(format!("{} may not read {read}", reads.role))),
-            None => Ok(id),
+        self.refuse_reads(formula, &[id], reads).map(|()| id)
+    }
+
+    /// Likewise of any shape.
+    pub fn typed_tensor(&mut self, formula: &Formula, boolean: bool, locals: Locals, reads: Reads) -> Result<Tensor> {
+        self.count_use(formula)?;
+        let value = Lowering { scope: self, formula, locals }.typed_tensor(&syntax::parse(formula)?, boolean)?;
+        self.refuse_reads(formula, value.ids(), reads).map(|()| value)
+    }
+
+    fn refuse_reads(&self, formula: &Formula, ids: &[ExprId], reads: Reads) -> Result<()> {
+        self.forbidden(ids, reads)
+            .map_or(Ok(()), |read| Err(formula.error(format!("{} may not read {read}", reads.role))))
+    }
+
+    /// One element of `value`, which `formula` gave, for each part of a `target` of this shape. A number goes with any.
+    pub fn fitted(
+        &mut self,
+        formula: &Formula,
+        value: &Tensor,
+        target: &Formula,
+        shape: &[usize],
+    ) -> Result<Vec<ExprId>> {
+        let count = shape.iter().product();
+        if !(value.shape() == shape || value.shape().is_empty() || (value.len(), count) == (1, 1)) {
+            let (wanted, found) = (tensor::describe(shape), value.describe());
+            return Err(formula.error(format!("`{target}` is {wanted}, but this is {found}")));
         }
+        let elements = self.graph.elements(value).map_err(|error| error.at(formula.place()))?;
+        Ok(elements.into_iter().cycle().take(count).collect())
     }
 
     pub fn predicate(&mut self, formula: &Formula, reads: Reads) -> Result<ExprId> {
         self.typed(formula, true, &[], reads)
     }
 
-    fn forbidden(&self, id: ExprId, reads: Reads) -> Option<String> {
-        self.graph.slots_read([id]).into_iter().find_map(|slot| {
+    fn forbidden(&self, ids: &[ExprId], reads: Reads) -> Option<String> {
+        self.graph.slots_read(ids.iter().copied()).into_iter().find_map(|slot| {
             let input = self.inputs.iter().find(|input| !reads.inputs && input.slot == slot);
             let disturbance = self.disturbances.iter().find(|each| !reads.disturbances && each.slot == slot);
             (input.map(|input| format!("the input `{}`", input.name)))
@@ -118,14 +170,33 @@ impl Scope {
         })
     }
 
-    /// A finite constant of either type.
-    pub fn constant(&mut self, formula: &Formula) -> Result<ExprId> {
-        let id = self.lower(formula, &[])?;
+    /// Finite constants of any type and shape.
+    pub fn constants(&mut self, formula: &Formula) -> Result<Tensor> {
+        let constants = self.tensor(formula, &[])?;
+        constants.ids().iter().try_for_each(|id| self.refuse_unless_constant(formula, *id)).map(|()| constants)
+    }
+
+    pub(super) fn refuse_unless_constant(&self, formula: &Formula, id: ExprId) -> Result<()> {
         match self.graph.value(id) {
-            Some(value) if value.is_finite() => Ok(id),
+            Some(value) if value.is_finite() => Ok(()),
             Some(value) => Err(formula.error(format!("this must be a finite number, but it comes to {value}"))),
             None => Err(formula.error("this must be a constant, so it may use only numbers and parameters")),
         }
+    }
+
+    pub fn constant_numbers(&mut self, formula: &Formula) -> Result<Tensor> {
+        let constants = self.constants(formula)?;
+        if constants.is_predicate(&self.graph) {
+            return Err(formula.error("expected a number, found a condition"));
+        }
+        Ok(constants)
+    }
+
+    /// A finite constant of either type.
+    pub fn constant(&mut self, formula: &Formula) -> Result<ExprId> {
+        self.count_use(formula)?;
+        let id = Lowering { scope: self, formula, locals: &[] }.any(&syntax::parse(formula)?)?;
+        self.refuse_unless_constant(formula, id).map(|()| id)
     }
 
     pub fn constant_number(&mut self, formula: &Formula) -> Result<ExprId> {
@@ -145,14 +216,39 @@ impl Scope {
         self.constant_number(formula).map(|id| self.value(id).value)
     }
 
+    /// The shape of the state variable of this name, and the index of each of its parts.
+    pub fn variables(&self, name: &Formula) -> Result<(Dims, Vec<usize>)> {
+        let parts: Vec<usize> =
+            (0..self.state.len()).filter(|at| is_part(&self.state[*at].name, name.text())).collect();
+        match self.arrays.get(name.text()) {
+            Some(vector) if !parts.is_empty() => Ok((vector.shape().into(), parts)),
+            _ => Ok((Dims::new(), vec![self.variable(name)?])),
+        }
+    }
+
     /// The index of the state variable of this name.
     pub fn variable(&self, name: &Formula) -> Result<usize> {
         self.state.iter().position(|variable| variable.name == name.text()).ok_or_else(|| {
             let error = name.error(format!("`{name}` is not a state variable"));
-            if self.disturbances.iter().any(|disturbance| disturbance.name == name.text()) {
+            if self.state.iter().any(|variable| is_part(&variable.name, name.text())) {
+                return name
+                    .error(format!("`{name}` is a vector"))
+                    .hint(format!("name one of its parts, as in `{name}[0]`"));
+            }
+            if self.disturbances.iter().any(|disturbance| is_part(&disturbance.name, name.text())) {
                 return error.hint("it is a disturbance; to change its range from outside, make its ends parameters");
             }
             error.suggest(name.text(), self.state.iter().map(|variable| variable.name.as_str()))
         })
     }
+}
+
+/// `p` for `p[0]`, and for `p`.
+pub fn whole_name(name: &str) -> &str {
+    name.split('[').next().unwrap_or(name)
+}
+
+/// Whether `name` is `whole`, or an element of it.
+pub fn is_part(name: &str, whole: &str) -> bool {
+    name == whole || whole_name(name) == whole
 }

@@ -7,7 +7,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Scope;
-use crate::error::Result;
+use crate::error::{Place, Result};
+use crate::expr::tensor::{self, Dims, Tensor};
 use crate::expr::{Constant, ExprId, Formula, Slot, SlotKind};
 use crate::limits;
 
@@ -19,6 +20,7 @@ pub struct Variable {
     bounds: Bounds,
     pub(crate) unit: Option<String>,
     pub(crate) start: Option<Formula>,
+    pub(crate) size: Option<Formula>,
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +39,7 @@ pub(crate) enum Bounds {
 
 impl Variable {
     /// A continuous variable. Starts are drawn from the range, but a run may leave it.
+    /// If an end is a vector, so is the variable.
     pub fn range(lo: impl Into<Formula>, hi: impl Into<Formula>) -> Self {
         Self::new(DomainForm::Range([lo.into(), hi.into()]))
     }
@@ -47,7 +50,7 @@ impl Variable {
     }
 
     fn new(domain: DomainForm) -> Self {
-        Self { domain, bounds: Bounds::Free, unit: None, start: None }
+        Self { domain, bounds: Bounds::Free, unit: None, start: None, size: None }
     }
 
     /// Wraps the value into `[lo, hi)` after each tick, as for an angle.
@@ -70,50 +73,106 @@ impl Variable {
         Self { start: Some(value.into()), ..self }
     }
 
+    /// Makes it a vector of so many parts, which are named as in `p[0]`.
+    pub fn size(self, parts: usize) -> Self {
+        Self { size: Some(parts.into()), ..self }
+    }
+
     /// The formulas that must be resolved before this variable can be.
     pub(super) fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let domain = match &self.domain {
             DomainForm::Range(ends) => ends.as_slice(),
             DomainForm::Values(values) => values,
         };
-        domain.iter().chain(&self.start)
+        domain.iter().chain(&self.start).chain(&self.size)
     }
 
     pub(super) fn slot_kind(&self) -> SlotKind {
         if matches!(self.domain, DomainForm::Values(_)) { SlotKind::Discrete } else { SlotKind::Finite }
     }
 
-    pub(super) fn resolve(&self, name: &Formula, slot: Slot, scope: &mut Scope) -> Result<ResolvedVariable> {
-        let (domain, boolean) = match &self.domain {
+    /// Its shape and its parts, with the slots that `slots` gives for so many.
+    pub(super) fn resolve(
+        &self,
+        name: &Formula,
+        slots: impl FnOnce(usize, &mut Scope) -> Vec<Slot>,
+        scope: &mut Scope,
+    ) -> Result<(Dims, Vec<ResolvedVariable>)> {
+        let (shape, domains) = match &self.domain {
             DomainForm::Range([lo, hi]) => {
-                let ids = [scope.constant_number(lo)?, scope.constant_number(hi)?];
-                let [lo_value, hi_value] = ids.map(|id| scope.value(id).value);
-                if lo_value >= hi_value {
-                    let error = lo.error(format!("the range of `{name}` is empty: {lo_value} is not below {hi_value}"));
-                    return Err(error.hint("write the lower end first; to fix a variable's start, give it `start`"));
-                }
-                if !(hi_value - lo_value).is_finite() {
-                    return Err(lo.error(format!("the range of `{name}` is too wide to compute with")));
-                }
-                (Domain::Range { ends: ids.map(|id| scope.value(id)), ids }, false)
+                let ends = [scope.constant_numbers(lo)?, scope.constant_numbers(hi)?];
+                let shape = declared_shape(name, self.size.as_ref(), &ends, scope)?;
+                let (los, his) = (scope.fitted(lo, &ends[0], name, &shape)?, scope.fitted(hi, &ends[1], name, &shape)?);
+                let part = |at: usize| {
+                    let name = format!("{name}{}", tensor::subscript(&shape, at));
+                    range_domain(&name, lo, [los[at], his[at]], scope).map(|domain| (domain, false))
+                };
+                let domains = (0..los.len()).map(part).collect::<Result<_>>()?;
+                (shape, domains)
             }
             DomainForm::Values(_) if self.bounds != Bounds::Free => {
                 return Err(name.error(format!("`{name}` is discrete, so it cannot wrap or clamp")));
             }
-            DomainForm::Values(values) => discrete_domain(name, values, scope)?,
+            DomainForm::Values(values) => {
+                let shape = declared_shape(name, self.size.as_ref(), &[], scope)?;
+                let domains = vec![discrete_domain(name, values, scope)?; shape.iter().product()];
+                (shape, domains)
+            }
         };
-        let mut variable = ResolvedVariable {
-            name: name.to_string(),
+        let slots = slots(domains.len(), scope);
+        let part = |(at, (domain, boolean)): (usize, (Domain, bool))| ResolvedVariable {
+            name: format!("{name}{}", tensor::subscript(&shape, at)),
             unit: self.unit.clone(),
-            slot,
+            slot: slots[at],
             domain,
             boolean,
             bounds: self.bounds,
             start: None,
         };
-        variable.start = self.start.as_ref().map(|start| variable.value(start, scope)).transpose()?;
-        Ok(variable)
+        let mut parts: Vec<ResolvedVariable> = domains.into_iter().enumerate().map(part).collect();
+        if let Some(start) = &self.start {
+            let values = parts[0].constants(start, name, &shape, scope)?;
+            for (part, value) in parts.iter_mut().zip(values) {
+                part.start = Some(part.held(start, scope.value(value))?);
+            }
+        }
+        Ok((shape, parts))
     }
+}
+
+/// The shape that `size` gives a variable or an input, or else the first of its `constants` that is an array.
+pub(super) fn declared_shape(
+    name: &Formula,
+    size: Option<&Formula>,
+    constants: &[Tensor],
+    scope: &mut Scope,
+) -> Result<Dims> {
+    let most = limits::VARIABLES;
+    if let Some(size) = size {
+        return match scope.number(size)? {
+            parts if parts.fract() == 0.0 && (1.0..=most as f64).contains(&parts) => Ok([parts as usize][..].into()),
+            parts => Err(size.error(format!("`size` must be a whole number from 1 to {most}, not {parts}"))),
+        };
+    }
+    match constants.iter().map(Tensor::shape).find(|shape| !shape.is_empty()).unwrap_or(&[]) {
+        shape @ ([] | [..=limits::VARIABLES]) => Ok(shape.into()),
+        shape => Err(name.error(format!(
+            "`{name}` is {}, but it can only be a number or a vector of up to {most}",
+            tensor::describe(shape)
+        ))),
+    }
+}
+
+fn range_domain(name: &str, written: &Formula, ids: [ExprId; 2], scope: &Scope) -> Result<Domain> {
+    let [lo, hi] = ids.map(|id| scope.value(id).value);
+    if lo >= hi {
+        let error = written.error(format!("the range of `{name}` is empty: {lo} is not below {hi}"));
+        return Err(error.hint("write the lower end first; to fix a variable's start, give it `start`"));
+    }
+    if !(hi - lo).is_finite() {
+        return Err(written.error(format!("the range of `{name}` is too wide to compute with")));
+    }
+    Ok(Domain::Range { ends: ids.map(|id| scope.value(id)), ids })
 }
 
 fn discrete_domain(name: &Formula, formulas: &[Formula], scope: &mut Scope) -> Result<(Domain, bool)> {
@@ -193,10 +252,20 @@ impl ResolvedVariable {
         }
     }
 
-    /// Reads a constant that the variable is to hold.
-    pub fn value(&self, formula: &Formula, scope: &mut Scope) -> Result<Constant> {
-        let id = if self.boolean { scope.constant(formula)? } else { scope.constant_number(formula)? };
-        let constant = scope.value(id);
+    /// Reads a constant of its type for each part of `name`, which has this shape and this variable among its parts.
+    pub fn constants(
+        &self,
+        formula: &Formula,
+        name: &Formula,
+        shape: &[usize],
+        scope: &mut Scope,
+    ) -> Result<Vec<ExprId>> {
+        let value = if self.boolean { scope.constants(formula)? } else { scope.constant_numbers(formula)? };
+        scope.fitted(formula, &value, name, shape)
+    }
+
+    /// A constant that `formula` gave, as the variable holds it.
+    pub fn held(&self, formula: &Formula, constant: Constant) -> Result<Constant> {
         match &self.domain {
             Domain::Range { .. } => Ok(constant),
             Domain::Values { values, .. } => {
@@ -213,8 +282,15 @@ impl ResolvedVariable {
 }
 
 #[derive(Clone, Debug)]
+pub(crate) struct InputForm {
+    pub default: Formula,
+    pub size: Option<Formula>,
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct Input {
     pub name: String,
+    pub place: Place,
     pub slot: Slot,
     pub default: ExprId,
     pub boolean: bool,

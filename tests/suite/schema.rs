@@ -33,7 +33,8 @@ fn the_schema_allows_what_the_loader_expects() {
     let (schema, mut found) = (serde_json::from_str(include_str!("../../docs/model.schema.json")).unwrap(), Vec::new());
     probes(&schema, &schema, &[], &mut found);
     // The top, a variable, a disturbance, the plant, a leaf, a tree file, a gate and a check; `integrator` and `driver`.
-    assert_eq!(found.len(), 8 + 2);
+    // An input, a table, a network, and a file as a parameter and as a table's values.
+    assert_eq!(found.len(), 8 + 2 + 5);
     for (line, allowed) in found {
         let mut files = ModelFiles::default();
         files.insert("model.toml", format!("dt = 1\ntree.some.xml = 'tree.xml'\n{line}"));

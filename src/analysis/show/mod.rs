@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::expr::Formula;
 use crate::model::{
-    Bounds, Check, ClaimForm, Domain, Integrator, Leaf, Model, MotionForm, ResolvedVariable, State, Value,
+    Bounds, Check, ClaimForm, Domain, Input, Integrator, Leaf, Model, MotionForm, ResolvedVariable, State, Value,
 };
 
 /// Trees, with the model that they act in if there is one.
@@ -42,8 +42,10 @@ pub struct ModelOutline {
     pub integrator: &'static str,
     /// Integration steps in a tick.
     pub substeps: u32,
-    /// The value of each parameter.
+    /// The value of each parameter, and of each element of a small array.
     pub params: State,
+    /// The shape of each parameter that is an array.
+    pub shapes: IndexMap<String, Vec<usize>>,
     /// The state variables, in axis order.
     pub state: IndexMap<String, VariableOutline>,
     /// The default of each input.
@@ -52,6 +54,8 @@ pub struct ModelOutline {
     pub disturbances: IndexMap<String, VariableOutline>,
     /// The named expressions.
     pub defines: IndexMap<String, String>,
+    /// What each table and network takes and gives, in words.
+    pub functions: IndexMap<String, String>,
     /// The motion of what no acting leaf moves.
     pub plant: IndexMap<String, String>,
     /// The keys of each leaf.
@@ -105,10 +109,22 @@ impl Model {
             },
             substeps: self.0.substeps,
             params: self.params(),
+            shapes: self
+                .param_tensors()
+                .filter(|param| !param.1.shape().is_empty())
+                .map(|(name, value)| (name.to_owned(), value.shape().to_vec()))
+                .collect(),
             state: self.state().iter().map(variable).collect(),
-            inputs: keys("", &written.inputs).collect(),
+            inputs: self.inputs().iter().map(|input| (input.name.clone(), self.default_of(input))).collect(),
             disturbances: self.disturbances().iter().map(variable).collect(),
             defines: keys("", &written.defines).collect(),
+            functions: self
+                .0
+                .scope
+                .functions
+                .iter()
+                .filter_map(|(name, function)| Some((name.clone(), function.summary()?)))
+                .collect(),
             plant: motion_keys(&written.plant).collect(),
             leaves: written.leaves.iter().chain(inline).map(|leaf| (leaf.name.to_string(), leaf_keys(leaf))).collect(),
             checks: checks.collect(),
@@ -116,6 +132,14 @@ impl Model {
         };
         let trees = self.0.trees.iter().map(|tree| (tree.name.clone(), NodeOutline::of(tree, tree.root)));
         Outline { model: Some(model), trees: trees.collect() }
+    }
+
+    /// As it is written, unless the input is part of a vector.
+    fn default_of(&self, input: &Input) -> String {
+        match self.0.written.inputs.iter().find(|written| written.0.text() == input.name) {
+            Some((_, written)) => written.default.to_string(),
+            None => Value::new(self.0.scope.value(input.default).value, input.boolean).to_string(),
+        }
     }
 }
 

@@ -78,10 +78,8 @@ impl Model {
         let obligations = self.0.checks.iter().map(|check| Obligation::of(self, check));
         let claimed = obligations.flat_map(|obligation| obligation.obstacle.into_iter().chain(obligation.goal));
         let read = self.graph().slots_read(moving.chain(claimed));
-        let unread =
-            self.inputs().iter().zip(&self.0.written.inputs).filter(move |(input, _)| !read.contains(&input.slot));
-        unread.map(|(_, (name, _))| {
-            let error = name.error(format!("no motion reads the input `{name}`"));
+        self.inputs().iter().filter(move |input| !read.contains(&input.slot)).map(|input| {
+            let error = input.place.error(format!("no motion reads the input `{}`", input.name));
             Warning(error.hint("an input acts only through a `rate` or `next`, such as the plant's"))
         })
     }

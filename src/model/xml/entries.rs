@@ -6,6 +6,7 @@ use super::blackboard::truth;
 use super::{Expanded, Key, Target, model_name};
 use crate::error::{Place, Result};
 use crate::expr::{Binary, ExprId, Formula, Graph, Node, Unary};
+use crate::model::scope::is_part;
 use crate::model::{Domain, Reads, ResolvedVariable, Scope};
 
 /// The library takes two reals this close for equal.
@@ -58,7 +59,7 @@ impl<'a, 's> Entries<'a, 's> {
     /// The name under which the model declares an entry, if it does.
     pub fn declared(&mut self, key: &Key, place: &Place) -> Result<Option<String>> {
         let names = [self.expanded.boards.qualified_name(key), self.spell(&key.name, place)?];
-        Ok(names.into_iter().find(|name| self.scope.names.contains_key(name)))
+        Ok(names.into_iter().find(|name| self.scope.named(name).is_some()))
     }
 
     /// The entry's name in the model, and its index if it is a state variable.
@@ -69,7 +70,8 @@ impl<'a, 's> Entries<'a, 's> {
                 .hint(format!("add `{}` under [state], [params] or [define]", model_name(&key.name)))
         })?;
         let index = self.scope.state.iter().position(|variable| variable.name == name);
-        if let Some(index) = index {
+        // A vector is known by its first part.
+        if let Some(index) = self.scope.state.iter().position(|variable| is_part(&variable.name, &name)) {
             let first = self.uses.entry(index).or_insert_with(|| Use { key: key.clone(), is_written, clash: None });
             first.is_written |= is_written;
             if first.key != *key {
@@ -84,7 +86,7 @@ impl<'a, 's> Entries<'a, 's> {
             Target::Literal(text) => self.literal(text),
             Target::Entry(key) => {
                 let (name, _) = self.find(key, place, false)?;
-                let boolean = self.scope.graph.is_predicate(self.scope.names[&name]);
+                let boolean = self.scope.named(&name).is_some_and(|value| value.is_predicate(&self.scope.graph));
                 let formula = Formula::located(&name, place.clone());
                 self.scope.typed(&formula, boolean, &[], Reads::BLACKBOARD).map(Value::Expression)
             }
@@ -100,7 +102,8 @@ impl<'a, 's> Entries<'a, 's> {
             }
             Target::Entry(key) => {
                 let (name, index) = self.find(key, place, is_written)?;
-                index.ok_or_else(|| place.error(format!("`{name}` is not a state variable, so it cannot be {verb}")))
+                let kind = if self.scope.arrays.contains_key(&name) { "one number" } else { "a state variable" };
+                index.ok_or_else(|| place.error(format!("`{name}` is not {kind}, so it cannot be {verb}")))
             }
         }
     }

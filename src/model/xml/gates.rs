@@ -43,7 +43,7 @@ impl Ports<'_, '_, '_> {
         };
         let mut locals = Vec::new();
         for port in builtin.ports.iter().filter(|port| port.kind == PortKind::Number) {
-            locals.push((port.name, self.expression(port.name)?));
+            locals.push((port.name, self.expression(port.name)?.into()));
         }
         let scope = &mut *self.entries.scope;
         let open = form.open.as_ref().map_or(Ok(Graph::FALSE), |open| scope.typed(open, true, &locals, Reads::GATE))?;

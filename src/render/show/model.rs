@@ -5,6 +5,7 @@ use std::fmt;
 use indexmap::IndexMap;
 
 use crate::analysis::show::{ModelOutline, VariableOutline};
+use crate::expr::tensor;
 use crate::model::Value;
 use crate::render::text::number;
 
@@ -25,14 +26,33 @@ impl fmt::Display for ModelOutline {
             }
         }
         writeln!(f)?;
-        section(f, "params", self.params.iter().map(|(name, value)| (name, vec![reading(&value)])))?;
+        let numbers = self
+            .params
+            .iter()
+            .filter(|param| !param.0.contains('['))
+            .map(|(name, value)| (name, vec![reading(&value)]));
+        section(f, "params", numbers.chain(self.shapes.iter().map(|(name, shape)| (&**name, self.rows(name, shape)))))?;
         section(f, "state", single(&self.state))?;
         section(f, "inputs", self.inputs.iter().map(|(name, value)| (&**name, vec![format!("default {value}")])))?;
         section(f, "disturbances", single(&self.disturbances))?;
         section(f, "defines", single(&self.defines))?;
+        section(f, "functions", single(&self.functions))?;
         section(f, "plant", single(&self.plant))?;
         section(f, "leaves", keyed(&self.leaves))?;
         section(f, "checks", keyed(&self.checks))
+    }
+}
+
+impl ModelOutline {
+    /// An array parameter row by row, or its shape alone if it is large.
+    fn rows(&self, name: &str, shape: &[usize]) -> Vec<String> {
+        let element = |at| self.params.get(&format!("{name}{}", tensor::subscript(shape, at))).as_ref().map(reading);
+        match (0..shape.iter().product()).map(element).collect::<Option<Vec<_>>>() {
+            Some(elements) if shape.len() <= 2 => {
+                elements.chunks(shape[shape.len() - 1]).map(|row| format!("[{}]", row.join(", "))).collect()
+            }
+            _ => vec![tensor::describe(shape)],
+        }
     }
 }
 

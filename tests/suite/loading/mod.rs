@@ -68,7 +68,7 @@ fn wrong_types() {
         ("params.p = 'x'", "must be a constant", ""),
         ("params.p = inf", "must be finite", ""),
         ("params.p = '1 / 0'", "must be a finite number", ""),
-        ("params.p = [1]", "not a list", ""),
+        ("horizon = [1]", "not a list", ""),
         ("define.d = 'atan2(x)'", "takes two arguments, not 1", ""),
         ("leaf.A = { condition = 'x > 0', rate.x = 1 }", "`A` is a condition", "`success`"),
         ("leaf.A = { next.x = 1, rate.x = 1 }", "both a `next` and a `rate`", ""),
