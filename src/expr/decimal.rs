@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::Interval;
+use super::{Fraction, Interval};
 
 /// The non-negative number 0.`digits` × 10^`exponent`, with no leading or trailing zero digit.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,6 +34,13 @@ impl Decimal {
     /// The shortest decimal that reads back as the magnitude of a finite float.
     pub fn shortest(value: f64) -> Self {
         Self::parse(&format!("{:e}", value.abs())).expect("a finite float prints as a literal")
+    }
+
+    pub fn fraction(&self) -> Option<Fraction> {
+        let digits: i64 = if self.digits.is_empty() { 0 } else { self.digits.parse().ok()? };
+        let shift = self.exponent - self.digits.len() as i64;
+        let power = 10i64.checked_pow(shift.unsigned_abs().try_into().ok()?)?;
+        if shift < 0 { Fraction::new(digits, power) } else { Fraction::new(digits.checked_mul(power)?, 1) }
     }
 
     /// The nearest float, and the tightest floats on either side.

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::{Activation, Binary, Choice, ExprId, Graph, Interval, Lookup, Node, Period, SlotKind, Unary};
+use super::{Activation, Binary, Choice, ExprId, Fraction, Graph, Interval, Lookup, Node, Period, SlotKind, Unary};
 
 /// The value of a constant expression.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +33,8 @@ impl Constant {
 #[derive(Clone, Debug)]
 pub struct Facts {
     pub constant: Option<Constant>,
+    /// The constant exactly, if it is a small fraction.
+    pub fraction: Option<Fraction>,
     pub reads: u64,
     pub depth: u32,
     pub discrete: bool,
@@ -57,7 +59,24 @@ impl Facts {
         let constant = if reads == 0 { constant(node, graph) } else { None };
         let magnitude = constant.map_or_else(|| magnitude(node, graph), |constant| constant.value.abs());
         // A constant is never taken apart again, so its depth costs nothing.
-        Self { constant, reads, depth: if constant.is_some() { 1 } else { depth }, discrete, magnitude }
+        let fraction = constant.and_then(|_| fraction(node, graph));
+        Self { constant, fraction, reads, depth: if constant.is_some() { 1 } else { depth }, discrete, magnitude }
+    }
+}
+
+fn fraction(node: Node, graph: &Graph) -> Option<Fraction> {
+    match node {
+        Node::Literal(index) => graph.literals[index as usize].fraction(),
+        Node::Unary(op, a) => graph.fraction(a)?.unary(op),
+        Node::Binary(op, a, b) => graph.fraction(a)?.binary(op, graph.fraction(b)?),
+        _ => None,
+    }
+}
+
+impl Graph {
+    /// The exact value of a constant that is a small fraction.
+    pub fn fraction(&self, id: ExprId) -> Option<Fraction> {
+        self.facts(id).fraction
     }
 }
 

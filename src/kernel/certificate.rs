@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 use super::Proof;
 use super::cells::{CellProof, StoredSpace};
 use crate::error::{Error, Result};
+use crate::eval::enclose::EnclosureRule;
 use crate::limits;
 use crate::model::{At, Extent, Model, ResolvedCheck};
 
@@ -54,7 +55,12 @@ struct FirstDemands {
 
 impl From<FirstFormat> for Certificate {
     fn from(FirstFormat { btspace_certificate, check, hash, demands, scales, spaces }: FirstFormat) -> Self {
-        let proof = Proof::Cells(CellProof { counts_ticks: demands.counts_ticks, spaces, scales: Some(scales) });
+        let proof = Proof::Cells(CellProof {
+            counts_ticks: demands.counts_ticks,
+            enclosures: EnclosureRule::First,
+            spaces,
+            scales: Some(scales),
+        });
         let (tree, params, at) = Default::default();
         Self { btspace_certificate, check, tree, params, at, hash, margin: demands.margin, proof }
     }

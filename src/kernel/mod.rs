@@ -9,12 +9,13 @@ mod certificate;
 pub(crate) mod clearance;
 pub(crate) mod finite;
 mod system;
+pub(crate) mod tube;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use boxes::{Bounds, Cut, everywhere, hull, size};
 pub use certificate::Certificate;
-pub(crate) use system::{Mode, System};
+pub(crate) use system::{Mode, System, sieve};
 
 use crate::progress::Progress;
 use crate::tick::Obligation;
@@ -28,6 +29,8 @@ pub enum ProofMethod {
     Cells,
     /// Every run is followed, through finitely many states.
     Finite,
+    /// Each part of the starts is followed as one set of states, tick by tick.
+    Tube,
 }
 
 /// An argument that the runs of an [`Obligation`] meet it.
@@ -36,6 +39,7 @@ pub enum ProofMethod {
 pub(crate) enum Proof {
     Cells(cells::CellProof),
     Finite(finite::FiniteProof),
+    Tube(tube::TubeProof),
 }
 
 /// What a valid proof shows.
@@ -63,6 +67,7 @@ pub(crate) fn verify_runs(obligation: &Obligation, proof: &Proof, progress: &Pro
     let verified = match proof {
         Proof::Cells(proof) => proof.verify(obligation, progress)?,
         Proof::Finite(proof) => proof.verify(obligation, progress)?,
+        Proof::Tube(proof) => proof.verify(obligation, progress)?,
     };
     match (verified.ticks, obligation.deadline) {
         (None, _) if obligation.must_end => Err("it does not show that runs end".to_owned()),

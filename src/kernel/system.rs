@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::Bounds;
-use crate::eval::enclose::{Decision, Doubt, Enclosure, Frame};
-use crate::eval::{Exit, StopId};
+use crate::eval::enclose::{Decision, Doubt, Enclosure, EnclosureRule, Frame};
+use crate::eval::{Block, Exit, Label, StopId};
 use crate::expr::{Constant, ExprId, Interval, Slot};
 use crate::model::{Domain, Extent, Region};
 use crate::tick::{Machine, Stop};
@@ -24,6 +24,7 @@ pub struct System {
     discrete: Vec<(Slot, Vec<(ExprId, Interval)>)>,
     /// A length along each axis. It only guides choices that are sound either way.
     pub scales: Vec<f64>,
+    pub rule: EnclosureRule,
     pub start_bounds: Bounds,
     pub start_modes: Vec<Mode>,
     pub from: Option<ExprId>,
@@ -31,6 +32,13 @@ pub struct System {
     discrete_disturbances: Vec<(Slot, Vec<ExprId>)>,
     /// What a tick reads that is new in the next one.
     renewed: u64,
+}
+
+/// A program that stops every state in which the predicate lacks this truth.
+pub fn sieve(predicate: ExprId, truth: bool) -> [Block; 3] {
+    let (yes, no) = if truth { (Label(1), Label(2)) } else { (Label(2), Label(1)) };
+    [Exit::Branch { condition: predicate, yes, no }, Exit::Next, Exit::Stop(StopId(0))]
+        .map(|exit| Block { steps: Vec::new(), exit })
 }
 
 fn span(ends: &[Constant]) -> Result<Interval, String> {
@@ -53,6 +61,7 @@ impl System {
             axes,
             discrete,
             scales,
+            rule: EnclosureRule::Second,
             start_bounds,
             start_modes,
             from,
@@ -151,8 +160,14 @@ impl System {
         matches!(self.machine.stop(stop), Stop::Success | Stop::Met)
     }
 
-    /// Gives a frame the discrete state and the memory of a mode, and every value of the disturbances.
-    pub fn load_mode(&self, mode: &Mode, frame: &mut Frame) {
+    /// The symbols that the disturbances of one tick take, so that two uses of one can cancel.
+    pub fn disturbance_symbols(&self) -> usize {
+        if self.rule == EnclosureRule::First { 0 } else { self.continuous_disturbances.len() }
+    }
+
+    /// Gives a frame the discrete state and the memory of a mode, and every value of the disturbances,
+    /// whose symbols begin at `first_symbol`.
+    pub fn load_mode(&self, mode: &Mode, frame: &mut Frame, first_symbol: usize) {
         for ((slot, values), index) in self.discrete.iter().zip(mode) {
             let (id, bounds) = values[*index as usize];
             frame.slots[slot.index()] = Enclosure::of_constant(id, bounds);
@@ -160,7 +175,11 @@ impl System {
         for (slot, value) in self.machine.memory.iter().zip(&mode[self.discrete.len()..]) {
             frame.slots[slot.index()] = Enclosure::of(Interval::point(*value as f64));
         }
-        self.continuous_disturbances.iter().for_each(|(slot, range)| frame.slots[slot.index()] = Enclosure::of(*range));
+        for (symbol, (slot, range)) in (first_symbol..).zip(&self.continuous_disturbances) {
+            let has_symbol = symbol < first_symbol + self.disturbance_symbols() && !range.is_point();
+            frame.slots[slot.index()] =
+                if has_symbol { frame.forms.symbol(symbol, *range) } else { Enclosure::of(*range) };
+        }
         frame.unsettled.clone_from(&self.discrete_disturbances);
     }
 

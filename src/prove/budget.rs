@@ -130,6 +130,16 @@ impl Meter {
         }
     }
 
+    /// The seconds that are left, reckoned in the same way.
+    pub fn left(&self) -> f64 {
+        let ends = if self.most_work == u64::MAX {
+            self.part.0.as_secs_f64()
+        } else {
+            self.part.1 as f64 * Self::SECONDS_OF_WORK
+        };
+        (ends - self.spent()).max(0.0)
+    }
+
     pub fn begin_turn(&mut self, seconds: f64) {
         self.turn_ends = self.spent() + seconds;
     }

@@ -10,6 +10,7 @@ pub(crate) mod schedule;
 mod setback;
 #[cfg(test)]
 mod tests;
+mod tube;
 
 pub(crate) use budget::Meter;
 pub use budget::{Budget, ProofLimit};
@@ -19,7 +20,7 @@ use crate::kernel::Proof;
 use crate::tick::Obligation;
 
 /// The methods, in the order of their first turns.
-const METHODS: &[Begin] = &[finite::begin, cells::begin];
+const METHODS: &[Begin] = &[finite::begin, tube::begin, cells::begin];
 
 /// Begins a method's searches for a proof of an obligation: none if the method does not apply.
 /// An error says why no method can.

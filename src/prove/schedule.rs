@@ -12,6 +12,8 @@ use crate::tick::Obligation;
 
 /// The seconds of a first turn. Later ones are a quarter of what the method has had.
 const FIRST_TURN: f64 = 0.005;
+/// Each method is reckoned to have had this many seconds already, so that one with a small share begins late.
+const HEAD_START: f64 = 0.1;
 /// The work after which the starts that resist are first searched for a witness.
 const FIRST_HUNT: u64 = 20_000;
 /// Tightening may take this much work, or twice that of the proof if that is more.
@@ -91,10 +93,11 @@ fn take_turns(
             Err(reason) => return Attempt::Blocked(reason),
         }
     }
+    let head_start = HEAD_START.min(meter.left() / 20.0);
     let (mut next_hunt, mut limit) = (meter.work + FIRST_HUNT, None);
     loop {
         let rivals = entrants.iter().filter(|entrant| !entrant.has_given_up).count();
-        let had = |entrant: &Entrant| entrant.spent / entrant.method.share();
+        let had = |entrant: &Entrant| (entrant.spent + head_start) / entrant.method.share();
         let next = entrants.iter_mut().filter(|entrant| !entrant.has_given_up).min_by(|a, b| had(a).total_cmp(&had(b)));
         let Some(entrant) = next else { break };
         let began = meter.spent();

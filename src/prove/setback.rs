@@ -22,6 +22,8 @@ pub struct Setback {
     pub is_progressing: bool,
     /// Boxes that hold the starts that are not proved.
     pub unproved: Vec<Corners>,
+    /// The box round the last failed tube in each tick.
+    pub sets: Vec<Corners>,
 }
 
 /// What stands in the way of a proof.
@@ -31,6 +33,8 @@ pub enum Hindrance {
     Undefined(Node, Option<NodeId>),
     /// It could not be ruled out that a run ends so.
     MayStop(Stop),
+    /// The set grew too wide, most of all in the state variable of this index, from this tick on.
+    Grew { variable: usize, tick: u64 },
     /// The runs part in too many ways.
     Scattered,
     /// The sets hold states from which the claim fails.
@@ -48,7 +52,15 @@ pub enum Hindrance {
 impl Setback {
     /// With none of the starts proved.
     pub fn new(method: ProofMethod, hindrance: Hindrance) -> Self {
-        Self { method, hindrance, guard: None, proved_share: 0.0, is_progressing: false, unproved: Vec::new() }
+        Self {
+            method,
+            hindrance,
+            guard: None,
+            proved_share: 0.0,
+            is_progressing: false,
+            unproved: Vec::new(),
+            sets: Vec::new(),
+        }
     }
 }
 

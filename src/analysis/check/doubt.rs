@@ -82,6 +82,13 @@ fn describe(judge: &Judge, setback: &Setback) -> String {
         Hindrance::ManyStates => "there are more states than it has explored".to_owned(),
         Hindrance::MayGoOn => "it could not be ruled out that a run takes too long".to_owned(),
         Hindrance::RunsAway(variable) => format!("`{}` may grow beyond the floats", model.state()[*variable].name),
+        Hindrance::Grew { variable, tick } => {
+            format!(
+                "the set grew too wide in `{}` from {} s on",
+                model.state()[*variable].name,
+                model.clock().seconds(*tick)
+            )
+        }
         Hindrance::Scattered => "the runs part in too many ways to follow".to_owned(),
         Hindrance::NearViolation => "the sets take in states from which the claim fails".to_owned(),
         Hindrance::Unclosed => "the sets come neither to an end nor into a region that is proved".to_owned(),

@@ -1,13 +1,24 @@
 //! Evaluates expressions over the set of points that have taken one path through a tick.
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::affine::{Enclosure, Forms};
 use crate::eval::{DrawCounts, Draws};
-use crate::expr::{Binary, ExprId, Graph, Interval, Node, Slot, Unary};
+use crate::expr::{Binary, ExprId, Fraction, Graph, Interval, Node, Slot, Unary};
 
 /// A step function with more cases than this over the set is enclosed as a whole, not forked.
 const MOST_CASES: f64 = 3.0;
+
+/// The edition of the enclosures. A stored proof rests on their exact bits, so an edition never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EnclosureRule {
+    First,
+    /// Also knows that `a * a` is a square, that `a < b` rules out `a == b`, and the exact value of a small
+    /// fraction. It forks at the cut of `atan2`.
+    Second,
+}
 
 /// Which way a comparison or a step function went, for every point on a path.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +59,9 @@ pub(super) enum Halt {
 /// Evaluates in one frame at a time, and remembers results until told of a write.
 pub(super) struct Evaluator<'a> {
     pub graph: &'a Graph,
+    pub rule: EnclosureRule,
+    /// How many numbers have been computed.
+    pub operations: u64,
     known: Vec<Option<Enclosure>>,
     verdicts: Vec<Option<Result<bool, Halt>>>,
     filled: Vec<ExprId>,
@@ -61,6 +75,8 @@ impl<'a> Evaluator<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         Self {
             graph,
+            rule: EnclosureRule::Second,
+            operations: 0,
             known: vec![None; graph.len()],
             verdicts: vec![None; graph.len()],
             filled: Vec::new(),
@@ -87,25 +103,43 @@ impl<'a> Evaluator<'a> {
             return Ok(known);
         }
         if let Some(bounds) = self.graph.constant(id).and_then(|constant| constant.bounds) {
-            return Ok(*self.known[id.index()].insert(Enclosure::of_constant(id, bounds)));
+            let mut value = Enclosure::of_constant(id, bounds);
+            value.fraction =
+                self.graph.fraction(id).filter(|_| self.rule != EnclosureRule::First && !bounds.is_point());
+            return Ok(*self.known[id.index()].insert(value));
         }
         let value = self.compute(frame, id)?;
+        let value = frame.forms.with_error_symbol(value);
+        self.operations += 1;
         self.known[id.index()] = Some(value);
         self.filled.push(id);
         Ok(value)
     }
 
+    /// A number whose range decides how well the next operation is enclosed.
+    #[inline]
+    fn tight(&mut self, frame: &mut Frame, id: ExprId) -> Result<Enclosure, Halt> {
+        let value = self.number(frame, id)?;
+        if !frame.forms.is_tied() {
+            return Ok(value);
+        }
+        Ok(*self.known[id.index()].insert(frame.forms.tightened(value).ok_or(Halt::Empty)?))
+    }
+
     fn compute(&mut self, frame: &mut Frame, id: ExprId) -> Result<Enclosure, Halt> {
-        let undefined = Halt::Undefined(id);
+        let (undefined, is_first) = (Halt::Undefined(id), self.rule == EnclosureRule::First);
         let value = match self.graph.node(id) {
             Node::Read(slot) if frame.unsettled.iter().any(|each| each.0 == slot) => return Err(Halt::Fork(id)),
+            Node::Read(slot) if !is_first && let Some(constant) = frame.slots[slot.index()].constant => {
+                return self.number(frame, constant);
+            }
             Node::Read(slot) => Some(frame.slots[slot.index()]),
             Node::Select { condition, yes, no } => {
                 let taken = if self.holds(frame, condition)? { yes } else { no };
                 return self.number(frame, taken);
             }
             Node::Unary(op @ (Unary::Sin | Unary::Cos), a) => {
-                let a = self.number(frame, a)?;
+                let a = self.tight(frame, a)?;
                 if self.angle.0 != a.range {
                     self.angle = (a.range, [a.range.sin_cos(), Interval::point(a.range.middle()).sin_cos()]);
                 }
@@ -120,12 +154,35 @@ impl<'a> Evaluator<'a> {
                 return self.in_case(frame, id, case);
             }
             Node::Unary(op, a) => {
-                let a = self.number(frame, a)?;
-                frame.forms.unary(op, &a, a.range.unary(op).ok_or(undefined)?)
+                let a = if op == Unary::Neg { self.number(frame, a)? } else { self.tight(frame, a)? };
+                match a.fraction.and_then(|a| a.unary(op)) {
+                    Some(exact) => Some(Enclosure::of_fraction(exact)),
+                    None => frame.forms.unary(op, &a, a.range.unary(op).ok_or(undefined)?),
+                }
             }
-            Node::Binary(op, a, b) => {
-                let (a, b) = (self.number(frame, a)?, self.number(frame, b)?);
-                frame.forms.binary(op, &a, &b, a.range.binary(op, b.range).ok_or(undefined)?)
+            Node::Binary(Binary::Mul, a, b) if a == b && !is_first => {
+                let a = self.tight(frame, a)?;
+                frame.forms.unary(Unary::Power(2), &a, a.range.unary(Unary::Power(2)).ok_or(undefined)?)
+            }
+            Node::Binary(Binary::Atan2, y, x) if !is_first && let Some(angle) = self.beside_cut(frame, id, y, x)? => {
+                Some(angle)
+            }
+            Node::Binary(op, left, right) => {
+                let (mut a, mut b) = (self.number(frame, left)?, self.number(frame, right)?);
+                let is_linear = match op {
+                    // `min` and `max` tighten the difference instead.
+                    Binary::Add | Binary::Sub | Binary::Min | Binary::Max => true,
+                    Binary::Mul => !a.has_form() || !b.has_form(),
+                    Binary::Div => !b.has_form(),
+                    _ => false,
+                };
+                if !is_linear && frame.forms.is_tied() {
+                    (a, b) = (self.tight(frame, left)?, self.tight(frame, right)?);
+                }
+                match fractions(&a, &b).and_then(|(a, b)| a.binary(op, b)) {
+                    Some(exact) => Some(Enclosure::of_fraction(exact)),
+                    None => frame.forms.binary(op, &a, &b, a.range.binary(op, b.range).ok_or(undefined)?),
+                }
             }
             Node::Wrap { lo, hi, .. } => {
                 Some(Enclosure::of(self.number(frame, lo)?.range.hull(self.number(frame, hi)?.range)))
@@ -136,12 +193,30 @@ impl<'a> Evaluator<'a> {
                 frame.forms.dense(matrix, row, vector, range)
             }
             Node::Lookup { table, arguments } => {
+                self.graph.items(arguments).into_iter().try_for_each(|item| self.tight(frame, item).map(drop))?;
                 let (table, arguments) = (self.graph.table(table), self.items(frame, arguments)?);
                 frame.forms.look_up(table, arguments)
             }
             _ => return Err(undefined),
         };
         value.ok_or(Halt::Empty)
+    }
+
+    /// `atan2(y, x)` where the set lies across the negative x-axis. It forks on the sign of y.
+    fn beside_cut(&mut self, frame: &mut Frame, id: ExprId, y: ExprId, x: ExprId) -> Result<Option<Enclosure>, Halt> {
+        let (y, x) = (self.tight(frame, y)?, self.tight(frame, x)?);
+        if !(y.range.contains(0.0) && x.range.hi < 0.0) {
+            return Ok(None);
+        }
+        let sign = frame.decisions.iter().find(|decision| decision.node == id).ok_or(Halt::Fork(id))?.case;
+        // atan2(y, x) is atan2(−y, −x) ± π, which is smooth here.
+        let half_turn = Enclosure::of(Interval::point(sign) * Interval::PI);
+        let [y, x] = [y, x].map(|part| frame.forms.unary(Unary::Neg, &part, -part.range).ok_or(Halt::Empty));
+        let (y, x) = (y?, x?);
+        let range = y.range.binary(Binary::Atan2, x.range).ok_or(Halt::Undefined(id))?;
+        let turned = frame.forms.binary(Binary::Atan2, &y, &x, range).ok_or(Halt::Empty)?;
+        let angle = frame.forms.binary(Binary::Add, &turned, &half_turn, turned.range + half_turn.range);
+        angle.and_then(|angle| angle.within(Interval::PI.hull(-Interval::PI))).map(Some).ok_or(Halt::Empty)
     }
 
     fn items(&mut self, frame: &mut Frame, list: ExprId) -> Result<&[Enclosure], Halt> {
@@ -170,9 +245,9 @@ impl<'a> Evaluator<'a> {
     /// The whole numbers that may be the case of a step function, unless it cannot be forked.
     pub fn cases(&mut self, frame: &mut Frame, id: ExprId) -> Result<Option<Interval>, Halt> {
         let cases = match (self.graph.node(id), self.periods(frame, id)?) {
-            (Node::Unary(Unary::Sign, a), _) => self.number(frame, a)?.range.unary(Unary::Sign),
+            (Node::Unary(Unary::Sign, a), _) => self.tight(frame, a)?.range.unary(Unary::Sign),
             (_, Some((a, start, length))) => {
-                (self.number(frame, a)?.range - start).divide(length).and_then(|periods| periods.unary(Unary::Floor))
+                (self.tight(frame, a)?.range - start).divide(length).and_then(|periods| periods.unary(Unary::Floor))
             }
             _ => return Ok(None),
         };
@@ -202,7 +277,8 @@ impl<'a> Evaluator<'a> {
     /// `a − b`, for comparing them.
     pub fn difference(&mut self, frame: &mut Frame, id: ExprId, [a, b]: [Enclosure; 2]) -> Result<Enclosure, Halt> {
         let range = a.range.binary(Binary::Sub, b.range).ok_or(Halt::Undefined(id))?;
-        frame.forms.binary(Binary::Sub, &a, &b, range).ok_or(Halt::Empty)
+        let difference = frame.forms.binary(Binary::Sub, &a, &b, range);
+        difference.and_then(|difference| frame.forms.tightened(difference)).ok_or(Halt::Empty)
     }
 
     /// Whether a predicate holds, if all points agree. It forks only on a comparison that matters.
@@ -238,13 +314,34 @@ impl<'a> Evaluator<'a> {
                 if a == b || (sides[0].constant.is_some() && sides[0].constant == sides[1].constant) {
                     return Ok(!is_less);
                 }
-                match compare(sides[0].range, sides[1].range) {
+                if let Some((a, b)) = fractions(&sides[0], &sides[1]) {
+                    return Ok(if is_less { a < b } else { a == b });
+                }
+                match compare(sides[0].range, sides[1].range).or_else(|| self.implied(frame, node, [a, b])) {
                     Some(truth) => Ok(truth),
                     None => compare(self.difference(frame, id, sides)?.range, Interval::ZERO).ok_or(Halt::Fork(id)),
                 }
             }
             _ => Err(Halt::Undefined(id)),
         }
+    }
+
+    /// The truth of a comparison of a with b, if the path's other decisions on the same two settle it.
+    fn implied(&self, frame: &Frame, comparison: Node, [a, b]: [ExprId; 2]) -> Option<bool> {
+        // Exactly one of a < b, a == b and a > b holds.
+        let which = |node| match node {
+            Node::Less(..) => [Node::Less(a, b), Node::Less(b, a)].iter().position(|each| *each == node),
+            _ => [Node::Equal(a, b), Node::Equal(b, a)].contains(&node).then_some(2),
+        };
+        let (asked, mut possible) = (which(comparison).filter(|_| self.rule != EnclosureRule::First)?, [true; 3]);
+        for decision in &frame.decisions {
+            if let Some(decided) = which(self.graph.node(decision.node)) {
+                (0..3)
+                    .filter(|each| (*each == decided) != (decision.case != 0.0))
+                    .for_each(|each| possible[each] = false);
+            }
+        }
+        (!possible[asked] || possible.iter().filter(|each| **each).count() == 1).then_some(possible[asked])
     }
 
     /// Whether every operation in a predicate is defined, whichever way its comparisons go.
@@ -273,4 +370,14 @@ impl<'a> Evaluator<'a> {
         self.filled.push(id);
         verdict
     }
+}
+
+/// The exact values of two numbers, where floats would not be exact and small fractions are.
+#[inline]
+fn fractions(a: &Enclosure, b: &Enclosure) -> Option<(Fraction, Fraction)> {
+    a.fraction.or(b.fraction)?;
+    let exact = |value: &Enclosure| {
+        value.fraction.or_else(|| value.range.is_point().then(|| Fraction::of_float(value.range.lo))?)
+    };
+    exact(a).zip(exact(b))
 }

@@ -131,6 +131,7 @@ impl Forms {
     fn extreme(&mut self, is_max: bool, a: &Enclosure, b: &Enclosure, range: Interval) -> Option<Enclosure> {
         let Some(apart) = a.range.binary(Binary::Sub, b.range) else { return Some(Enclosure::of(range)) };
         let difference = self.binary(Binary::Sub, a, b, apart)?;
+        let difference = self.tightened(difference)?;
         let d = difference.range;
         if d.lo >= 0.0 || d.hi <= 0.0 {
             return if (d.lo >= 0.0) == is_max { a } else { b }.within(range);

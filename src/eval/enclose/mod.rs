@@ -12,7 +12,9 @@ mod narrow;
 mod paths;
 #[cfg(test)]
 mod tests;
+mod zonotope;
 
-pub use affine::{Enclosure, Forms, sum_above};
-pub use frame::{Decision, Frame};
+pub use affine::{Enclosure, Forms, above, sum_above};
+pub use frame::{Decision, EnclosureRule, Frame};
 pub use paths::{Doubt, Paths};
+pub use zonotope::{Combination, Row, Zonotope, radius_above};

@@ -25,6 +25,9 @@ impl Evaluator<'_> {
             }
             Node::Less(a, b) => ([a, b], vec![(1.0, NOT_POSITIVE), (0.0, NOT_NEGATIVE)]),
             Node::Equal(a, b) => ([a, b], vec![(1.0, Interval::ZERO), (0.0, ANY)]),
+            Node::Binary(Binary::Atan2, y, _) => {
+                ([y, crate::expr::Graph::ZERO], vec![(-1.0, NOT_POSITIVE), (1.0, NOT_NEGATIVE)])
+            }
             Node::Unary(Unary::Sign, a) => {
                 let signs = self.cases(frame, node)?.ok_or(Halt::Undefined(node))?;
                 let all = [(-1.0, NOT_POSITIVE), (0.0, Interval::ZERO), (1.0, NOT_NEGATIVE)];
@@ -121,12 +124,15 @@ impl Evaluator<'_> {
 
 /// The part of `frame` in which `difference` is `allowed` and some slots have these bounds, if there is any.
 fn narrowed(frame: &Frame, difference: &Enclosure, allowed: Interval, bounds: &[(usize, Interval)]) -> Option<Frame> {
-    let parts = frame.forms.symbols_allowing(difference, allowed)?;
+    // Tied symbols cannot be rescaled, so their forms take a constraint instead.
+    let parts = if frame.forms.is_tied() { Vec::new() } else { frame.forms.symbols_allowing(difference, allowed)? };
     let mut side = frame.clone();
     for (slot, bounds) in bounds {
         side.slots[*slot] = side.slots[*slot].within(*bounds)?;
     }
-    if parts.iter().any(|part| part.width() < 2.0) {
+    if frame.forms.is_tied() {
+        side.forms.constrain(difference, allowed)?;
+    } else if parts.iter().any(|part| part.width() < 2.0) {
         for value in &mut side.slots {
             *value = side.forms.rescale(value, &parts)?;
         }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::affine::Enclosure;
-use super::frame::{Evaluator, Frame, Halt};
+use super::frame::{EnclosureRule, Evaluator, Frame, Halt};
 use crate::eval::{Block, Exit, Step, StopId};
 use crate::expr::{Choice, ExprId, Graph, Interval};
 
@@ -35,6 +35,16 @@ pub struct Paths<'a> {
 impl<'a> Paths<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         Self { evaluator: Evaluator::new(graph), frame: Frame::default(), waiting: Vec::new(), last_fork: None }
+    }
+
+    pub fn under(mut self, rule: EnclosureRule) -> Self {
+        self.evaluator.rule = rule;
+        self
+    }
+
+    /// How many numbers have been computed so far.
+    pub fn operations(&self) -> u64 {
+        self.evaluator.operations
     }
 
     /// An empty frame, with every slot 0, for the caller to fill before [`follow`](Self::follow).

@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 
 use super::piece::{Piece, merge};
 use crate::eval::enclose::{Doubt, Enclosure, Frame, Paths};
-use crate::eval::{Block, Exit, Label, StopId};
+use crate::eval::{Block, StopId};
 use crate::expr::ExprId;
-use crate::kernel::{Bounds, Mode, System};
+use crate::kernel::{Bounds, Mode, System, sieve};
 
 /// A flow that falls into more pieces than this is given up.
 const MOST_PIECES: usize = 128;
@@ -27,7 +27,7 @@ impl<'a> Flow<'a> {
     pub fn new(system: &'a System) -> Self {
         Self {
             system,
-            paths: Paths::new(&system.machine.program.graph),
+            paths: Paths::new(&system.machine.program.graph).under(system.rule),
             pieces: Vec::new(),
             spare: Vec::new(),
             work: 0,
@@ -44,10 +44,7 @@ impl<'a> Flow<'a> {
 
     /// Keeps the states in which a predicate of the state has this truth.
     pub fn keep(&mut self, predicate: ExprId, truth: bool) -> Result<(), Doubt> {
-        let (yes, no) = if truth { (Label(1), Label(2)) } else { (Label(2), Label(1)) };
-        let sieve = [Exit::Branch { condition: predicate, yes, no }, Exit::Next, Exit::Stop(StopId(0))]
-            .map(|exit| Block { steps: Vec::new(), exit });
-        self.advance(&sieve, |_| {}, |_, _| Ok(()))
+        self.advance(&sieve(predicate, truth), |_| {}, |_, _| Ok(()))
     }
 
     /// Takes one tick. Runs that end well leave the set.
@@ -93,12 +90,12 @@ impl<'a> Flow<'a> {
 /// Fills a frame with a piece and with every disturbance. `None` if the piece is empty.
 fn load<'f>(system: &System, piece: &Piece, paths: &'f mut Paths) -> Option<&'f mut Frame> {
     let symbols = Piece::symbols(system.axes.len());
-    let frame = paths.start(symbols);
+    let frame = paths.start(symbols + system.disturbance_symbols());
     for (axis, slot) in system.axes.iter().enumerate() {
         let generators = &piece.generators[axis * symbols..][..symbols];
         frame.slots[slot.index()] = frame.forms.enclose(piece.centre[axis], generators, piece.bounds[axis])?;
     }
-    system.load_mode(&piece.mode, frame);
+    system.load_mode(&piece.mode, frame, symbols);
     frame.decisions.extend_from_slice(&piece.decisions);
     Some(frame)
 }

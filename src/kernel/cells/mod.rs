@@ -21,6 +21,7 @@ pub use flow::Flow;
 pub use piece::Piece;
 
 use super::{Bounds, Cut, Mode, ProofMethod, System, Verified, everywhere};
+use crate::eval::enclose::EnclosureRule;
 use crate::expr::Interval;
 use crate::progress::Progress;
 use crate::tick::Obligation;
@@ -35,6 +36,7 @@ pub const LONGEST_FLOW: u64 = 20_000;
 pub struct CellProof {
     /// Whether the proof is about the machine that counts the watched ticks, and not about all time.
     pub counts_ticks: bool,
+    pub enclosures: EnclosureRule,
     pub spaces: Vec<StoredSpace>,
     /// In place of the model's own, for a certificate of format 1 that is tried on an edited model.
     #[serde(skip)]
@@ -85,6 +87,7 @@ impl CellProof {
     pub(super) fn verify(&self, obligation: &Obligation, progress: &Progress) -> Result<Verified, String> {
         let machine = if self.counts_ticks { obligation.counting_machine() } else { obligation.machine() };
         let mut system = System::new(machine, &obligation.starts)?;
+        system.rule = self.enclosures;
         if let Some(scales) = &self.scales {
             if scales.len() != system.scales.len() || !scales.iter().all(|scale| *scale > 0.0) {
                 return Err("its axes are not the model's".to_owned());

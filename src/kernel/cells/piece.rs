@@ -52,8 +52,10 @@ impl Piece {
             let value = if is_loose { Enclosure::of(value.range) } else { *value };
             piece.bounds.push(value.range);
             piece.centre.push(value.centre);
-            piece.generators.extend_from_slice(forms.coefficients(&value));
-            errors.push(value.error);
+            let (own, of_disturbances) = forms.coefficients(&value).split_at(Self::symbols(values.len()));
+            piece.generators.extend_from_slice(own);
+            let widened = || sum_above(of_disturbances.iter().copied().chain([value.error]));
+            errors.push(if of_disturbances.is_empty() { value.error } else { widened() });
         }
         piece.absorb(&errors, scales);
         piece

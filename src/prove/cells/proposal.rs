@@ -30,7 +30,7 @@ pub fn of_cells(search: &Search, used: &FxHashSet<CellId>, counts_ticks: bool) -
         StoredSpace { mode: space.mode.to_vec(), starts_only: space.starts_only, cells }
     };
     let spaces = search.cells.roots.iter().filter(|(_, root)| kept.contains(root)).map(store).collect();
-    CellProof { counts_ticks, spaces, scales: None }
+    CellProof { counts_ticks, enclosures: search.system.rule, spaces, scales: None }
 }
 
 /// The cells that cover the starts, those that cover where these land, and so on.

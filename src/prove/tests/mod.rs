@@ -138,7 +138,6 @@ fn runs_bear_out_the_proof(model: &Model, name: &str, rng: &mut Rng) -> bool {
     let mut method = super::cells::begin(&obligation, &sampled).unwrap().remove(0);
     let Turn::Proposes(proof) = method.advance(&mut meter) else { return false };
     crate::kernel::verify(&obligation, &proof, &Progress::default()).unwrap();
-    #[allow(irrefutable_let_patterns)]
     let Proof::Cells(certificate) = proof else { panic!("cells proposed {proof:?}") };
     let machine = if certificate.counts_ticks { obligation.counting_machine() } else { obligation.machine() };
     let system = System::new(machine, &check.region).unwrap();

@@ -1,0 +1,91 @@
+//! What to change about a part whose tube has failed. Each change is tried, and the one that helps most is taken.
+
+use rayon::prelude::*;
+
+use super::attempt::{Failure, Followed, Follower, Part};
+use crate::expr::Interval;
+use crate::kernel::Cut;
+use crate::kernel::tube::Fineness;
+
+/// Of the axes, only so many with the most influence on the tube are tried.
+const MOST_AXES: usize = 6;
+/// No axis is cut below this share of its scale.
+const SMALLEST: f64 = 1e-9;
+/// A section has at most about this many numbers.
+const MOST_ENTRIES: usize = 1 << 18;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Remedy {
+    Halve(usize),
+    MoreGenerators,
+    MoreSections,
+    /// Where a set slides along a guard, its two sides are best joined at once.
+    OneSection,
+}
+
+impl Remedy {
+    /// The parts that take this one's place, unless the remedy cannot be applied.
+    pub fn applied(self, part: &Part, scales: &[f64]) -> Option<Vec<Part>> {
+        let Fineness { generators, sections } = part.fineness;
+        let fineness = match self {
+            Self::Halve(axis) => {
+                let cut = Cut::through_middle(&part.bounds, axis)
+                    .filter(|_| part.bounds[axis].width() > SMALLEST * scales[axis])?;
+                return Some(
+                    [false, true]
+                        .map(|is_high| Part { bounds: cut.half(&part.bounds, is_high), ..part.clone() })
+                        .into(),
+                );
+            }
+            Self::MoreGenerators => {
+                let most = Fineness::FINEST.generators.min(MOST_ENTRIES / scales.len().max(1)).max(generators);
+                Fineness { generators: most.min(4 * generators), sections }
+            }
+            Self::MoreSections => Fineness { generators, sections: Fineness::FINEST.sections.min(4 * sections) },
+            Self::OneSection => Fineness { generators, sections: 1 },
+        };
+        (fineness != part.fineness).then(|| vec![Part { fineness, ..part.clone() }])
+    }
+}
+
+/// The remedy after which the worst tube has the least error, or `None` if none can be applied or helps at all.
+pub fn best(follower: &Follower, part: &Part, failure: &Failure) -> Option<Remedy> {
+    let scales = &follower.system.scales;
+    let mut axes: Vec<usize> = (0..part.bounds.len()).collect();
+    axes.sort_by(|a, b| failure.influence[*b].total_cmp(&failure.influence[*a]));
+    let halvings = axes.into_iter().map(Remedy::Halve).filter(|remedy| remedy.applied(part, scales).is_some());
+    let others = [
+        (Remedy::MoreGenerators, failure.has_run_out_of_generators),
+        (Remedy::MoreSections, failure.has_joined),
+        (Remedy::OneSection, failure.has_joined),
+    ];
+    let remedies: Vec<Remedy> =
+        halvings.take(MOST_AXES).chain(others.into_iter().filter(|each| each.1).map(|each| each.0)).collect();
+    let before = badness(failure, failure, scales);
+    let tried = |remedy: &Remedy| {
+        let parts = remedy.applied(part, scales)?;
+        let badness = |part: &Part| match follower.follow(part) {
+            Followed::Proved(..) => 0.0,
+            Followed::Failed(after) => badness(&after, failure, scales),
+            Followed::Interrupted => before,
+        };
+        let after = parts.iter().map(badness).sum::<f64>() / parts.len() as f64;
+        // A finer tube costs more than two halves do, and cannot be had for ever.
+        let must_beat = if matches!(remedy, Remedy::Halve(_)) { f64::INFINITY } else { 0.97 * before };
+        (after < must_beat).then_some((*remedy, after))
+    };
+    let tried: Vec<(Remedy, f64)> = remedies.par_iter().filter_map(tried).collect();
+    tried.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
+}
+
+/// The geometric mean of a tube's error, and a little of its size, over the ticks that an `earlier` one survived.
+fn badness(failure: &Failure, earlier: &Failure, scales: &[f64]) -> f64 {
+    let at = |failure: &Failure, tick: usize| {
+        let widths =
+            |bounds: &[Interval]| bounds.iter().zip(scales).map(|(range, scale)| range.width() / scale).sum::<f64>();
+        Some(failure.errors.get(tick)? + 0.01 * widths(failure.boxes.get(tick)?) + 1e-12)
+    };
+    let ticks = earlier.errors.len();
+    let logarithm = |tick| at(failure, tick).or_else(|| Some(4.0 * at(earlier, tick)?)).map_or(0.0, pxfm::f_log);
+    pxfm::f_exp((ticks / 2..ticks).map(logarithm).sum::<f64>() / (ticks - ticks / 2).max(1) as f64)
+}
