@@ -14,6 +14,8 @@ pub const EXPRESSIONS: usize = 2_000_000;
 pub const EXPANDED_BYTES: usize = 64 << 20;
 /// State variables, inputs and disturbances, each; and the arguments of a leaf.
 pub const VARIABLES: usize = 256;
+/// State variables that are pinned to a start, as blackboard entries are. They do not count as [`VARIABLES`].
+pub const PINNED_VARIABLES: usize = 4096;
 /// Checks in a model.
 pub const CHECKS: usize = 1000;
 /// Values of one discrete variable.

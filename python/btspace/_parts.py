@@ -64,9 +64,12 @@ class TreeFile:
         """Its trees, or only that of `id`, as text and diagrams. This needs no model."""
         return Outline(_native.show_tree_file(self.xml, self.id))
 
-    def starter_model(self) -> str:
-        """The text of a model for the file, with each leaf ready to fill in."""
-        return _native.starter_model(self.xml)
+    def starter_model(self, folder: str | os.PathLike[str] | None = None) -> str:
+        """The text of a model for the file, with each leaf ready to fill in.
+
+        It names the file by its path from `folder`, or without one by its absolute path.
+        """
+        return _native.starter_model(self.xml, folder)
 
 
 def table(part: Variable | Check | TreeFile) -> Document:

@@ -121,6 +121,9 @@ pub fn show_tree_file(py: Python<'_>, path: PathBuf, id: Option<&str>) -> PyResu
 }
 
 #[pyfunction]
-pub fn starter_model(py: Python<'_>, path: PathBuf) -> PyResult<String> {
-    run(py, |_| TreeFile::load(path)?.starter_model())
+pub fn starter_model(py: Python<'_>, path: PathBuf, folder: Option<PathBuf>) -> PyResult<String> {
+    run(py, |_| match folder {
+        Some(folder) => Ok(TreeFile::load(path)?.starter_model_in(folder)?.0),
+        None => TreeFile::load(path)?.starter_model(),
+    })
 }

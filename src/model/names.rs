@@ -93,13 +93,15 @@ fn resolve(
             }
         };
         scope.declare(key, name, meaning, slots)?;
+        let pinned = scope.state.iter().filter(|variable| variable.start.is_some()).count();
         let counts = [
-            (scope.state.len(), "state variables"),
-            (scope.inputs.len(), "inputs"),
-            (scope.disturbances.len(), "disturbances"),
+            (scope.state.len() - pinned, "state variables", limits::VARIABLES),
+            (pinned, "pinned variables", limits::PINNED_VARIABLES),
+            (scope.inputs.len(), "inputs", limits::VARIABLES),
+            (scope.disturbances.len(), "disturbances", limits::VARIABLES),
         ];
-        if let Some((_, what)) = counts.into_iter().find(|count| count.0 > limits::VARIABLES) {
-            return Err(name.error(format!("the model has too many {what}; the limit is {}", limits::VARIABLES)));
+        if let Some((_, what, most)) = counts.into_iter().find(|count| count.0 > count.2) {
+            return Err(name.error(format!("the model has too many {what}; the limit is {most}")));
         }
     }
     scope.state.sort_by_key(|variable| variable.slot);

@@ -36,6 +36,11 @@ impl Node {
         Self(NodeForm::Xml(Box::new(form)))
     }
 
+    /// The tree file that this node stands for, if it does.
+    pub(crate) fn file(&self) -> Option<&XmlForm> {
+        if let NodeForm::Xml(form) = &self.0 { Some(form) } else { None }
+    }
+
     fn inner(name: &'static str, number: Option<Formula>, children: impl IntoIterator<Item = impl Into<Self>>) -> Self {
         Self(NodeForm::Inner { name, number, children: children.into_iter().map(Into::into).collect() })
     }

@@ -65,8 +65,7 @@ fn by_name<'a, T>(items: impl Iterator<Item = (&'a Formula, T)>, what: &str) -> 
 fn trees(written: &ModelBuilder, plant: &Motion, clock: Clock, scope: &mut Scope) -> Result<Vec<Arc<Tree>>> {
     let leaves: IndexMap<&str, &Leaf> = by_name(written.leaves.iter().map(|leaf| (&leaf.name, leaf)), "leaf")?;
     let roots = roots(written, &leaves)?;
-    let forms =
-        roots.values().filter_map(|(root, _)| if let NodeForm::Xml(form) = &root.0 { Some(&**form) } else { None });
+    let forms = roots.values().filter_map(|(root, _)| root.file());
     let with_outputs = xml::with_output_ports(leaves.values().copied(), forms, scope);
     with_outputs.iter().try_for_each(|leaf| leaf.validate(scope))?;
     let file_leaves = with_outputs.iter().map(|leaf| (leaf.name.text(), leaf)).collect();

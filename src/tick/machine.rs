@@ -22,6 +22,8 @@ pub enum Fault {
     SharedMotion { name: String, leaf: NodeId, other: Option<NodeId> },
     /// A child of this node returned Skipped, at which BehaviorTree.CPP throws.
     SkippedChild(NodeId),
+    /// BehaviorTree.CPP throws at a script or a port of this node.
+    Throws { node: NodeId, reason: String },
 }
 
 impl Fault {
@@ -41,6 +43,7 @@ impl Fault {
                 let verb = if model.variable_names().contains(&name.as_str()) { "move" } else { "set" };
                 format!("{other} and {} both {verb} `{name}`", located(tree, *leaf))
             }
+            Self::Throws { node, reason } => format!("{} throws, since {reason}", located(tree, *node)),
             Self::SkippedChild(node) => format!("{} throws, since a child was skipped", located(tree, *node)),
         }
     }

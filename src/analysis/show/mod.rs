@@ -11,6 +11,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::expr::Formula;
+use crate::model::xml::Version;
 use crate::model::{
     Bounds, Check, ClaimForm, Domain, Input, Integrator, Leaf, Model, MotionForm, ResolvedVariable, State, Value,
 };
@@ -24,6 +25,8 @@ pub struct Outline {
     pub model: Option<ModelOutline>,
     /// The root of each tree, by name.
     pub trees: IndexMap<String, NodeOutline>,
+    /// For each tree of a tree file, the major version of BehaviorTree.CPP that it is read as.
+    pub versions: IndexMap<String, u8>,
 }
 
 /// A model without its trees. Formulas are as written, under the keys of the model file, such as `rate.x`.
@@ -86,8 +89,9 @@ pub struct VariableOutline {
 
 impl Outline {
     /// Trees without a model.
-    fn of_trees(trees: impl IntoIterator<Item = (String, NodeOutline)>) -> Self {
-        Self { model: None, trees: trees.into_iter().collect() }
+    fn of_trees(version: Version, trees: impl IntoIterator<Item = (String, NodeOutline)>) -> Self {
+        let trees: IndexMap<_, _> = trees.into_iter().collect();
+        Self { model: None, versions: trees.keys().map(|name| (name.clone(), version.number())).collect(), trees }
     }
 }
 
@@ -131,7 +135,9 @@ impl Model {
             default_tree: self.default_tree().name().to_owned(),
         };
         let trees = self.0.trees.iter().map(|tree| (tree.name.clone(), NodeOutline::of(tree, tree.root)));
-        Outline { model: Some(model), trees: trees.collect() }
+        let versions =
+            written.trees.iter().filter_map(|(name, root)| Some((name.to_string(), root.file()?.version.number())));
+        Outline { model: Some(model), trees: trees.collect(), versions: versions.collect() }
     }
 
     /// As it is written, unless the input is part of a vector.

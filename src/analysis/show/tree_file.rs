@@ -11,14 +11,14 @@ impl TreeFile {
     /// Every tree in the file, custom nodes too. A subtree is shown where it is defined, not where it is used.
     pub fn outline(&self) -> Outline {
         let (document, version) = (&*self.document, self.document.version());
-        Outline::of_trees(document.trees.iter().map(|(id, root)| (id.clone(), outline(root, document, version))))
+        Outline::of_trees(version, document.trees.iter().map(|(id, root)| (id.clone(), outline(root, document, version))))
     }
 
     /// The tree with this ID alone.
     pub fn outline_of(&self, id: &str) -> Result<Outline> {
         let document = &*self.document;
         let root = document.choose(Some(&id.into()), &document.place)?;
-        Ok(Outline::of_trees([(id.to_owned(), outline(root, document, document.version()))]))
+        Ok(Outline::of_trees(document.version(), [(id.to_owned(), outline(root, document, document.version()))]))
     }
 }
 

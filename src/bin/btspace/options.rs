@@ -11,6 +11,13 @@ use crate::output::note;
 /// More would bury the result.
 const MOST_WARNINGS: usize = 10;
 
+pub fn warn(warnings: &[btspace::Warning]) {
+    warnings.iter().take(MOST_WARNINGS).for_each(note);
+    if warnings.len() > MOST_WARNINGS {
+        note(format_args!("warning: and {} more", warnings.len() - MOST_WARNINGS));
+    }
+}
+
 /// Splits `NAME=VALUE`.
 pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
@@ -38,11 +45,7 @@ impl ModelOptions {
         for (name, _) in self.repeated_params() {
             note(format_args!("warning: --set gives `{name}` more than once, and only the last value counts"));
         }
-        let warnings = model.warnings();
-        warnings.iter().take(MOST_WARNINGS).for_each(note);
-        if warnings.len() > MOST_WARNINGS {
-            note(format_args!("warning: and {} more", warnings.len() - MOST_WARNINGS));
-        }
+        warn(&model.warnings());
         Ok(model)
     }
 

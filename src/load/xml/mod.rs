@@ -1,6 +1,7 @@
 //! Reads BehaviorTree.CPP and Groot2 files.
 
 mod markup;
+mod nav2_conditions;
 mod needs;
 mod options;
 mod read;
@@ -14,7 +15,7 @@ pub(super) use options::tree;
 pub use settings::TickDriver;
 
 use super::ModelFiles;
-use crate::error::Result;
+use crate::error::{Result, Warning};
 use crate::model::Node;
 use crate::model::xml::{Document, Version, XmlForm};
 
@@ -48,8 +49,26 @@ impl TreeFile {
     ///
     /// It names the file by its absolute path, so that it loads wherever it is saved.
     pub fn starter_model(&self) -> Result<String> {
-        starter::model(&self.document, &std::path::absolute(&self.path).unwrap_or_else(|_| self.path.clone()))
+        starter::model(&self.document, &absolute(&self.path))
     }
+
+    /// Like [`starter_model`](Self::starter_model), for a model in `folder` that names the file by a relative path.
+    ///
+    /// It also returns that model's warnings, such as its guesses, and is an error if no model can load the file.
+    pub fn starter_model_in(&self, folder: impl AsRef<Path>) -> Result<(String, Vec<Warning>)> {
+        let (path, folder) = (absolute(&self.path), folder.as_ref());
+        let parent = path.parent().and_then(|parent| parent.canonicalize().ok());
+        let relative = parent.zip(folder.canonicalize().ok()).and_then(|(to, from)| pathdiff::diff_paths(to, from));
+        let relative = relative.zip(path.file_name()).map_or(path.clone(), |(parent, name)| parent.join(name));
+        let (text, model, mut files) = (starter::model(&self.document, &relative)?, folder.join("model.toml"), ModelFiles::default());
+        files.insert(&model, &text);
+        let warnings = files.load(model)?.warnings();
+        Ok((text, warnings))
+    }
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
 }
 
 impl From<&TreeFile> for Node {

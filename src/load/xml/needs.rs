@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::expr::Formula;
 use crate::model::xml::script::{self, Form, Statement, Term};
 use crate::model::xml::{Behavior, Builtin, Element, Expanded, GateKind, HOOKS, Instance, Key, PortKind, Role, Target};
-use crate::model::xml::{model_name, truth};
+use crate::model::xml::{is_constant_name, truth};
 
 #[derive(Clone, Default)]
 pub struct EntryUse {
@@ -27,11 +27,13 @@ pub struct EntryUse {
 /// Of one tree.
 #[derive(Default)]
 pub struct TreeNeeds {
-    /// The custom inner nodes.
-    pub custom: IndexSet<String>,
     pub gates: IndexMap<String, GateKind>,
     /// The ports that built-in nodes require and the file omits, by node.
     pub omitted: IndexMap<(String, &'static str), PortKind>,
+    /// The RoundRobin nodes that do not say whether they wrap, by ID.
+    pub unsure_wrapping: IndexSet<String>,
+    /// The number of uses of each leaf, by ID.
+    pub uses: IndexMap<String, usize>,
 }
 
 /// Of all trees.
@@ -71,10 +73,12 @@ impl<'a> Needs<'a> {
             }
             let id = node.element.id.text();
             match node.role {
-                Role::Leaf => self.leaves.entry(id).or_default().push(node.element),
-                Role::Custom => _ = tree.custom.insert(id.to_owned()),
+                Role::Leaf => {
+                    self.leaves.entry(id).or_default().push(node.element);
+                    tree.uses.insert(id.to_owned(), node.ordinal);
+                }
                 Role::Builtin(builtin) => walk.builtin(node, builtin, &mut tree)?,
-                Role::SubTree => {}
+                Role::SubTree | Role::Custom => {}
             }
         }
         let mut boards: IndexMap<&str, (usize, bool)> = IndexMap::new();
@@ -83,8 +87,10 @@ impl<'a> Needs<'a> {
             (*count, *is_state) = (*count + 1, *is_state || used.is_state);
         }
         for (key, used) in &walk.entries {
-            let is_ambiguous = matches!(boards[key.name.as_str()], (2.., true));
-            let name = if is_ambiguous { expanded.boards.qualified_name(key) } else { model_name(&key.name) };
+            // A variable of its own would pass for a value from the application, where in fact the entry has none.
+            let is_given = expanded.survey.accesses(key).iter().any(|access| access.changes() || access.may_give());
+            let is_ambiguous = key.board > 0 && is_given && matches!(boards[key.name.as_str()], (2.., true));
+            let name = if is_ambiguous { expanded.boards.qualified_name(key) } else { expanded.survey.key_name(&key.name) };
             let all = self.entries.entry(name).or_default();
             all.is_state |= used.is_state;
             all.is_tested |= used.is_tested;
@@ -97,16 +103,14 @@ impl<'a> Needs<'a> {
     }
 }
 
-/// By convention, enum values and constants are in capitals.
-pub fn is_constant_name(name: &str) -> bool {
-    name.len() > 1 && name.chars().any(char::is_uppercase) && !name.chars().any(char::is_lowercase)
-}
-
 impl<'a> Walk<'_, 'a> {
     fn builtin(&mut self, node: &Instance<'a>, builtin: &Builtin, tree: &mut TreeNeeds) -> Result<()> {
         let id = node.element.id.to_string();
         if let Behavior::Gate(kind) = builtin.behavior {
             tree.gates.insert(id.clone(), kind);
+        }
+        if self.expanded.guesses_wrapping(node) {
+            tree.unsure_wrapping.insert(id.clone());
         }
         // The first entry or value among the ports is the one that the others are assigned to or compared with.
         let (mut values, mut items) = (Vec::new(), Vec::new());
@@ -114,7 +118,7 @@ impl<'a> Walk<'_, 'a> {
             let Some(text) = self
                 .expanded
                 .text(node, port.name)
-                .filter(|text| port.kind != PortKind::Number || !text.text().is_empty())
+                .filter(|text| !port.kind.is_number() || !text.text().is_empty())
             else {
                 tree.omitted.insert((id.clone(), port.name), port.kind);
                 continue;
@@ -123,9 +127,9 @@ impl<'a> Walk<'_, 'a> {
             match (port.kind, target) {
                 (PortKind::Script, _) => self.script(&text, node.board, builtin.behavior != Behavior::Script)?,
                 (PortKind::Queue, Target::Literal(queue)) => {
-                    items.extend(queue.text().split_terminator(';').map(literal))
+                    items.extend(queue.text().split_terminator(';').map(|item| self.literal(item)))
                 }
-                (PortKind::Entry, Target::Entry(key)) => {
+                (PortKind::Entry | PortKind::Output, Target::Entry(key)) => {
                     let used = self.entries.entry(key.clone()).or_default();
                     used.is_state = true;
                     if builtin.behavior == Behavior::Persistent {
@@ -133,10 +137,10 @@ impl<'a> Walk<'_, 'a> {
                     }
                     values.push(Operand::Entry(key));
                 }
-                (PortKind::Number | PortKind::Flag, Target::Entry(key)) => {
+                (PortKind::Count | PortKind::Millis | PortKind::Real | PortKind::Flag, Target::Entry(key)) => {
                     self.entries.entry(key).or_default().is_setting = true
                 }
-                (PortKind::Value, target) => values.push(self.operand(target)),
+                (PortKind::Value | PortKind::Text, target) => values.push(self.operand(target)),
                 _ => {}
             }
         }
@@ -148,9 +152,12 @@ impl<'a> Walk<'_, 'a> {
 
     fn operand(&mut self, target: Target) -> Operand {
         match target {
-            Target::Literal(text) => literal(text.text()),
+            Target::Literal(text) => self.literal(text.text()),
             Target::Entry(key) => {
                 self.entries.entry(key.clone()).or_default();
+                if let Some(first) = self.expanded.boards.literal(&key) {
+                    self.meet(&Operand::Entry(key.clone()), &self.literal(first.text()));
+                }
                 Operand::Entry(key)
             }
         }
@@ -167,7 +174,7 @@ impl<'a> Walk<'_, 'a> {
             match other {
                 Operand::Label(label) => _ = used.labels.insert(label.clone()),
                 Operand::Entry(other) if is_constant_name(&other.name) => {
-                    used.labels.insert(model_name(&other.name));
+                    used.labels.insert(self.expanded.survey.key_name(&other.name));
                 }
                 Operand::Entry(_) => {}
                 Operand::Bool => used.is_tested = true,
@@ -177,7 +184,7 @@ impl<'a> Walk<'_, 'a> {
     }
 
     fn script(&mut self, code: &Formula, board: usize, is_tested: bool) -> Result<()> {
-        for Statement { target, value } in script::parse(code)? {
+        for Statement { target, value, .. } in script::parse(code)? {
             let value = self.term(&value, board);
             match target.map(|target| self.term(&target, board)) {
                 Some(target) => {
@@ -198,7 +205,7 @@ impl<'a> Walk<'_, 'a> {
         match &term.form {
             Form::Number(_) => Operand::Number,
             Form::Bool(_) => Operand::Bool,
-            Form::Text(text) => literal(text),
+            Form::Text(text) => self.literal(text),
             Form::Name(name) => self.operand(self.expanded.boards.key(board, name)),
             Form::Compare(relations) if relations.iter().all(|relation| matches!(*relation, "==" | "!=")) => {
                 parts.windows(2).for_each(|pair| self.meet(&pair[0], &pair[1]));
@@ -223,12 +230,12 @@ impl<'a> Walk<'_, 'a> {
             }
         }
     }
-}
 
-fn literal(text: &str) -> Operand {
+fn literal(&self, text: &str) -> Operand {
     match truth(text) {
         Some(_) => Operand::Bool,
         None if text.trim().parse::<f64>().is_ok_and(f64::is_finite) => Operand::Number,
-        None => Operand::Label(model_name(text)),
+        None => Operand::Label(self.expanded.survey.word_name(text)),
     }
+}
 }

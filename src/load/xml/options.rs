@@ -29,6 +29,7 @@ pub fn tree(entry: &Entry, folder: &Path, files: &mut ModelFiles) -> Result<Node
     let ports =
         |node: &Entry| node.table()?.entries.iter().map(|port| Ok((port.key.clone(), port.formula()?))).collect();
     let form = XmlForm {
+        guesses_version: document.format.is_none() && table.get("version").is_none(),
         document: Arc::new(document),
         place: file.place().clone(),
         id: table.text("id")?,

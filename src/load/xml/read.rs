@@ -10,15 +10,15 @@ use crate::error::{Place, Result, Source};
 use crate::expr::Formula;
 use crate::limits;
 use crate::load::ModelFiles;
-use crate::model::xml::{Direction, Document, Element, NodeModel, Port, PortModel, Version};
+use crate::model::xml::{Builtin, Direction, Document, Element, NodeModel, Port, PortModel, Version};
 
 /// The tags that give a node's type in an `ID` attribute.
 const GENERIC_TAGS: [&str; 6] = ["Action", "Condition", "Control", "Decorator", "SubTree", "SubTreePlus"];
 
 pub fn document(path: &Path, store: &mut ModelFiles) -> Result<Document> {
     let source = store.read(path)?;
-    let (trees, models) = Default::default();
-    let document = Document { place: Place::new(&source, 0..0), format: None, main: None, trees, models };
+    let (trees, models, refusals) = Default::default();
+    let document = Document { place: Place::new(&source, 0..0), format: None, main: None, trees, models, refusals };
     let mut reader = Reader { document, store, open: Vec::new(), files: 0, bytes: 0 };
     reader.file(path, &source)?;
     reader.document.validate()?;
@@ -74,7 +74,8 @@ impl<'a> Tag<'a> {
         let ports =
             self.node.attributes().filter(|attribute| !matches!(attribute.name(), "ID" | "name")).map(port).collect();
         let name = self.attribute("name").map(|name| name.to_string()).filter(|name| !name.is_empty());
-        Ok(Element { tag: tag.to_owned(), id, name, ports, children })
+        let stray_id = self.attribute("ID").filter(|_| !GENERIC_TAGS.contains(&tag));
+        Ok(Element { tag: tag.to_owned(), id, name, stray_id, ports, children })
     }
 
     fn model(self) -> NodeModel {
@@ -121,6 +122,9 @@ impl Reader<'_> {
             self.include(include, path.parent().unwrap_or(Path::new("")))?;
         }
         self.open.pop();
+        if let Some(second) = root.children().filter(|tag| tag.name() == "TreeNodesModel").nth(1) {
+            self.document.refusals.push(second.place().error("BehaviorTree.CPP refuses a second <TreeNodesModel>"));
+        }
         for tag in root.children() {
             match tag.name() {
                 "BehaviorTree" => self.tree(tag)?,
@@ -135,7 +139,16 @@ impl Reader<'_> {
     }
 
     fn tree(&mut self, tag: Tag) -> Result<()> {
-        let trees = &mut self.document.trees;
+        let Document { trees, refusals, .. } = &mut self.document;
+        match tag.attribute("ID") {
+            Some(id) if Builtin::find(id.text(), Version::V4).is_some_and(|builtin| !builtin.is_nav2) => {
+                refusals.push(id.error(format!("BehaviorTree.CPP refuses a tree with the ID of its node `{id}`")));
+            }
+            None if tag.node.parent().is_some_and(|root| root.children().filter(Node::is_element).count() > 1) => {
+                refusals.push(tag.place().error("BehaviorTree.CPP refuses a tree without an `ID`, unless it is alone"));
+            }
+            _ => {}
+        }
         let id = tag.attribute("ID").map_or_else(|| format!("BehaviorTree_{}", trees.len()), |id| id.to_string());
         let [root] = tag.children().collect::<Vec<_>>()[..] else {
             return Err(tag

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::needs::{EntryUse, Needs, TreeNeeds, is_constant_name};
+use super::nav2_conditions::Nav2Conditions;
+use super::needs::{EntryUse, Needs, TreeNeeds};
 use crate::error::Result;
 use crate::expr::Formula;
-use crate::model::xml::{Document, Element, Expanded, GateKind, PortKind, XmlForm, in_braces, model_name};
+use crate::model::xml::{Direction, Document, Element, Expanded, GateKind, PortKind, XmlForm, in_braces, is_constant_name, model_name};
 
 const HEADER: &str = "\
 # The tree file is used as it is. This model adds what its leaves do.
@@ -23,37 +24,48 @@ succeeds = true
 ";
 
 pub fn model(document: &Arc<Document>, path: &Path) -> Result<String> {
-    let form = |id: &str| XmlForm { id: Some(id.into()), ..XmlForm::new(document.clone()) };
-    let forms: IndexMap<&str, XmlForm> = document.entry_trees().into_iter().map(|id| (id, form(id))).collect();
+    let mut forms: IndexMap<&str, XmlForm> = IndexMap::new();
+    for id in document.entry_trees() {
+        forms.entry(id).or_insert(XmlForm { id: Some(id.into()), ..XmlForm::new(document.clone()) }).guess_nodes()?;
+    }
     let (mut needs, mut trees) = (Needs::default(), Vec::new());
     for (id, form) in &forms {
         let (expanded, root) = Expanded::of(form)?;
         trees.push((*id, needs.add(&expanded, &root)?));
     }
+    let uses = |tree: &TreeNeeds, id: &str| tree.uses.get(id).copied().unwrap_or(0);
+    let nav2 = Nav2Conditions::new(
+        |id| trees.iter().map(|tree| uses(&tree.1, id)).max().unwrap_or(0),
+        |name| needs.entries.contains_key(name) || needs.labels.contains(name),
+    );
     let mut text = HEADER.to_owned() + &variables(&needs);
+    text.extend(nav2.state.iter().map(String::as_str));
+    if !nav2.plant.is_empty() {
+        text += &format!("\n[plant]\n{}", nav2.plant);
+    }
     for (id, tree) in &trees {
         let mut name = if trees.len() == 1 { "main" } else { id }.to_owned();
         while needs.leaves.contains_key(name.as_str()) {
             name += "_tree";
         }
-        text += &format!(
-            "\n[tree.{}]\nxml = {}   # may be relative to this model\nid = {}\n",
-            key(&name),
-            quoted(&path.to_string_lossy()),
-            quoted(id)
-        );
-        text += &options(tree);
+        let path = quoted(&path.to_string_lossy());
+        text += &format!("\n[tree.{}]\nxml = {path}   # as seen from this model's folder\nid = {}\n", key(&name), quoted(id));
+        text += &options(&forms[id], tree);
+        text.extend(nav2.defaults.iter().filter(|line| line.1 <= uses(tree, line.0)).map(|line| line.2.as_str()));
     }
-    text.extend(needs.leaves.iter().map(|(id, uses)| leaf(id, uses, document)));
+    for (id, uses) in &needs.leaves {
+        let known = nav2.tables.iter().find(|table| table.0 == *id);
+        text += &known.map_or_else(|| leaf(id, uses, document), |table| table.1.clone());
+    }
     Ok(text + FOOTER)
 }
 
 /// A TOML basic string, whose escapes include JSON's.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('\x7f', "\\u007f")
 }
 
-fn key(name: &str) -> String {
+pub fn key(name: &str) -> String {
     let is_bare = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
     if is_bare { name.to_owned() } else { quoted(name) }
 }
@@ -94,23 +106,26 @@ fn variables(needs: &Needs) -> String {
         };
         text += &format!("{} = {{ {domain} }}\n", key(name));
     }
-    let free_name = (0..)
-        .map(|count| "x".to_owned() + &"_".repeat(count))
-        .find(|name| !constants.contains(name) && !needs.entries.contains_key(name));
-    text + &format!("{} = [0, 1]\n", free_name.unwrap_or_default())
+    text
 }
 
-fn options(tree: &TreeNeeds) -> String {
+fn options(form: &XmlForm, tree: &TreeNeeds) -> String {
     let mut text = "# driver = \"tickExactlyOnce\"   # if the program does not call tickOnce or tickWhileRunning\n\
                     # loop = true                  # if it goes on ticking once the tree has finished\n"
         .to_owned();
-    for id in &tree.custom {
-        text += &format!("nodes.{} = \"Sequence\"   # the built-in node that this custom one behaves like\n", key(id));
+    if form.guesses_version {
+        text += &format!("# version = {}   # a guess, since the file does not say: uncomment it to confirm\n", form.version.number());
+    }
+    for (id, like) in &form.aliases {
+        text += &format!("nodes.{} = \"{like}\"   # a guess at the built-in node that it behaves like: remove the ? to confirm\n", key(id.text()));
+    }
+    for id in &tree.unsure_wrapping {
+        text += &format!("# defaults.{}.wrap_around = true   # true up to Nav2 Kilted, false since\n", key(id));
     }
     for ((id, port), kind) in &tree.omitted {
         let value = match kind {
             PortKind::Script => "\"true\"",
-            PortKind::Entry => "\"\"",
+            PortKind::Entry | PortKind::Output => "\"\"",
             _ => "1",
         };
         text += &format!("defaults.{}.{port} = {value}   # the file omits this port\n", key(id));
@@ -118,7 +133,7 @@ fn options(tree: &TreeNeeds) -> String {
     for (id, kind) in &tree.gates {
         let (what, example) = kind.needs();
         let placeholder = if *kind == GateKind::Speed { "speed = 0" } else { "open = \"true\"" };
-        text += &format!("# {id} reads {what}, as in\n# {example}\ngates.{id} = {{ {placeholder} }}\n");
+        text += &format!("# {id} reads {what}, as in\n# {example}\ngates.{} = {{ {placeholder} }}\n", key(id));
     }
     text
 }
@@ -157,6 +172,10 @@ fn leaf(id: &str, uses: &[&Element], document: &Document) -> String {
         ports.iter().find(|port| port.1.iter().any(|value| in_braces(value).is_some())).map(|port| quoted(port.0));
     if let Some(args) = Some(numeric.join(", ")).filter(|args| !args.is_empty()).or(from_entry) {
         text += &format!("# args = [{args}]\n");
+    }
+    let outputs = model.into_iter().flat_map(|model| &model.ports).filter(|port| port.direction != Direction::Input);
+    for port in outputs.filter(|port| ports.contains_key(port.name.as_str())) {
+        text += &format!("# on_success.{} = 0   # writes the entry that this port is given\n", port.name);
     }
     let is_condition = uses[0].tag == "Condition" || model.is_some_and(|model| model.tag == "Condition");
     text + if is_condition { "condition = \"true\"\n" } else { "success = \"true\"\nfailure = \"false\"\n" }

@@ -3,16 +3,16 @@
 use indexmap::IndexMap;
 
 use super::catalog::Builtin;
-use super::entries::Entries;
+use super::compare::Equality;
+use super::entries::{Entries, Leaves};
 use super::ports::Ports;
-use super::{Behavior, Element, Expanded, HOOKS, Hooks, Instance, Returned, Role};
-use super::{Script, Target, Version, XmlForm, XmlNode, XmlRule};
+use super::types::{Type, Writer};
+use super::{Behavior, Effect, Element, Expanded, HOOKS, Hooks, Instance, Returned, Role};
+use super::{PortKind, Script, Target, Version, XmlForm, XmlNode, XmlRule};
 use crate::error::Result;
 use crate::expr::{Formula, Graph};
 use crate::limits;
 use crate::model::{Clock, Domain, Kind, Leaf, Motion, NodeId, Scope, Status, Tree, TreeNode};
-
-type Leaves<'a> = IndexMap<&'a str, &'a Leaf>;
 
 /// `plant` is the model's, since what it moves cannot be watched for writes.
 pub fn bind(
@@ -25,12 +25,16 @@ pub fn bind(
 ) -> Result<Tree> {
     let (expanded, root) = Expanded::of(form)?;
     refuse_unbound(&expanded, &root, leaves)?;
-    let mut binding = Binding { entries: Entries::new(&expanded, scope), leaves, clock, nodes: Vec::new() };
+    expanded.flaws(&root).into_iter().for_each(|flaw| scope.warn(flaw.error));
+    let mut binding = Binding { entries: Entries::new(&expanded, leaves, plant, scope), leaves, clock, nodes: Vec::new() };
     let root = binding.node(&root)?;
-    binding.entries.finish()?;
+    if let Kind::Xml(root) = &mut binding.nodes[root].kind {
+        root.records = binding.entries.finish()?;
+    }
     let tree = Tree { name: name.to_string(), nodes: binding.nodes, root };
     refuse_watched_motion(&tree, plant, scope)?;
     refuse_large_program(&tree)?;
+    warn_of_rounded_races(&tree, scope);
     Ok(tree)
 }
 
@@ -45,6 +49,10 @@ fn refuse_unbound(expanded: &Expanded, root: &Instance, leaves: &Leaves) -> Resu
             Role::Custom => return Err(expanded.unknown_node(element)),
             Role::Leaf if leaf_for(element, leaves).is_some() => {}
             Role::Leaf if element.has_subtree_tag() => return Err(expanded.form.document.no_such_tree(&element.id)),
+            Role::Leaf if let Some(like) = expanded.near_miss(element) => {
+                let (id, hint) = (&element.id, format!("did you mean `{like}`?"));
+                return Err(id.error(format!("the model has no leaf for `{id}`")).hint(hint));
+            }
             Role::Leaf => _ = unbound.entry(element.id.text()).or_insert(&element.id),
             Role::Builtin(_) | Role::SubTree => {}
         }
@@ -76,6 +84,20 @@ fn refuse_watched_motion(tree: &Tree, plant: &Motion, scope: &Scope) -> Result<(
         }
     }
     Ok(())
+}
+
+/// Timers that start one after the other are each rounded up, so their sum can pass a Timeout that the real one does not.
+fn warn_of_rounded_races(tree: &Tree, scope: &mut Scope) {
+    for (id, node) in tree.nodes.iter().enumerate() {
+        let Some(xml @ XmlNode { rule: XmlRule::Timeout(_) | XmlRule::TimeoutV3(_), .. }) = node.xml() else { continue };
+        let mut below = tree.under(id).into_iter().skip(1).map(|id| &tree.nodes[id]);
+        let Some(timer) = below.find(|node| node.xml().is_some_and(|xml| xml.lead > 0.0)) else { continue };
+        let is_alone = tree.nodes[node.children[0]].children.is_empty() && xml.driver.passes_again;
+        if !is_alone {
+            let message = format!("`{}` is rounded up to whole ticks, which may let `{}` expire", timer.label, node.label);
+            scope.warn(timer.place.error(message).hint("choose a `dt` that divides it"));
+        }
+    }
 }
 
 /// Each node's tick holds code that halts all below it, and halting a TryCatch can tick a child.
@@ -117,13 +139,16 @@ impl<'a> Binding<'a, '_> {
 
     fn push(&mut self, node: &Instance<'a>, children: Vec<NodeId>) -> Result<()> {
         let (element, expanded) = (node.element, self.entries.expanded);
-        let mut ports = Ports { entries: &mut self.entries, node, clock: self.clock };
+        let mut ports = Ports { entries: &mut self.entries, node, clock: self.clock, checks: Vec::new() };
         let (rule, label) = match (node.role, leaf_for(element, self.leaves)) {
             (Role::Builtin(builtin), _) => (ports.rule(builtin)?, element.label(Some(builtin))),
             (Role::Leaf, Some(leaf)) => (XmlRule::Leaf(ports.leaf(leaf)?), leaf.name.to_string()),
             _ => (XmlRule::SubTree, format!("SubTree({})", element.id)),
         };
-        let xml = XmlNode { rule, hooks: ports.hooks()?, driver: expanded.form.driver };
+        let specs = if let Role::Builtin(builtin) = node.role { builtin.ports } else { &[] };
+        let lead = specs.iter().find(|port| port.kind == PortKind::Millis).map_or(Ok(0.0), |port| ports.lead(port.name))?;
+        let (hooks, driver) = (ports.hooks()?, expanded.form.driver);
+        let xml = XmlNode { rule, hooks, driver, checks: ports.checks, lead, records: Vec::new() };
         let name = element.name.clone().filter(|name| *name != label && name != element.id.text());
         self.nodes.push(TreeNode {
             kind: Kind::Xml(Box::new(xml)),
@@ -141,13 +166,13 @@ impl Ports<'_, '_, '_> {
         let mut scripts: [Option<Script>; 8] = Default::default();
         for (at, name) in HOOKS.into_iter().enumerate() {
             let code = self.node.element.port(name).filter(|code| !code.text().trim().is_empty());
-            scripts[at] = code.map(|code| self.entries.script(code, self.node.board, at < 4)).transpose()?;
+            scripts[at] = code.map(|code| self.entries.script(code, self.node, at < 4)).transpose()?;
         }
         let [failure_if, success_if, skip_if, only_while, on_success, on_failure, post, on_halted] = scripts;
         let overrides =
             [(failure_if, Returned::Failure), (success_if, Returned::Success), (skip_if, Returned::Skipped)];
         let writes = |scripts: &[&Option<Script>]| {
-            scripts.iter().copied().flatten().flat_map(|script| script.writes.clone()).collect()
+            scripts.iter().copied().flatten().flat_map(|script| script.effects.clone()).collect()
         };
         Ok(Hooks {
             written: self.node.element.conditions(),
@@ -178,31 +203,40 @@ impl Ports<'_, '_, '_> {
             Behavior::WhileDoElse => XmlRule::WhileDoElse,
             Behavior::Switch => {
                 let variable = self.value("variable")?;
-                let case = |position| self.value(port(position)).and_then(|case| self.entries.equal(&variable, &case));
+                let equality = if is_v4 { Equality::Case } else { Equality::Text };
+                let case = |position| {
+                    let (case, place) = (self.value(port(position))?, self.target(port(position))?.1);
+                    self.entries.equal(&variable, &case, equality, &place)
+                };
                 XmlRule::Switch((1..builtin.ports.len()).map(case).collect::<Result<_>>()?)
             }
             Behavior::TryCatch => XmlRule::TryCatch { catches_halt: self.flag("catch_on_halt")? },
             Behavior::Map(success, failure) => XmlRule::Map(success, failure),
             Behavior::Count(counted) => XmlRule::Count { counted, times: self.count(port(0))?, yields: is_v4 },
-            Behavior::Timeout => XmlRule::Timeout(self.duration("msec")?),
+            Behavior::Timeout if is_v4 => XmlRule::Timeout(self.duration("msec")?),
+            Behavior::Timeout => XmlRule::TimeoutV3(self.duration("msec")?),
             Behavior::Delay => XmlRule::Delay(self.duration("delay_msec")?),
             Behavior::Sleep => XmlRule::Sleep(self.duration("msec")?),
             Behavior::RunOnce => XmlRule::RunOnce { then_skips: self.flag("then_skip")? },
             Behavior::Precondition => {
                 XmlRule::Precondition { test: self.script("if", true)?, otherwise: self.status("else")? }
             }
-            Behavior::Loop => {
-                let items =
-                    self.queue("queue")?.into_iter().map(|item| self.write("value", item)).collect::<Result<_>>()?;
+            Behavior::Loop(kind) => {
+                // Only a string can be a literal there, and then the library writes nothing.
+                let is_lost = kind == PortKind::Text && super::in_braces(self.text("value")?.text()).is_none();
+                let items = self.queue("queue", kind)?;
+                let write = |item| if is_lost { Ok(Vec::new()) } else { self.write("value", item, Writer::Creates) };
+                let items = items.iter().map(write).collect::<Result<_>>()?;
                 XmlRule::Loop { items, if_empty: self.status("if_empty")? }
             }
             Behavior::SkipUnlessUpdated => self.updated(Returned::Skipped)?,
             Behavior::WaitValueUpdate => self.updated(Returned::Running)?,
             Behavior::WasEntryUpdated => self.updated(Returned::Failure)?,
-            Behavior::BlackboardCheck => {
+            Behavior::BlackboardCheck(kind) => {
+                let equality = if kind == PortKind::Text { Equality::Text } else { Equality::Number };
                 let (a, b) = (self.value("value_A")?, self.value("value_B")?);
                 XmlRule::BlackboardCheck {
-                    equal: self.entries.equal(&a, &b)?,
+                    equal: self.entries.equal(&a, &b, equality, self.node.element.id.place())?,
                     otherwise: self.status("return_on_mismatch")?,
                 }
             }
@@ -211,7 +245,9 @@ impl Ports<'_, '_, '_> {
             Behavior::SetBlackboard => {
                 self.require_bare_key("output_key")?;
                 let value = self.value("value")?;
-                XmlRule::Script(Script { writes: self.write("output_key", value)?, holds: Graph::TRUE })
+                let effects = self.write("output_key", &value, Writer::SetBlackboard)?;
+                let has_value = self.entries.is(&value.types, |each| *each != Type::Unset)?;
+                XmlRule::Copy { has_value, effects, fails: is_v4 }
             }
             Behavior::UnsetBlackboard => self.unset()?,
             Behavior::Always(status) => XmlRule::Script(Script::test(Graph::truth(status == Status::Success))),
@@ -219,8 +255,10 @@ impl Ports<'_, '_, '_> {
             Behavior::Nonblocking => XmlRule::Nonblocking,
             Behavior::Persistent => self.persistent()?,
             Behavior::Recovery => {
-                let is_count = |count: f64| (count.fract() == 0.0 && count >= 0.0).then_some(count);
-                XmlRule::Recovery { retries: self.setting("number_of_retries", "a whole number, 0 or more", is_count)? }
+                // The count is unsigned: version 4 cannot read a negative one and keeps 1, and in version 3 it wraps.
+                let negative = |count: f64| if is_v4 { 1.0 } else { count + f64::from(u32::MAX) + 1.0 };
+                let convert = |count: f64| (count.fract() == 0.0).then(|| if count < 0.0 { negative(count) } else { count });
+                XmlRule::Recovery { retries: self.setting("number_of_retries", "a whole number", convert)? }
             }
             Behavior::RoundRobin => XmlRule::RoundRobin { wraps: self.flag("wrap_around")? },
             Behavior::Rate => XmlRule::Rate(self.period("hz")?.value),
@@ -231,7 +269,7 @@ impl Ports<'_, '_, '_> {
     }
 
     fn updated(&mut self, otherwise: Returned) -> Result<XmlRule> {
-        Ok(XmlRule::Updated { variable: self.variable("entry", false)?, otherwise })
+        Ok(XmlRule::Updated { variable: self.variable("entry", false)?, is_set: self.is_set("entry")?, otherwise })
     }
 
     fn persistent(&mut self) -> Result<XmlRule> {
@@ -251,14 +289,16 @@ impl Ports<'_, '_, '_> {
     /// Removing an entry changes nothing that the model sees, unless it declares that entry.
     fn unset(&mut self) -> Result<XmlRule> {
         self.require_bare_key("key")?;
-        let key = self.entries.expanded.required(self.node, "key")?;
-        if let Target::Entry(entry) = self.entries.expanded.boards.key(self.node.board, key.text())
-            && let Some(name) = self.entries.declared(&entry, key.place())?
-        {
-            return Err(key.error(format!(
-                "`UnsetBlackboard` cannot be modelled here, since the model's `{name}` always has a value"
-            )));
+        let (text, expanded) = (self.text("key")?, self.entries.expanded);
+        let key = expanded.boards.entry(self.node.board, text.text());
+        let name = self.entries.declared(&key).filter(|_| expanded.is_own_entry(self.node, text.text()));
+        let Some(name) = name else { return Ok(XmlRule::Script(Script::test(Graph::TRUE))) };
+        if self.entries.is_written_by_leaves(&key) || self.entries.is_moved_by_plant(&key) {
+            let message = format!("`UnsetBlackboard` cannot be modelled here, since a leaf or the plant writes `{name}`");
+            return Err(text.error(message));
         }
-        Ok(XmlRule::Script(Script::test(Graph::TRUE)))
+        let code = self.entries.code(&Type::Unset);
+        let (record, code) = self.entries.record_write(&key, code);
+        Ok(XmlRule::Script(Script { effects: vec![Effect::Record(record, code)], holds: Graph::TRUE }))
     }
 }

@@ -22,7 +22,7 @@ pub enum Target {
 
 #[derive(Default)]
 struct Board {
-    remaps: IndexMap<String, Target>,
+    remaps: IndexMap<String, Key>,
     /// The blackboard with which `_autoremap` shares its keys.
     shares: Option<usize>,
 }
@@ -31,6 +31,8 @@ pub struct Blackboards {
     boards: Vec<Board>,
     /// A different name for each blackboard, from its SubTree node.
     names: IndexSet<String>,
+    /// The entries that a SubTree gives a literal, and whether a node writes each.
+    literals: IndexMap<Key, (Formula, bool)>,
 }
 
 /// The name in a model for any text: what cannot be part of a name becomes `_`.
@@ -48,6 +50,16 @@ pub fn in_braces(text: &str) -> Option<&str> {
     text.strip_prefix('$').unwrap_or(text).strip_prefix('{')?.strip_suffix('}').filter(|key| !key.is_empty())
 }
 
+/// By convention, enum values and constants are in capitals.
+pub fn is_constant_name(name: &str) -> bool {
+    name.len() > 1 && name.chars().any(char::is_uppercase) && !name.chars().any(char::is_lowercase)
+}
+
+/// The key that the text of the port `port` names, if it is no literal.
+pub fn port_key<'a>(port: &'a str, text: &'a str) -> Option<&'a str> {
+    in_braces(text).or((text == "=").then_some("=")).map(|key| if key == "=" { port } else { key })
+}
+
 /// The booleans that a port can spell.
 pub fn truth(text: &str) -> Option<bool> {
     match text.trim() {
@@ -59,29 +71,39 @@ pub fn truth(text: &str) -> Option<bool> {
 
 impl Blackboards {
     pub fn new() -> Self {
-        Self { boards: vec![Board::default()], names: IndexSet::from([String::new()]) }
+        Self { boards: vec![Board::default()], names: IndexSet::from([String::new()]), literals: IndexMap::new() }
     }
 
-    pub fn key(&self, mut board: usize, name: &str) -> Target {
+    pub fn entry(&self, mut board: usize, name: &str) -> Key {
         if let Some(global) = name.strip_prefix('@') {
-            return Target::Entry(Key { board: 0, name: global.to_owned() });
+            return Key { board: 0, name: global.to_owned() };
         }
         loop {
             let Board { remaps, shares } = &self.boards[board];
             match (remaps.get(name), shares) {
-                (Some(target), _) => return target.clone(),
+                (Some(key), _) => return key.clone(),
                 (None, Some(parent)) if !name.starts_with('_') => board = *parent,
-                _ => return Target::Entry(Key { board, name: name.to_owned() }),
+                _ => return Key { board, name: name.to_owned() },
             }
         }
     }
 
-    /// What the text of the port `port` stands for.
-    pub fn port(&self, board: usize, port: &str, text: &Formula) -> Target {
-        match in_braces(text.text()).or((text.text() == "=").then_some("=")) {
-            Some(key) => self.key(board, if key == "=" { port } else { key }),
-            None => Target::Literal(text.clone()),
+    /// The entry, or the literal that it always holds.
+    pub fn key(&self, board: usize, name: &str) -> Target {
+        let key = self.entry(board, name);
+        match self.literals.get(&key) {
+            Some((text, false)) => Target::Literal(text.clone()),
+            _ => Target::Entry(key),
         }
+    }
+
+    /// The literal that a SubTree gives an entry at the start.
+    pub fn literal(&self, key: &Key) -> Option<&Formula> {
+        self.literals.get(key).map(|literal| &literal.0)
+    }
+
+    pub fn note_write(&mut self, key: &Key) {
+        self.literals.entry(key.clone()).and_modify(|literal| literal.1 = true);
     }
 
     /// The name by which a model tells a subtree's own entry from others with the same key.
@@ -109,11 +131,16 @@ impl Blackboards {
         let shares = is_set(if version == Version::V3 { "__autoremap" } else { "_autoremap" }).then_some(parent);
         let given = subtree.ports.iter().map(|port| (port.name.text(), &port.value));
         let ports = defaults.iter().copied().filter(|_| shares.is_none()).chain(given);
-        let remap = |(name, value): (&str, &Formula)| match is_old_form {
-            true => (name.to_owned(), self.key(parent, in_braces(value.text()).unwrap_or(value.text()))),
-            false => (name.to_owned(), self.port(parent, name, value)),
-        };
-        let remaps = ports.filter(|port| !port.0.starts_with('_')).map(remap).collect();
+        let mut remaps = IndexMap::new();
+        for (name, value) in ports.filter(|port| !port.0.starts_with('_')) {
+            let own = Key { board: self.boards.len(), name: name.to_owned() };
+            // The old form takes its text for the key as it stands, braces and all.
+            let key = if is_old_form { Some(value.text()) } else { port_key(name, value.text()) };
+            if key.is_none() {
+                self.literals.insert(own.clone(), (value.clone(), false));
+            }
+            remaps.insert(name.to_owned(), key.map_or(own, |key| self.entry(parent, key)));
+        }
         let name = subtree.name.as_deref().unwrap_or(subtree.id.text());
         let mut numbered = std::iter::once(name.to_owned()).chain((2..).map(|count| format!("{name}_{count}")));
         numbered.find(|name| self.names.insert(name.clone()));

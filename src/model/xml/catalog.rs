@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use self::PortKind::{Entry, Flag, Number, Queue, Unused, Value};
+use self::PortKind::{Count, Entry, Flag, Millis, Output, Queue, Real, Text, Unused, Value};
 use super::Keeps;
 use crate::model::Status::{self, Failure, Success};
 
@@ -10,6 +10,16 @@ use crate::model::Status::{self, Failure, Success};
 pub enum Version {
     V3,
     V4,
+}
+
+impl Version {
+    pub fn number(self) -> u8 {
+        if self == Self::V3 { 3 } else { 4 }
+    }
+
+    pub fn other(self) -> Self {
+        if self == Self::V3 { Self::V4 } else { Self::V3 }
+    }
 }
 
 /// The Nav2 nodes that read something of the robot, which the model must supply.
@@ -44,11 +54,13 @@ pub enum Behavior {
     Delay,
     RunOnce,
     Precondition,
-    Loop,
+    /// Over items of this kind.
+    Loop(PortKind),
     SkipUnlessUpdated,
     WaitValueUpdate,
     WasEntryUpdated,
-    BlackboardCheck,
+    /// Compares values of this kind.
+    BlackboardCheck(PortKind),
     Sleep,
     Script,
     ScriptCondition,
@@ -68,8 +80,12 @@ pub enum Behavior {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PortKind {
-    /// A count, a duration or a rate.
-    Number,
+    /// An `int`.
+    Count,
+    /// An `unsigned` number of milliseconds.
+    Millis,
+    Real,
+    Text,
     Flag,
     Status,
     Script,
@@ -79,8 +95,29 @@ pub enum PortKind {
     Queue,
     /// The entry that the node writes or watches, with or without braces.
     Entry,
+    /// The entry that the node writes, in braces.
+    Output,
     /// Something that the model need not know.
     Unused,
+}
+
+impl PortKind {
+    pub fn is_number(self) -> bool {
+        matches!(self, Count | Millis | Real)
+    }
+
+    /// The C++ type of the port, if it has one that the library checks.
+    pub fn type_name(self) -> Option<&'static str> {
+        Some(match self {
+            Count => "int",
+            Millis => "unsigned",
+            Real => "double",
+            Text => "string",
+            Flag => "bool",
+            Self::Status => "NodeStatus",
+            _ => return None,
+        })
+    }
 }
 
 #[derive(Debug)]
@@ -98,6 +135,8 @@ pub struct Builtin {
     pub children: RangeInclusive<usize>,
     pub behavior: Behavior,
     pub ports: &'static [PortSpec],
+    /// Nav2's nodes go on with a default where they cannot read a port. The library's own throw.
+    pub is_nav2: bool,
 }
 
 impl Builtin {
@@ -107,6 +146,10 @@ impl Builtin {
 
     pub fn all(version: Version) -> impl Iterator<Item = &'static Self> {
         BUILTINS.iter().filter(move |builtin| builtin.only.is_none_or(|only| only == version))
+    }
+
+    pub fn id(&self) -> &'static str {
+        self.ids[0]
     }
 
     pub fn port(&self, name: &str) -> Option<&PortSpec> {
@@ -121,7 +164,19 @@ const fn node(
     behavior: Behavior,
     ports: &'static [PortSpec],
 ) -> Builtin {
-    Builtin { ids, only, children, behavior, ports }
+    Builtin { ids, only, children, behavior, ports, is_nav2: false }
+}
+
+const fn nav2(builtin: Builtin) -> Builtin {
+    Builtin { is_nav2: true, ..builtin }
+}
+
+const fn queue_loop(ids: &'static [&'static str], item: PortKind) -> Builtin {
+    node(ids, V4, ONE, Behavior::Loop(item), LOOP_PORTS)
+}
+
+const fn blackboard_check(ids: &'static [&'static str], compared: PortKind) -> Builtin {
+    node(ids, V3, ONE, Behavior::BlackboardCheck(compared), CHECK_PORTS)
 }
 
 const fn port(name: &'static str, kind: PortKind) -> PortSpec {
@@ -147,10 +202,15 @@ const NONE: RangeInclusive<usize> = 0..=0;
 const ONE: RangeInclusive<usize> = 1..=1;
 const MANY: RangeInclusive<usize> = 1..=usize::MAX;
 
+const LOOP_PORTS: &[PortSpec] =
+    &[port("queue", Queue), optional("value", Output, ""), optional("if_empty", PortKind::Status, "SUCCESS")];
+const CHECK_PORTS: &[PortSpec] =
+    &[port("value_A", Value), port("value_B", Value), optional("return_on_mismatch", PortKind::Status, "FAILURE")];
+
 #[rustfmt::skip]
 const SWITCH_PORTS: &[PortSpec] = &[
-    port("variable", Value), port("case_1", Value), port("case_2", Value), port("case_3", Value),
-    port("case_4", Value), port("case_5", Value), port("case_6", Value),
+    port("variable", Text), port("case_1", Text), port("case_2", Text), port("case_3", Text),
+    port("case_4", Text), port("case_5", Text), port("case_6", Text),
 ];
 
 #[rustfmt::skip]
@@ -164,10 +224,10 @@ static BUILTINS: &[Builtin] = &[
     node(&["ReactiveSequence"], BOTH, MANY, Behavior::Reactive(Success), &[]),
     node(&["ReactiveFallback"], BOTH, MANY, Behavior::Reactive(Failure), &[]),
     node(&["Parallel"], V4, MANY, Behavior::Parallel,
-        &[optional("success_count", Number, "-1"), optional("failure_count", Number, "1")]),
+        &[optional("success_count", Count, "-1"), optional("failure_count", Count, "1")]),
     node(&["Parallel"], V3, MANY, Behavior::Parallel,
-        &[port("success_threshold", Number), optional("failure_threshold", Number, "1")]),
-    node(&["ParallelAll"], V4, MANY, Behavior::ParallelAll, &[optional("max_failures", Number, "1")]),
+        &[port("success_threshold", Count), optional("failure_threshold", Count, "1")]),
+    node(&["ParallelAll"], V4, MANY, Behavior::ParallelAll, &[optional("max_failures", Count, "1")]),
     node(&["IfThenElse"], BOTH, 2..=3, Behavior::IfThenElse, &[]),
     node(&["WhileDoElse"], V4, 2..=3, Behavior::WhileDoElse, &[]),
     node(&["WhileDoElse"], V3, 3..=3, Behavior::WhileDoElse, &[]),
@@ -179,51 +239,50 @@ static BUILTINS: &[Builtin] = &[
     node(&["ForceSuccess"], BOTH, ONE, Behavior::Map(Success, Success), &[]),
     node(&["ForceFailure"], BOTH, ONE, Behavior::Map(Failure, Failure), &[]),
     node(&["KeepRunningUntilFailure"], BOTH, ONE, Behavior::Map(Status::Running, Failure), &[]),
-    node(&["Repeat"], BOTH, ONE, Behavior::Count(Success), &[port("num_cycles", Number)]),
-    node(&["RetryUntilSuccessful"], BOTH, ONE, Behavior::Count(Failure), &[port("num_attempts", Number)]),
-    node(&["RetryUntilSuccesful"], V3, ONE, Behavior::Count(Failure), &[port("num_attempts", Number)]),
-    node(&["Timeout"], BOTH, ONE, Behavior::Timeout, &[port("msec", Number)]),
-    node(&["Delay"], BOTH, ONE, Behavior::Delay, &[port("delay_msec", Number)]),
+    node(&["Repeat"], BOTH, ONE, Behavior::Count(Success), &[port("num_cycles", Count)]),
+    node(&["RetryUntilSuccessful"], BOTH, ONE, Behavior::Count(Failure), &[port("num_attempts", Count)]),
+    node(&["RetryUntilSuccesful"], V3, ONE, Behavior::Count(Failure), &[port("num_attempts", Count)]),
+    node(&["Timeout"], BOTH, ONE, Behavior::Timeout, &[port("msec", Millis)]),
+    node(&["Delay"], BOTH, ONE, Behavior::Delay, &[port("delay_msec", Millis)]),
     node(&["RunOnce"], V4, ONE, Behavior::RunOnce, &[optional("then_skip", Flag, "true")]),
     node(&["Precondition"], V4, ONE, Behavior::Precondition,
         &[port("if", PortKind::Script), optional("else", PortKind::Status, "FAILURE")]),
-    node(&["LoopInt", "LoopBool", "LoopDouble", "LoopString"], V4, ONE, Behavior::Loop,
-        &[port("queue", Queue), optional("value", Entry, ""), optional("if_empty", PortKind::Status, "SUCCESS")]),
+    queue_loop(&["LoopInt"], Count), queue_loop(&["LoopBool"], Flag),
+    queue_loop(&["LoopDouble"], Real), queue_loop(&["LoopString"], Text),
     node(&["SkipUnlessUpdated"], V4, ONE, Behavior::SkipUnlessUpdated, &[port("entry", Entry)]),
     node(&["WaitValueUpdate"], V4, ONE, Behavior::WaitValueUpdate, &[port("entry", Entry)]),
-    node(&["BlackboardCheckInt", "BlackboardCheckDouble", "BlackboardCheckString", "BlackboardCheckBool"],
-        V3, ONE, Behavior::BlackboardCheck,
-        &[port("value_A", Value), port("value_B", Value), optional("return_on_mismatch", PortKind::Status, "FAILURE")]),
+    blackboard_check(&["BlackboardCheckInt"], Count), blackboard_check(&["BlackboardCheckBool"], Flag),
+    blackboard_check(&["BlackboardCheckDouble"], Real), blackboard_check(&["BlackboardCheckString"], Text),
 
     node(&["AlwaysSuccess"], BOTH, NONE, Behavior::Always(Success), &[]),
     node(&["AlwaysFailure"], BOTH, NONE, Behavior::Always(Failure), &[]),
     node(&["SetBlackboard"], BOTH, NONE, Behavior::SetBlackboard, &[port("output_key", Entry), port("value", Value)]),
     node(&["UnsetBlackboard"], V4, NONE, Behavior::UnsetBlackboard, &[port("key", Unused)]),
     node(&["WasEntryUpdated"], V4, NONE, Behavior::WasEntryUpdated, &[port("entry", Entry)]),
-    node(&["Sleep"], V4, NONE, Behavior::Sleep, &[port("msec", Number)]),
+    node(&["Sleep"], V4, NONE, Behavior::Sleep, &[port("msec", Millis)]),
     node(&["Script"], V4, NONE, Behavior::Script, &[port("code", PortKind::Script)]),
     node(&["ScriptCondition"], V4, NONE, Behavior::ScriptCondition, &[port("code", PortKind::Script)]),
 
-    node(&["PipelineSequence"], BOTH, MANY, Behavior::Pipeline, &[]),
-    node(&["NonblockingSequence"], V4, MANY, Behavior::Nonblocking, &[]),
-    node(&["PersistentSequence"], V4, MANY, Behavior::Persistent, &[port("current_child_idx", Entry)]),
-    node(&["RecoveryNode"], BOTH, 2..=2, Behavior::Recovery, &[optional("number_of_retries", Number, "1")]),
-    node(&["RoundRobin"], V4, MANY, Behavior::RoundRobin, &[optional("wrap_around", Flag, "false")]),
+    nav2(node(&["PipelineSequence"], BOTH, MANY, Behavior::Pipeline, &[])),
+    nav2(node(&["NonblockingSequence"], V4, MANY, Behavior::Nonblocking, &[])),
+    nav2(node(&["PersistentSequence"], V4, MANY, Behavior::Persistent, &[port("current_child_idx", Entry)])),
+    nav2(node(&["RecoveryNode"], BOTH, 2..=2, Behavior::Recovery, &[optional("number_of_retries", Count, "1")])),
+    nav2(node(&["RoundRobin"], V4, MANY, Behavior::RoundRobin, &[optional("wrap_around", Flag, "false")])),
     // Every Nav2 release on v3 wraps.
-    node(&["RoundRobin"], V3, MANY, Behavior::RoundRobin, &[optional("wrap_around", Flag, "true")]),
-    node(&["RateController"], BOTH, ONE, Behavior::Rate, &[optional("hz", Number, "10")]),
-    node(&["SingleTrigger"], BOTH, ONE, Behavior::SingleTrigger, &[]),
-    node(&["GoalUpdater"], BOTH, ONE, Behavior::GoalUpdater,
-        &[port("input_goal", Unused), port("output_goal", Unused), port("input_goals", Unused), port("output_goals", Unused)]),
-    node(&["DistanceController"], BOTH, ONE, Behavior::Gate(GateKind::Distance),
-        &[optional("distance", Number, "1"), port("global_frame", Unused), port("robot_base_frame", Unused)]),
-    node(&["GoalUpdatedController"], BOTH, ONE, Behavior::Gate(GateKind::GoalUpdated),
-        &[port("goal", Unused), port("goals", Unused)]),
-    node(&["PathLongerOnApproach"], BOTH, ONE, Behavior::Gate(GateKind::PathLonger),
-        &[optional("prox_len", Number, "3"), optional("length_factor", Number, "2"), port("path", Unused)]),
-    node(&["PauseResumeController"], V4, 1..=4, Behavior::Gate(GateKind::PauseResume),
-        &[port("pause_service_name", Unused), port("resume_service_name", Unused)]),
-    node(&["SpeedController"], BOTH, ONE, Behavior::Gate(GateKind::Speed),
-        &[optional("min_rate", Number, "0.1"), optional("max_rate", Number, "1"), optional("min_speed", Number, "0"),
-          optional("max_speed", Number, "0.5"), port("filter_duration", Unused), port("goal", Unused), port("goals", Unused)]),
+    nav2(node(&["RoundRobin"], V3, MANY, Behavior::RoundRobin, &[optional("wrap_around", Flag, "true")])),
+    nav2(node(&["RateController"], BOTH, ONE, Behavior::Rate, &[optional("hz", Real, "10")])),
+    nav2(node(&["SingleTrigger"], BOTH, ONE, Behavior::SingleTrigger, &[])),
+    nav2(node(&["GoalUpdater"], BOTH, ONE, Behavior::GoalUpdater,
+        &[port("input_goal", Unused), port("output_goal", Unused), port("input_goals", Unused), port("output_goals", Unused)])),
+    nav2(node(&["DistanceController"], BOTH, ONE, Behavior::Gate(GateKind::Distance),
+        &[optional("distance", Real, "1"), port("global_frame", Unused), port("robot_base_frame", Unused)])),
+    nav2(node(&["GoalUpdatedController"], BOTH, ONE, Behavior::Gate(GateKind::GoalUpdated),
+        &[port("goal", Unused), port("goals", Unused)])),
+    nav2(node(&["PathLongerOnApproach"], BOTH, ONE, Behavior::Gate(GateKind::PathLonger),
+        &[optional("prox_len", Real, "3"), optional("length_factor", Real, "2"), port("path", Unused)])),
+    nav2(node(&["PauseResumeController"], V4, 1..=4, Behavior::Gate(GateKind::PauseResume),
+        &[port("pause_service_name", Unused), port("resume_service_name", Unused)])),
+    nav2(node(&["SpeedController"], BOTH, ONE, Behavior::Gate(GateKind::Speed),
+        &[optional("min_rate", Real, "0.1"), optional("max_rate", Real, "1"), optional("min_speed", Real, "0"),
+          optional("max_speed", Real, "0.5"), port("filter_duration", Unused), port("goal", Unused), port("goals", Unused)])),
 ];

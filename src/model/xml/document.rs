@@ -26,6 +26,8 @@ pub struct Element {
     /// The node's type, or the tree that a SubTree names.
     pub id: Formula,
     pub name: Option<String>,
+    /// An `ID` on a tag that is itself the node's type.
+    pub stray_id: Option<Formula>,
     /// Every attribute but `ID` and `name`.
     pub ports: Vec<Port>,
     pub children: Vec<Element>,
@@ -43,9 +45,7 @@ impl Element {
     /// The ID, with the ports that tell what a built-in node does, as in `Repeat(3)`.
     pub fn label(&self, builtin: Option<&Builtin>) -> String {
         const LONGEST: usize = 40;
-        let is_telling = |kind| {
-            matches!(kind, PortKind::Number | PortKind::Script | PortKind::Entry | PortKind::Value | PortKind::Queue)
-        };
+        let is_telling = |kind| !matches!(kind, PortKind::Flag | PortKind::Status | PortKind::Unused);
         let ports = builtin.into_iter().flat_map(|builtin| builtin.ports).filter(|port| is_telling(port.kind));
         let values: Vec<String> =
             ports.filter_map(|port| self.port(port.name)).map(in_one_line).filter(|value| !value.is_empty()).collect();
@@ -109,6 +109,8 @@ pub struct Document {
     /// The root node of each tree.
     pub trees: IndexMap<String, Element>,
     pub models: IndexMap<String, NodeModel>,
+    /// What version 4 refuses in the files' outer elements.
+    pub refusals: Vec<Error>,
 }
 
 /// How large a tree is with its subtrees filled in.
@@ -119,20 +121,31 @@ struct Size {
 }
 
 impl Document {
-    /// The declared version. Without one it is v3, which had no such attribute, unless a node exists only in v4.
+    /// The declared version. Without one it is v3, which had no such attribute, unless the nodes speak for v4.
     pub fn version(&self) -> Version {
-        let guess = || if self.elements().any(|element| self.needs_v4(element)) { Version::V4 } else { Version::V3 };
-        self.format.unwrap_or_else(guess)
+        let any = |test: &dyn Fn(&Element) -> bool| self.elements().any(test);
+        let has_braces = |element: &Element| {
+            element.tag == "SubTree" && element.ports.iter().any(|port| port.value.text().starts_with('{'))
+        };
+        self.format.unwrap_or_else(|| {
+            // Braces in a SubTree are legal in both, so they decide only where nothing else does.
+            let is_v4 = any(&|element| self.needs(element, Version::V4))
+                || (any(&has_braces) && !any(&|element| self.needs(element, Version::V3)));
+            if is_v4 { Version::V4 } else { Version::V3 }
+        })
     }
 
-    fn needs_v4(&self, element: &Element) -> bool {
-        let id = element.id.text();
-        let is_new = Builtin::find(id, Version::V3).is_none() && Builtin::find(id, Version::V4).is_some();
-        let has_braces = || element.ports.iter().any(|port| port.value.text().starts_with('{'));
-        HOOKS.iter().chain(&["_autoremap"]).any(|name| element.port(name).is_some())
-            || (is_new && !element.has_subtree_tag() && !self.models.contains_key(id))
-            || (id == "Parallel" && element.port("success_threshold").is_none())
-            || (element.tag == "SubTree" && has_braces())
+    /// Whether only this version can read the element.
+    fn needs(&self, element: &Element, version: Version) -> bool {
+        let (id, has) = (element.id.text(), |name: &&str| element.port(name).is_some());
+        let is_its_node = Builtin::find(id, version.other()).is_none() && Builtin::find(id, version).is_some();
+        let has_its_attribute = match version {
+            Version::V3 => element.tag == "SubTreePlus" || ["__shared_blackboard", "__autoremap"].iter().any(has),
+            Version::V4 => HOOKS.iter().chain(&["_autoremap"]).any(has),
+        };
+        has_its_attribute
+            || (is_its_node && !element.has_subtree_tag() && !self.models.contains_key(id))
+            || (id == "Parallel" && has(&"success_threshold") == (version == Version::V3))
     }
 
     /// Every node of every tree.

@@ -1,7 +1,10 @@
 //! A tree with its subtrees filled in and its nodes recognised. This needs no model.
 
-use super::blackboard::{Blackboards, in_braces};
+use rustc_hash::FxHashMap;
+
+use super::blackboard::{Blackboards, port_key};
 use super::catalog::Builtin;
+use super::survey::Survey;
 use super::{Element, HOOKS, PortKind, Target, Version, XmlForm};
 use crate::error::{Error, Result};
 use crate::expr::Formula;
@@ -21,10 +24,20 @@ pub struct Instance<'a> {
     pub element: &'a Element,
     pub role: Role,
     pub board: usize,
+    /// Its position among all nodes of the tree, each before its children.
+    pub index: usize,
+    /// Which use of its ID it is, counted from 1.
+    pub ordinal: usize,
     pub children: Vec<Instance<'a>>,
 }
 
 impl Instance<'_> {
+    /// The names by which a model's `defaults` and `gates` may refer to it, the more specific first.
+    pub fn names(&self) -> Vec<String> {
+        let numbered = format!("{}#{}", self.element.id, self.ordinal);
+        [numbered].into_iter().chain(self.element.names().map(str::to_owned)).collect()
+    }
+
     /// This node and all under it, each before its children.
     pub fn all(&self) -> Vec<&Self> {
         let (mut found, mut waiting) = (Vec::new(), vec![self]);
@@ -39,14 +52,34 @@ impl Instance<'_> {
 pub struct Expanded<'a> {
     pub form: &'a XmlForm,
     pub boards: Blackboards,
+    pub survey: Survey<'a>,
+    /// What is wrong with single nodes. Each such node stands as a custom one.
+    pub errors: Vec<Error>,
+    /// How many nodes there are so far, in all and of each ID.
+    counts: (usize, FxHashMap<&'a str, usize>),
 }
 
 impl<'a> Expanded<'a> {
     /// The blackboards of the form's tree, and its root.
     pub fn of(form: &'a XmlForm) -> Result<(Self, Instance<'a>)> {
-        let mut expanded = Self { form, boards: Blackboards::new() };
+        let (expanded, root) = Self::despite_errors(form)?;
+        match expanded.errors.first() {
+            Some(error) => Err(error.clone()),
+            None => Ok((expanded, root)),
+        }
+    }
+
+    pub fn despite_errors(form: &'a XmlForm) -> Result<(Self, Instance<'a>)> {
+        let (survey, errors, counts) = Default::default();
+        let mut expanded = Self { form, boards: Blackboards::new(), survey, errors, counts };
         expanded.check_form()?;
-        let root = expanded.instance(form.document.choose(form.id.as_ref(), &form.place)?, 0)?;
+        let root = expanded.instance(form.document.choose(form.id.as_ref(), &form.place)?, 0);
+        expanded.survey = Survey::of(&expanded, &root);
+        for (key, accesses) in &expanded.survey.entries {
+            if accesses.iter().any(|access| access.changes()) {
+                expanded.boards.note_write(key);
+            }
+        }
         Ok((expanded, root))
     }
 
@@ -54,12 +87,12 @@ impl<'a> Expanded<'a> {
         Builtin::all(self.form.version).flat_map(|builtin| builtin.ids.iter().copied())
     }
 
-    fn alias(&self, id: &str) -> Option<&'a Formula> {
+    pub fn alias(&self, id: &str) -> Option<&'a Formula> {
         self.form.aliases.iter().find(|alias| alias.0.text() == id).map(|alias| &alias.1)
     }
 
     pub fn builtin(&self, id: &str) -> Option<&'static Builtin> {
-        Builtin::find(self.alias(id).map_or(id, Formula::text), self.form.version)
+        Builtin::find(self.alias(id).map_or(id, |like| like.text().trim_end_matches('?')), self.form.version)
     }
 
     /// Refuses options that name no node or port.
@@ -73,7 +106,11 @@ impl<'a> Expanded<'a> {
         let known: indexmap::IndexSet<&str> =
             document.elements().flat_map(Element::names).chain(self.builtin_ids()).collect();
         let mut named = defaults.iter().map(|each| &each.0).chain(gates.iter().map(|each| &each.0));
-        if let Some(node) = named.find(|node| !known.contains(node.text())) {
+        let is_known = |name: &str| {
+            let numbered = name.rsplit_once('#').filter(|(_, count)| count.parse::<usize>().is_ok());
+            known.contains(name) || numbered.is_some_and(|(id, _)| known.contains(id))
+        };
+        if let Some(node) = named.find(|node| !is_known(node.text())) {
             return Err(node.error(format!("the file has no node `{node}`")).suggest(node.text(), known));
         }
         for (node, ports) in defaults {
@@ -84,26 +121,29 @@ impl<'a> Expanded<'a> {
         Ok(())
     }
 
-    fn instance(&mut self, element: &'a Element, board: usize) -> Result<Instance<'a>> {
+    fn instance(&mut self, element: &'a Element, board: usize) -> Instance<'a> {
         let form = self.form;
         if let Some(hook) = HOOKS.iter().find_map(|hook| element.port(hook)).filter(|_| form.version == Version::V3) {
-            return Err(hook.error("BehaviorTree.CPP 3 has no pre- or postconditions"));
+            self.errors.push(hook.error("BehaviorTree.CPP 3 has no pre- or postconditions"));
         }
+        let ordinal = *self.counts.1.entry(element.id.text()).and_modify(|count| *count += 1).or_insert(1);
+        let mut node = Instance { element, role: Role::SubTree, board, index: self.counts.0, ordinal, children: vec![] };
+        self.counts.0 += 1;
         if let Some(root) = form.document.subtree(element) {
-            let defaults: Vec<_> = self.defaults(element).collect();
+            let defaults = self.defaults(&node);
             let inner = self.boards.enter(board, element, form.version, &defaults);
-            return Ok(Instance { element, role: Role::SubTree, board, children: vec![self.instance(root, inner)?] });
+            node.children.push(self.instance(root, inner));
+            return node;
         }
-        let role = match self.builtin(element.id.text()).filter(|_| !element.has_subtree_tag()) {
-            Some(builtin) => {
-                self.check_builtin(element, builtin)?;
-                Role::Builtin(builtin)
-            }
+        let builtin = self.builtin(element.id.text()).filter(|_| !element.has_subtree_tag());
+        let checked = builtin.map(|builtin| self.check_builtin(element, builtin).map(|()| builtin));
+        node.role = match checked.and_then(|checked| checked.map_err(|error| self.errors.push(error)).ok()) {
+            Some(builtin) => Role::Builtin(builtin),
             None if element.children.is_empty() => Role::Leaf,
             None => Role::Custom,
         };
-        let children = element.children.iter().map(|child| self.instance(child, board)).collect::<Result<_>>()?;
-        Ok(Instance { element, role, board, children })
+        node.children = element.children.iter().map(|child| self.instance(child, board)).collect();
+        node
     }
 
     fn check_builtin(&self, element: &Element, builtin: &Builtin) -> Result<()> {
@@ -129,17 +169,23 @@ impl<'a> Expanded<'a> {
     }
 
     /// The values of omitted ports, from `<TreeNodesModel>` and then from the model. A later one prevails.
-    fn defaults(&self, element: &'a Element) -> impl Iterator<Item = (&'a str, &'a Formula)> + use<'a> {
-        let (form, id) = (self.form, element.id.text());
+    fn defaults(&self, node: &Instance<'a>) -> Vec<(&'a str, &'a Formula)> {
+        let (form, id) = (self.form, node.element.id.text());
         let declared = form.document.models.get(id).filter(|_| Builtin::find(id, form.version).is_none());
         let declared = declared.into_iter().flat_map(|model| &model.ports);
-        let supplied = [Some(id), element.name.as_deref()]
-            .into_iter()
-            .flat_map(|name| form.defaults.iter().filter(move |each| Some(each.0.text()) == name))
+        let supplied = (node.names().into_iter().rev())
+            .flat_map(|name| form.defaults.iter().filter(move |each| each.0.text() == name))
             .flat_map(|each| &each.1);
         declared
             .filter_map(|port| Some((port.name.as_str(), port.default.as_ref()?)))
             .chain(supplied.map(|(name, value)| (name.text(), value)))
+            .collect()
+    }
+
+    /// The ports that the element or a default gives a text.
+    pub fn ports(&self, node: &Instance<'a>) -> indexmap::IndexMap<&'a str, &'a Formula> {
+        let given = node.element.ports.iter().map(|port| (port.name.text(), &port.value));
+        self.defaults(node).into_iter().chain(given.filter(|port| !port.1.text().is_empty())).collect()
     }
 
     /// The text of a port, or of its default. Groot writes an unset port as an empty one.
@@ -149,7 +195,7 @@ impl<'a> Expanded<'a> {
             Role::Builtin(builtin) => Some(Formula::located(builtin.port(port)?.default?, element.id.place().clone())),
             _ => None,
         };
-        let default = || self.defaults(element).filter(|each| each.0 == port).last().map(|each| each.1.clone());
+        let default = || self.defaults(node).into_iter().rfind(|each| each.0 == port).map(|each| each.1.clone());
         let given = element.port(port).cloned();
         given.clone().filter(|text| !text.text().is_empty()).or_else(default).or_else(built_in).or(given)
     }
@@ -162,19 +208,22 @@ impl<'a> Expanded<'a> {
         })
     }
 
-    /// What a port of a built-in node stands for. An empty key is no entry.
+    /// The key that a port names, if it is no literal. An empty key is no entry.
+    pub fn key_in<'t>(port: &'t str, kind: PortKind, text: &'t Formula) -> Option<&'t str> {
+        let may_be_bare = matches!(kind, PortKind::Entry | PortKind::Output) && !text.text().is_empty();
+        port_key(port, text.text()).or(may_be_bare.then(|| text.text()))
+    }
+
+    /// What a port stands for.
     pub fn target(&self, node: &Instance<'a>, port: &str, kind: PortKind, text: &Formula) -> Target {
-        let is_bare_key = kind == PortKind::Entry && !text.text().is_empty() && in_braces(text.text()).is_none();
-        if is_bare_key { self.boards.key(node.board, text.text()) } else { self.boards.port(node.board, port, text) }
+        Self::key_in(port, kind, text).map_or_else(|| Target::Literal(text.clone()), |key| self.boards.key(node.board, key))
     }
 
     /// The error for a [`Role::Custom`] node.
     pub fn unknown_node(&self, element: &Element) -> Error {
         let id = &element.id;
-        let (this, other, number) = match self.form.version {
-            Version::V3 => (3, Version::V4, 4),
-            Version::V4 => (4, Version::V3, 3),
-        };
+        let other = self.form.version.other();
+        let (this, number) = (self.form.version.number(), other.number());
         match Builtin::find(id.text(), other) {
             Some(_) => id
                 .error(format!(
@@ -183,7 +232,10 @@ impl<'a> Expanded<'a> {
                 .hint(format!("give the tree `version = {number}`, or `nodes.{id}` with the node that replaces it")),
             None => id
                 .error(format!("`{id}` is a custom node, so its rule is not known"))
-                .hint(format!("name the built-in node that it behaves like, as in nodes.{id} = \"Sequence\"")),
+                .hint(match self.near_miss(element) {
+                    Some(like) => format!("did you mean `{like}`? If it only behaves so, give nodes.{id} = \"{like}\""),
+                    None => format!("name the built-in node that it behaves like, as in nodes.{id} = \"Sequence\""),
+                }),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::catalog::Builtin;
 use super::ports::Ports;
-use super::{Gate, GateKind, PortKind};
+use super::{Gate, GateKind};
 use crate::error::Result;
 use crate::expr::{Binary, ExprId, Graph};
 use crate::model::Reads;
@@ -32,7 +32,7 @@ impl GateKind {
 impl Ports<'_, '_, '_> {
     pub fn gate(&mut self, kind: GateKind, builtin: &Builtin) -> Result<Gate> {
         let (id, gates) = (&self.node.element.id, &self.entries.expanded.form.gates);
-        let supplied = self.node.element.names().find_map(|name| gates.iter().find(|gate| gate.0.text() == name));
+        let supplied = self.node.names().into_iter().find_map(|name| gates.iter().find(|gate| gate.0.text() == name));
         let is_speed = kind == GateKind::Speed;
         let Some((_, form)) = supplied.filter(|(_, form)| if is_speed { &form.speed } else { &form.open }.is_some())
         else {
@@ -42,7 +42,7 @@ impl Ports<'_, '_, '_> {
                 .hint(format!("give the tree something like gates.{id} = {example}")));
         };
         let mut locals = Vec::new();
-        for port in builtin.ports.iter().filter(|port| port.kind == PortKind::Number) {
+        for port in builtin.ports.iter().filter(|port| port.kind.is_number()) {
             locals.push((port.name, self.expression(port.name)?.into()));
         }
         let scope = &mut *self.entries.scope;

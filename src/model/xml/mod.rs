@@ -6,25 +6,33 @@
 mod bind;
 mod blackboard;
 mod catalog;
+mod compare;
 mod document;
 mod entries;
 mod evaluate;
 mod expand;
+mod flaws;
 mod gates;
 mod leaves;
+mod near_misses;
 mod node;
 mod ports;
 pub mod script;
+mod survey;
+mod traits;
+mod types;
+mod values;
 
 use std::sync::Arc;
 
 pub use bind::bind;
-pub use blackboard::{Key, Target, in_braces, model_name, truth};
+pub use blackboard::{Key, Target, in_braces, is_constant_name, model_name, truth};
 pub use catalog::{Behavior, Builtin, GateKind, PortKind, Version};
 pub use document::{Direction, Document, Element, HOOKS, NodeModel, Port, PortModel};
 pub use expand::{Expanded, Instance, Role};
 pub use leaves::with_output_ports;
-pub use node::{Driver, Gate, Hooks, Keeps, Returned, Script, Setting, XmlNode, XmlRule};
+pub use node::{Driver, Effect, Gate, Hooks, Keeps, Returned, Script, Setting, XmlNode, XmlRule};
+pub use traits::Again;
 
 use super::leaf::Assignments;
 use crate::error::Place;
@@ -38,10 +46,12 @@ pub struct XmlForm {
     pub place: Place,
     pub id: Option<Formula>,
     pub version: Version,
+    /// Whether neither the file nor the model states the version.
+    pub guesses_version: bool,
     pub driver: Driver,
     /// The values of omitted ports, by node.
     pub defaults: Vec<(Formula, Assignments)>,
-    /// The built-in node that each custom one behaves like.
+    /// The built-in node that each custom one behaves like. A `?` after its name marks a guess.
     pub aliases: Assignments,
     pub gates: Vec<(Formula, GateForm)>,
 }
@@ -55,11 +65,18 @@ pub struct GateForm {
 }
 
 impl XmlForm {
+    /// Whether a text is the model's, not the tree file's.
+    pub fn is_in_model(&self, place: &Place) -> bool {
+        let source = &self.place.source;
+        Arc::ptr_eq(&place.source, source) && !Arc::ptr_eq(source, &self.document.place.source)
+    }
+
     /// The file's main tree, with nothing added.
     pub fn new(document: Arc<Document>) -> Self {
         let (defaults, aliases, gates) = Default::default();
         let (place, version) = (document.place.clone(), document.version());
         let driver = Driver { passes_again: true, loops: false };
-        Self { document, place, id: None, version, driver, defaults, aliases, gates }
+        let guesses_version = document.format.is_none();
+        Self { document, place, id: None, version, guesses_version, driver, defaults, aliases, gates }
     }
 }

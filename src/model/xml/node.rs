@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::GateKind;
-use crate::expr::ExprId;
+use crate::expr::{ExprId, Graph, Slot};
 use crate::model::leaf::Writes;
 use crate::model::{LeafUse, Scope, Status};
 
@@ -33,17 +33,38 @@ pub enum Keeps {
     OnFailureAndHalt,
 }
 
+/// One step of a script.
+#[derive(Clone, Debug)]
+pub enum Effect {
+    /// Writes a state variable, and with it the record of the entry's type.
+    Assign { variable: usize, value: ExprId, record: Option<(Slot, ExprId)> },
+    /// Writes a record alone.
+    Record(Slot, ExprId),
+    /// The library throws where this holds, for this reason.
+    Throw(ExprId, String),
+}
+
+impl Effect {
+    pub fn throw(condition: ExprId, reason: String) -> Option<Self> {
+        (condition != Graph::FALSE).then_some(Self::Throw(condition, reason))
+    }
+
+    pub fn variable(&self) -> Option<usize> {
+        if let Self::Assign { variable, .. } = self { Some(*variable) } else { None }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Script {
     /// In order: each sees those before it.
-    pub writes: Writes,
-    /// Whether the script's value is true, once the writes are done.
+    pub effects: Vec<Effect>,
+    /// Whether the script's value is true, once the effects are done.
     pub holds: ExprId,
 }
 
 impl Script {
     pub fn test(holds: ExprId) -> Self {
-        Self { writes: Vec::new(), holds }
+        Self { effects: Vec::new(), holds }
     }
 }
 
@@ -55,9 +76,9 @@ pub struct Hooks {
     /// `_failureIf`, `_successIf` and `_skipIf`, with what each returns.
     pub overrides: Vec<(Script, Returned)>,
     pub only_while: Option<Script>,
-    pub on_success: Writes,
-    pub on_failure: Writes,
-    pub on_halted: Writes,
+    pub on_success: Vec<Effect>,
+    pub on_failure: Vec<Effect>,
+    pub on_halted: Vec<Effect>,
 }
 
 impl Hooks {
@@ -90,10 +111,17 @@ pub enum XmlRule {
     Leaf(LeafUse),
     /// Success if it holds, else Failure.
     Script(Script),
+    /// SetBlackboard. Without a value it writes nothing, and in version 4 fails.
+    Copy {
+        has_value: ExprId,
+        effects: Vec<Effect>,
+        fails: bool,
+    },
     Sleep(ExprId),
     /// Ticks its child, or succeeds if it has none, once the variable has been written.
     Updated {
         variable: usize,
+        is_set: ExprId,
         otherwise: Returned,
     },
     Chain {
@@ -131,6 +159,7 @@ pub enum XmlRule {
         yields: bool,
     },
     Timeout(ExprId),
+    TimeoutV3(ExprId),
     Delay(ExprId),
     RunOnce {
         then_skips: bool,
@@ -141,7 +170,7 @@ pub enum XmlRule {
     },
     /// What each item of the queue assigns.
     Loop {
-        items: Vec<Writes>,
+        items: Vec<Vec<Effect>>,
         if_empty: Returned,
     },
     BlackboardCheck {
@@ -171,6 +200,12 @@ pub struct XmlNode {
     pub hooks: Hooks,
     /// Every node has it, since any node can serve as a root.
     pub driver: Driver,
+    /// What it throws at as it reads its ports.
+    pub checks: Vec<Effect>,
+    /// For a timer, the share of a tick by which it really expires before the tick that it is rounded up to.
+    pub lead: f64,
+    /// At the root, the records of entries' types that the tree must keep.
+    pub records: Vec<Slot>,
 }
 
 impl XmlNode {
@@ -178,52 +213,32 @@ impl XmlNode {
     pub fn affected(&self) -> Vec<usize> {
         let hooks = &self.hooks;
         let tests = hooks.overrides.iter().map(|each| &each.0).chain(&hooks.only_while);
-        let mut writes: Vec<&Writes> = tests.map(|test| &test.writes).collect();
-        writes.extend([&hooks.on_success, &hooks.on_failure, &hooks.on_halted]);
+        let mut effects: Vec<&Vec<Effect>> = tests.map(|test| &test.effects).collect();
+        effects.extend([&hooks.on_success, &hooks.on_failure, &hooks.on_halted]);
+        let mut own = Vec::new();
         match &self.rule {
-            XmlRule::Leaf(leaf) => writes.extend([&leaf.on_success, &leaf.on_failure, &leaf.on_start, &leaf.on_halt]),
-            XmlRule::Script(script) | XmlRule::Precondition { test: script, .. } => writes.push(&script.writes),
-            XmlRule::Loop { items, .. } => writes.extend(items),
-            XmlRule::Gate(gate) => writes.push(&gate.restart),
+            XmlRule::Leaf(leaf) => own.extend(leaf.affected()),
+            XmlRule::Script(script) | XmlRule::Precondition { test: script, .. } => effects.push(&script.effects),
+            XmlRule::Copy { effects: own, .. } => effects.push(own),
+            XmlRule::Loop { items, .. } => effects.extend(items),
+            XmlRule::Gate(gate) => own.extend(gate.restart.iter().map(|write| write.0)),
+            XmlRule::Persistent { variable } => own.push(*variable),
             _ => {}
         }
-        let index = if let XmlRule::Persistent { variable } = self.rule { Some(variable) } else { None };
-        writes.into_iter().flatten().map(|write| write.0).chain(index).collect()
+        effects.into_iter().flatten().filter_map(Effect::variable).chain(own).collect()
     }
 
     /// Whether what the node does depends on earlier ticks.
     pub fn has_memory(&self, scope: &Scope) -> bool {
-        let by_rule = match &self.rule {
-            XmlRule::Leaf(leaf) => leaf.has_memory(scope),
-            XmlRule::Script(_) | XmlRule::Reactive(_) | XmlRule::Map(..) | XmlRule::SubTree | XmlRule::GoalUpdater => {
-                false
-            }
-            _ => true,
-        };
-        by_rule || self.hooks.has_preconditions() || !self.hooks.on_halted.is_empty()
-    }
-
-    /// Whether the node can return Running even if no child does.
-    pub fn runs_by_itself(&self) -> bool {
-        match &self.rule {
-            XmlRule::Leaf(leaf) => leaf.may_run(),
-            XmlRule::Script(_) | XmlRule::Reactive(_) | XmlRule::SubTree => false,
-            XmlRule::Chain { yields, .. } => *yields,
-            XmlRule::Map(success, _) => *success == Status::Running,
-            _ => true,
-        }
+        self.rule.traits().remembers
+            || matches!(&self.rule, XmlRule::Leaf(leaf) if leaf.has_memory(scope))
+            || self.hooks.has_preconditions()
+            || !(self.hooks.on_halted.is_empty() && self.records.is_empty())
     }
 
     /// Whether the node can return Skipped even if no child does.
     pub fn skips_by_itself(&self) -> bool {
-        let by_rule = match self.rule {
-            XmlRule::RunOnce { then_skips } => then_skips,
-            XmlRule::Updated { otherwise, .. }
-            | XmlRule::Precondition { otherwise, .. }
-            | XmlRule::Loop { if_empty: otherwise, .. } => otherwise == Returned::Skipped,
-            _ => false,
-        };
-        by_rule
+        self.rule.traits().skips
             || self.hooks.only_while.is_some()
             || self.hooks.overrides.iter().any(|each| each.1 == Returned::Skipped)
     }

@@ -1,18 +1,22 @@
 //! Reads the ports of one node.
 
 use super::blackboard::in_braces;
-use super::entries::{Entries, Value};
-use super::{Instance, PortKind, Returned, Role, Script, Setting, Target};
+use super::entries::{Entries, Start};
+use super::survey::item_type;
+use super::types::{Type, Writer, leading_integer};
+use super::values::{Content, Operand};
+use super::{Effect, Expanded, Instance, PortKind, Returned, Role, Script, Setting, Target};
 use crate::error::{Place, Result};
 use crate::expr::{ExprId, Formula, Graph};
 use crate::limits;
-use crate::model::leaf::Writes;
 use crate::model::{Clock, Domain};
 
 pub struct Ports<'p, 'a, 's> {
     pub entries: &'p mut Entries<'a, 's>,
     pub node: &'p Instance<'a>,
     pub clock: Clock,
+    /// What the node throws at as it reads its ports.
+    pub checks: Vec<Effect>,
 }
 
 impl Ports<'_, '_, '_> {
@@ -20,30 +24,61 @@ impl Ports<'_, '_, '_> {
         &mut self.entries.scope.graph
     }
 
-    fn text(&self, port: &str) -> Result<Formula> {
+    pub fn text(&self, port: &str) -> Result<Formula> {
         self.entries.expanded.required(self.node, port)
     }
 
-    pub fn target(&self, port: &str) -> Result<(Target, Place)> {
+    fn kind(&self, port: &str) -> PortKind {
         let spec = if let Role::Builtin(builtin) = self.node.role { builtin.port(port) } else { None };
-        let (kind, text) = (spec.map_or(PortKind::Value, |spec| spec.kind), self.text(port)?);
-        Ok((self.entries.expanded.target(self.node, port, kind, &text), text.place().clone()))
+        spec.map_or(PortKind::Value, |spec| spec.kind)
     }
 
-    pub fn value(&mut self, port: &str) -> Result<Value> {
-        let (target, place) = self.target(port)?;
-        // In the model, as anywhere there, a constant expression may stand for a number.
-        let is_in_model = std::sync::Arc::ptr_eq(&place.source, &self.entries.expanded.form.place.source);
-        match self.entries.read(&target, &place)? {
-            Value::Text(text) if is_in_model => {
-                Ok(self.entries.scope.constant(&text).map_or(Value::Text(text), Value::Expression))
-            }
-            value => Ok(value),
+    pub fn target(&self, port: &str) -> Result<(Target, Place)> {
+        let text = self.text(port)?;
+        Ok((self.entries.expanded.target(self.node, port, self.kind(port), &text), text.place().clone()))
+    }
+
+    pub fn value(&mut self, port: &str) -> Result<Operand> {
+        let (text, kind, (target, place)) = (self.text(port)?, self.kind(port), self.target(port)?);
+        if Expanded::key_in(port, kind, &text).is_some() {
+            let survey = &self.entries.expanded.survey;
+            let is_written = matches!(&target, Target::Entry(key) if survey.is_written_before(self.node.index, key));
+            return self.entries.read(&target, &place, is_written);
         }
+        // In the model, as anywhere there, a constant expression may stand for a number.
+        if self.entries.expanded.form.is_in_model(&place) {
+            let literal = self.entries.literal(&text, Type::of_text(text.text()))?;
+            let constant = literal.is_always(&Type::Word).then(|| self.entries.scope.constant(&text).ok()).flatten();
+            return Ok(constant.map_or(literal, |id| Operand::new(id, Type::Unknown, false)));
+        }
+        self.literal(text.text(), kind, &place)
+    }
+
+    /// A text as a port of this kind reads it.
+    fn literal(&mut self, text: &str, kind: PortKind, place: &Place) -> Result<Operand> {
+        let is_integer = matches!(kind, PortKind::Count | PortKind::Millis);
+        let text = leading_integer(text, self.entries.expanded.form.version).filter(|_| is_integer).unwrap_or(text);
+        self.entries.literal(&Formula::located(text, place.clone()), Type::of_text(text))
+    }
+
+    /// The value of a port that the node needs. Where its entry is not set, the library's own nodes throw.
+    fn needed(&mut self, port: &str) -> Result<Operand> {
+        let (value, (target, place)) = (self.value(port)?, self.target(port)?);
+        let Target::Entry(key) = target else { return Ok(value) };
+        let (id, name) = (&self.node.element.id, &key.name);
+        if matches!(self.node.role, Role::Builtin(builtin) if !builtin.is_nav2) {
+            let is_unset = self.entries.is(&value.types, |each| *each == Type::Unset)?;
+            self.checks.extend(Effect::throw(is_unset, format!("`{name}`, which its port `{port}` reads, is not set")));
+        } else if value.is_always(&Type::Unset) {
+            let message = format!("`{id}` cannot read `{name}`, since nothing sets it on that blackboard");
+            self.entries.scope.warn(place.error(message).hint("remap it in the SubTree"));
+            return Ok(Operand::new(self.entries.declared_value(&key, &place)?, Type::Unknown, false));
+        }
+        Ok(value)
     }
 
     pub fn expression(&mut self, port: &str) -> Result<ExprId> {
-        self.value(port).and_then(|value| self.entries.expression(&value))
+        self.needed(port).and_then(|value| self.entries.expression(&value))
     }
 
     pub fn constant(&mut self, port: &str) -> Result<(ExprId, f64)> {
@@ -61,10 +96,10 @@ impl Ports<'_, '_, '_> {
     pub fn setting(&mut self, port: &str, wanted: &str, convert: impl Fn(f64) -> Option<f64>) -> Result<Setting> {
         let (id, place) = (&self.node.element.id, self.target(port)?.1);
         let refuse = |found: String| place.error(format!("`{port}` of `{id}` must be {wanted}, not {found}"));
-        let value = self.value(port)?;
-        let read = self.entries.number(&value).map_err(|error| match &value {
-            Value::Text(text) => refuse(format!("`{text}`")),
-            Value::Expression(_) => error,
+        let value = self.needed(port)?;
+        let read = self.entries.number(&value).map_err(|error| match &value.content {
+            Content::Word(text) => refuse(format!("`{text}`")),
+            Content::Expression(_) => error,
         })?;
         let cases: Vec<(ExprId, f64)> = match (self.graph().value(read), self.entries.domain(read)) {
             (Some(constant), _) => vec![(read, constant)],
@@ -105,6 +140,13 @@ impl Ports<'_, '_, '_> {
         Ok(self.setting(port, "0 or more milliseconds", convert)?.value)
     }
 
+    /// The share of a tick by which a constant duration ends before the tick that it is rounded up to.
+    pub fn lead(&mut self, port: &str) -> Result<f64> {
+        let value = self.value(port)?;
+        let msec = self.entries.number(&value).map(|id| self.graph().value(id))?;
+        Ok(msec.map(|msec| self.clock.ticks(msec / 1000.0)).map_or(0.0, |ticks| ticks.ceil() - ticks))
+    }
+
     /// A frequency as the ticks in its period.
     pub fn period(&mut self, port: &str) -> Result<Setting> {
         let clock = self.clock;
@@ -121,7 +163,7 @@ impl Ports<'_, '_, '_> {
     }
 
     pub fn script(&mut self, port: &str, is_tested: bool) -> Result<Script> {
-        self.entries.script(&self.text(port)?, self.node.board, is_tested)
+        self.entries.script(&self.text(port)?, self.node, is_tested)
     }
 
     pub fn variable(&mut self, port: &str, is_written: bool) -> Result<usize> {
@@ -130,13 +172,19 @@ impl Ports<'_, '_, '_> {
     }
 
     /// Assigns the entry that a port names, unless it is empty.
-    pub fn write(&mut self, port: &str, value: Value) -> Result<Writes> {
-        let (target, place) = self.target(port)?;
-        if self.text(port)?.text().is_empty() {
-            Ok(Vec::new())
-        } else {
-            Ok(vec![self.entries.write(&target, &place, value)?])
-        }
+    pub fn write(&mut self, port: &str, value: &Operand, by: Writer) -> Result<Vec<Effect>> {
+        let (Target::Entry(key), place) = self.target(port)? else { return Ok(Vec::new()) };
+        let is_written = self.entries.expanded.survey.is_written_before(self.node.index, &key);
+        self.entries.write(&key, &place, value, by, is_written)
+    }
+
+    /// Whether the entry that a port watches has been set.
+    pub fn is_set(&mut self, port: &str) -> Result<ExprId> {
+        let (Target::Entry(key), _) = self.target(port)? else { return Ok(Graph::TRUE) };
+        let (life, survey) = (self.entries.life(&key), &self.entries.expanded.survey);
+        let first = if life.start == Start::Created { Type::Unset } else { life.first };
+        let types = self.entries.types(&key, (!survey.is_written_before(self.node.index, &key)).then_some(&first));
+        self.entries.is(&types, |each| *each != Type::Unset)
     }
 
     /// Version 4 takes a key in braces for the entry that holds the key.
@@ -148,7 +196,7 @@ impl Ports<'_, '_, '_> {
             .hint(format!("to mean the entry `{key}` itself, write {port}=\"{key}\"")))
     }
 
-    pub fn queue(&mut self, port: &str) -> Result<Vec<Value>> {
+    pub fn queue(&mut self, port: &str, item: PortKind) -> Result<Vec<Operand>> {
         let (target, place) = self.target(port)?;
         let Target::Literal(text) = target else {
             let message = format!(
@@ -163,7 +211,11 @@ impl Ports<'_, '_, '_> {
                 place.error(format!("this queue has more than {} items, which is the limit", limits::DISCRETE_VALUES))
             );
         }
-        items.into_iter().map(|item| self.entries.literal(&Formula::located(item, place.clone()))).collect()
+        let typed = |text| {
+            let value = self.literal(text, item, &place)?;
+            Ok(if item == PortKind::Text { value } else { Operand { types: vec![(Graph::TRUE, item_type(item))], ..value } })
+        };
+        items.into_iter().map(typed).collect()
     }
 }
 

@@ -44,6 +44,8 @@ pub struct Statement {
     /// The name that is assigned. `x += 1` is read as `x = x + 1`.
     pub target: Option<Term>,
     pub value: Term,
+    /// Whether it assigns with `:=`, which needs no entry to exist.
+    pub creates: bool,
 }
 
 /// At least one statement.
@@ -147,7 +149,7 @@ impl Parser<'_> {
 
     fn statement(&mut self) -> Result<Statement> {
         let first = self.expression(0)?;
-        let Some((symbol, span)) = self.take(&ASSIGNMENTS) else { return Ok(Statement { target: None, value: first }) };
+        let Some((symbol, span)) = self.take(&ASSIGNMENTS) else { return Ok(Statement { target: None, value: first, creates: false }) };
         let mut value = self.expression(0)?;
         if !matches!(first.form, Form::Name(_)) {
             return Err(self.code.part(span).error("only a blackboard entry can be assigned"));
@@ -155,7 +157,7 @@ impl Parser<'_> {
         if !matches!(symbol, ":=" | "=") {
             value = self.join(Form::Operator(&symbol[..1]), vec![first.clone(), value], span)?;
         }
-        Ok(Statement { target: Some(first), value })
+        Ok(Statement { target: Some(first), value, creates: symbol == ":=" })
     }
 
     fn expression(&mut self, depth: usize) -> Result<Term> {

@@ -37,7 +37,8 @@ impl fmt::Display for Outline {
             let is_default =
                 self.trees.len() > 1 && self.model.as_ref().is_some_and(|model| model.default_tree == *name);
             let gap = if position == 0 { "" } else { "\n" };
-            writeln!(f, "{gap}tree {name}{}", if is_default { " (default)" } else { "" })?;
+            let version = self.versions.get(name).map(|version| format!(", BehaviorTree.CPP {version}"));
+            writeln!(f, "{gap}tree {name}{}{}", if is_default { " (default)" } else { "" }, version.unwrap_or_default())?;
             root.write(f, name, "  ", "  ")?;
         }
         Ok(())

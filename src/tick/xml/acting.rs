@@ -5,7 +5,6 @@ use indexmap::IndexMap;
 use super::Xml;
 use crate::expr::{Choice, Graph, Slot};
 use crate::model::NodeId;
-use crate::model::xml::{GateKind, XmlRule};
 use crate::tick::{Acting, Fault};
 
 /// The most earlier leaves that a clash is traced back to, which keeps the program small.
@@ -29,7 +28,7 @@ impl<'a> Xml<'_, 'a> {
         let (mut counts, mut is_concurrent) = (IndexMap::<&str, usize>::new(), false);
         for id in tree.under(tree.root).into_iter().rev() {
             walk.leaks[id] =
-                can_abandon(&self.xml(id).rule) || self.children(id).iter().any(|child| walk.leaks[*child]);
+                self.xml(id).rule.traits().abandons || self.children(id).iter().any(|child| walk.leaks[*child]);
             is_concurrent |= self.is_concurrent(id, &walk);
             self.moved(id).into_iter().for_each(|name| *counts.entry(name).or_default() += 1);
         }
@@ -49,11 +48,7 @@ impl<'a> Xml<'_, 'a> {
 
     /// Whether leaves under two of the node's children can be Running together.
     fn is_concurrent(&self, id: NodeId, walk: &Walk) -> bool {
-        use XmlRule::*;
-        let by_rule = matches!(
-            self.xml(id).rule,
-            Parallel { .. } | ParallelAll { .. } | ParallelV3 { .. } | Pipeline | Nonblocking | WhileDoElse
-        );
+        let by_rule = self.xml(id).rule.traits().is_concurrent;
         (by_rule || walk.leaks[id]) && self.children(id).iter().filter(|child| self.memory[**child].may_run).count() > 1
     }
 
@@ -100,15 +95,5 @@ impl<'a> Xml<'_, 'a> {
             self.tick.program.set(*slot, code);
             earlier.push(id);
         }
-    }
-}
-
-/// Whether a node can stop ticking a Running child without halting it, when something that it reads changes.
-fn can_abandon(rule: &XmlRule) -> bool {
-    match rule {
-        XmlRule::Count { times, .. } => times.least != times.greatest,
-        XmlRule::Persistent { .. } => true,
-        XmlRule::Gate(gate) => gate.kind == GateKind::PathLonger,
-        _ => false,
     }
 }

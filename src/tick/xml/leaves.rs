@@ -1,8 +1,8 @@
 //! The model's leaves, and the built-in ones that take no time.
 
 use super::{Exits, Part, Xml};
-use crate::expr::Graph;
-use crate::model::xml::{Returned, Script};
+use crate::expr::{ExprId, Graph};
+use crate::model::xml::{Effect, Returned, Script};
 use crate::model::{LeafUse, NodeId};
 use crate::tick::leaf::Past;
 
@@ -46,10 +46,20 @@ impl Xml<'_, '_> {
         self.conclude(id, Returned::Failure, exits);
     }
 
+    pub(super) fn copy(&mut self, id: NodeId, has_value: ExprId, effects: &[Effect], fails: bool, exits: Exits) {
+        self.when(has_value, |xml| {
+            xml.perform(id, effects);
+            xml.jump(exits.success);
+        });
+        self.conclude(id, if fails { Returned::Failure } else { Returned::Success }, exits);
+    }
+
     /// WasEntryUpdated, and the two decorators like it.
-    pub(super) fn updated(&mut self, id: NodeId, otherwise: Returned, exits: Exits) {
+    pub(super) fn updated(&mut self, id: NodeId, is_set: ExprId, otherwise: Returned, exits: Exits) {
+        let is_unset = self.graph().not(is_set);
         let (is_waiting, has_seen) = (self.is(id, Part::Busy, 0), self.is(id, Part::Done, 1));
         self.when(is_waiting, |xml| {
+            xml.when(is_unset, |xml| xml.conclude(id, otherwise, exits));
             xml.when(has_seen, |xml| xml.conclude(id, otherwise, exits));
             xml.set(id, Part::Done, 1);
         });

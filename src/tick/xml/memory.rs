@@ -9,7 +9,7 @@ use super::{Exits, Xml};
 use crate::eval::Label;
 use crate::expr::{Binary, ExprId, Graph, Slot};
 use crate::model::NodeId;
-use crate::model::xml::{GateKind, Keeps, XmlRule};
+use crate::model::xml::{Again, GateKind, Keeps, XmlRule};
 
 /// A stored status. Idle is 0, and nothing tells Success from Failure.
 const RUNNING: usize = 1;
@@ -66,7 +66,7 @@ impl Xml<'_, '_> {
             let (node, children) = (self.xml(id), self.children(id));
             let may_skip = node.skips_by_itself() || children.iter().any(|child| self.memory[*child].may_skip);
             let is_busy = |child: &NodeId| self.memory[*child].may_run || self.memory[*child].may_skip;
-            let may_run = node.runs_by_itself() || children.iter().any(is_busy);
+            let may_run = node.rule.traits().runs || children.iter().any(is_busy);
             self.memory[id] = Memory { may_run, may_skip, ..Memory::default() };
         }
         // Without memory a status says only which leaves act in this tick.
@@ -81,19 +81,17 @@ impl Xml<'_, '_> {
                     leaf.is_some_and(|leaf| leaf.may_latch() || leaf.minds_starting(&self.tick.model.0.scope));
                 self.memory[child].is_ticked_again = is_ticked_again;
                 self.memory[child].stays_finished =
-                    leaf_minds || (ticks_finished_children(rule) && self.minds_finishing(child));
+                    leaf_minds || (rule.traits().ticks_again != Again::None && self.minds_finishing(child));
             }
             let has_status = self.memory[id].may_run || self.memory[id].stays_finished;
             for (part, until) in has_status.then_some((Part::Status, Until::Idle)).into_iter().chain(self.parts(id)) {
                 let slot = if lasts { self.tick.new_memory() } else { self.counter() };
                 self.memory[id].parts.insert(part, (slot, until));
             }
-            match *rule {
-                XmlRule::Updated { variable, .. } => self.watchers.push((id, variable)),
-                XmlRule::Chain { yields, .. } | XmlRule::Count { yields, .. } => can_wake |= yields,
-                XmlRule::Sleep(_) | XmlRule::Timeout(_) | XmlRule::Delay(_) => can_wake = true,
-                _ => {}
+            if let XmlRule::Updated { variable, .. } = *rule {
+                self.watchers.push((id, variable));
             }
+            can_wake |= rule.traits().wakes;
         }
         self.wake_up = (heeds_wake_up && can_wake).then(|| self.tick.new_memory());
     }
@@ -101,25 +99,19 @@ impl Xml<'_, '_> {
     /// Whether the child at `position` in particular can be ticked after finishing, without a reset in between.
     fn ticks_again(&self, id: NodeId, position: usize) -> bool {
         let children = self.children(id);
-        match &self.xml(id).rule {
-            XmlRule::IfThenElse => position == 0 && children.len() == 2,
-            XmlRule::WhileDoElse => position == 0,
-            XmlRule::Pipeline => position + 1 < children.len(),
-            // Only a skipped child, which it does not count from tick to tick, lets it come round to a failed one.
-            XmlRule::RoundRobin { wraps } => *wraps && children.iter().any(|child| self.memory[*child].may_skip),
-            rule => ticks_finished_children(rule),
+        match self.xml(id).rule.traits().ticks_again {
+            Again::None | Again::Passed => false,
+            Again::First => position == 0,
+            Again::FirstOfTwo => position == 0 && children.len() == 2,
+            Again::AllButLast => position + 1 < children.len(),
+            Again::AfterSkip => children.iter().any(|child| self.memory[*child].may_skip),
+            Again::All => true,
         }
     }
 
     fn minds_finishing(&self, id: NodeId) -> bool {
-        let node = self.xml(id);
-        node.hooks.has_preconditions()
-            || match node.rule {
-                XmlRule::Chain { .. } | XmlRule::TryCatch { .. } | XmlRule::SubTree => self.memory[id].may_skip,
-                XmlRule::Sleep(_) | XmlRule::Loop { .. } | XmlRule::Rate(_) => true,
-                XmlRule::SingleTrigger | XmlRule::Gate(_) => true,
-                _ => false,
-            }
+        let (node, traits) = (self.xml(id), self.xml(id).rule.traits());
+        node.hooks.has_preconditions() || traits.minds_reset || (traits.minds_reset_if_skipped && self.memory[id].may_skip)
     }
 
     fn parts(&self, id: NodeId) -> Vec<(Part, Until)> {
@@ -157,6 +149,7 @@ impl Xml<'_, '_> {
             XmlRule::Sleep(_) | XmlRule::Delay(_) => vec![(Timer, Idle)],
             XmlRule::Rate(_) => vec![(Timer, entry)],
             XmlRule::Timeout(_) => vec![(Timer, Idle), (Done, Idle)],
+            XmlRule::TimeoutV3(_) => vec![(Timer, Never), (Done, Never)],
             XmlRule::RunOnce { .. } => vec![(Result(0), Never)],
             XmlRule::Precondition { .. } => vec![(Done, Never)],
             XmlRule::Updated { .. } => vec![(Done, Never), (Busy, Halted)],
@@ -248,17 +241,19 @@ impl Xml<'_, '_> {
     pub(super) fn reset(&mut self, id: NodeId) {
         let is_running = self.is_running(id);
         self.when(is_running, |xml| {
-            if matches!(xml.xml(id).rule, XmlRule::TryCatch { catches_halt: true }) {
-                xml.catch_halt(id);
-            }
-            if let XmlRule::Leaf(leaf) = &xml.xml(id).rule {
-                let ticks = xml.get(id, Part::Timer);
-                xml.tick.halt_leaf(id, leaf, ticks);
-                xml.note_writes(&leaf.on_halt);
+            match &xml.xml(id).rule {
+                XmlRule::TryCatch { catches_halt: true } => xml.catch_halt(id),
+                XmlRule::TimeoutV3(_) => xml.halt_timeout_v3(id),
+                XmlRule::Leaf(leaf) => {
+                    let ticks = xml.get(id, Part::Timer);
+                    xml.tick.halt_leaf(id, leaf, ticks);
+                    xml.note_writes(&leaf.on_halt);
+                }
+                _ => {}
             }
             xml.stop_children(id);
             xml.mark_idle(id);
-            xml.assign(id, &xml.xml(id).hooks.on_halted);
+            xml.perform(id, &xml.xml(id).hooks.on_halted);
         });
         if self.memory[id].stays_finished {
             self.mark_idle(id);
@@ -294,15 +289,5 @@ impl Xml<'_, '_> {
         self.end(id, from.success, to.success);
         self.end(id, from.failure, to.failure);
         self.end(id, from.skipped, to.skipped);
-    }
-}
-
-/// Whether a node can tick a child that has finished without resetting it first.
-fn ticks_finished_children(rule: &XmlRule) -> bool {
-    match rule {
-        XmlRule::IfThenElse | XmlRule::WhileDoElse | XmlRule::Pipeline | XmlRule::Nonblocking => true,
-        XmlRule::Persistent { .. } | XmlRule::RoundRobin { .. } => true,
-        XmlRule::Gate(gate) => gate.kind == GateKind::PauseResume,
-        _ => false,
     }
 }

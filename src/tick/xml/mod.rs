@@ -21,7 +21,7 @@ use super::{Acting, Fault, Stop, Tick};
 use crate::eval::Label;
 use crate::expr::{Binary, ExprId, Graph, Slot, SlotKind};
 use crate::limits;
-use crate::model::xml::{Returned, Script, XmlNode, XmlRule};
+use crate::model::xml::{Effect, Returned, Script, XmlNode, XmlRule};
 use crate::model::{NodeId, Status};
 
 /// Where a node goes with each thing that it can return.
@@ -62,16 +62,23 @@ struct Xml<'t, 'a> {
     rounds: (Slot, u64),
     /// The nodes that watch for writes, each with its variable.
     watchers: Vec<(NodeId, usize)>,
+    /// The records of entries' types that are kept.
+    records: Vec<Slot>,
+    /// The Timeouts that can expire after a pass, each with whether it does in this tick.
+    late_timeouts: Vec<(NodeId, Slot)>,
 }
 
 /// Ticks the tree, and jumps to the label of the root's status.
 pub fn lower(tick: &mut Tick, results: [Label; 3]) -> Acting {
     let root = tick.tree.root;
     let rounds = (tick.temporary(SlotKind::Discrete, Graph::ZERO), 0);
-    let mut xml = Xml { tick, memory: Vec::new(), wake_up: None, rounds, watchers: Vec::new() };
+    let records = tick.tree.nodes.iter().filter_map(|node| node.xml()).flat_map(|xml| xml.records.clone()).collect();
+    let (memory, watchers, late_timeouts) = Default::default();
+    let mut xml = Xml { tick, memory, wake_up: None, rounds, watchers, records, late_timeouts };
     let driver = xml.xml(root).driver;
     xml.rounds.1 = (limits::ROUNDS + xml.bounded_rounds(root)).min(limits::BOUNDED_ROUNDS);
     xml.allocate(driver.passes_again);
+    xml.tick.memory.extend(&xml.records);
     xml.let_time_pass();
 
     let [pass, decided, success, failure] = xml.labels();
@@ -79,6 +86,9 @@ pub fn lower(tick: &mut Tick, results: [Label; 3]) -> Acting {
     xml.place(pass);
     let exits = xml.exits();
     xml.node(root, exits);
+    // A skipped root ends the driver's loop, and Nav2 reports a failure.
+    xml.place(exits.skipped);
+    xml.conclude(root, Returned::Failure, exits);
     for (label, result) in [(exits.success, Status::Success), (exits.failure, Status::Failure)] {
         xml.place(label);
         xml.tick.program.choose(status, if driver.loops { Status::Running } else { result } as u32);
@@ -91,8 +101,8 @@ pub fn lower(tick: &mut Tick, results: [Label; 3]) -> Acting {
             xml.tick.program.set(flag, Graph::ZERO);
             xml.jump(pass);
         });
+        xml.expire_late_timeouts(pass);
     }
-    xml.place(exits.skipped);
     xml.place(decided);
     let acting = xml.running_leaves();
     xml.tick.program.switch(
@@ -266,9 +276,30 @@ impl<'a> Xml<'_, 'a> {
         self.note_writes(writes);
     }
 
+    /// Takes the steps of a script.
+    fn perform(&mut self, id: NodeId, effects: &[Effect]) {
+        for effect in effects {
+            match *effect {
+                Effect::Assign { variable, value, record } => {
+                    // Each may depend on what the other overwrites.
+                    let record = record.filter(|record| self.records.contains(&record.0));
+                    let record = record.map(|(slot, code)| (slot, self.at_entry(code)));
+                    self.assign(id, &[(variable, value)]);
+                    self.tick.program.assign(record.into_iter().collect());
+                }
+                Effect::Record(slot, code) if self.records.contains(&slot) => self.tick.program.set(slot, code),
+                Effect::Record(..) => {}
+                Effect::Throw(condition, ref reason) => {
+                    self.tick.refuse_nan(&[condition], Some(id), false);
+                    self.when(condition, |xml| xml.diverge(Fault::Throws { node: id, reason: reason.clone() }));
+                }
+            }
+        }
+    }
+
     /// Runs a script, and returns whether it holds.
     fn run(&mut self, id: NodeId, script: &Script) -> ExprId {
-        self.assign(id, &script.writes);
+        self.perform(id, &script.effects);
         self.tick.refuse_nan(&[script.holds], Some(id), false);
         script.holds
     }
@@ -277,10 +308,11 @@ impl<'a> Xml<'_, 'a> {
         let (hooks, own) = (&self.xml(id).hooks, self.exits());
         self.preconditions(id, own);
         self.clear_on_entry(id);
+        self.perform(id, &self.xml(id).checks);
         self.rule(id, own);
         for (returned, effects) in [(Returned::Success, &hooks.on_success), (Returned::Failure, &hooks.on_failure)] {
             self.place(own.of(returned));
-            self.assign(id, effects);
+            self.perform(id, effects);
             self.set(id, Part::Failed, usize::from(returned == Returned::Failure));
             self.store_finished(id);
             self.leave(id, returned, exits);
@@ -325,9 +357,11 @@ impl<'a> Xml<'_, 'a> {
         match &self.xml(id).rule {
             XmlRule::Leaf(leaf) => self.leaf(id, leaf, exits),
             XmlRule::Script(script) => self.script(id, script, exits),
-            &XmlRule::Updated { otherwise, .. } => self.updated(id, otherwise, exits),
+            XmlRule::Copy { has_value, effects, fails } => self.copy(id, *has_value, effects, *fails, exits),
+            &XmlRule::Updated { is_set, otherwise, .. } => self.updated(id, is_set, otherwise, exits),
             &XmlRule::Sleep(ticks) => self.sleep(id, ticks, exits),
             &XmlRule::Timeout(ticks) => self.timeout(id, ticks, exits),
+            &XmlRule::TimeoutV3(ticks) => self.timeout_v3(id, ticks, exits),
             &XmlRule::Delay(ticks) => self.delay(id, ticks, exits),
             &XmlRule::Chain { goes_on, yields, keeps } => self.chain(id, goes_on, yields, keeps, exits),
             &XmlRule::Reactive(goes_on) => self.reactive(id, goes_on, exits),

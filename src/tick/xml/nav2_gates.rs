@@ -94,11 +94,12 @@ impl Xml<'_, '_> {
         self.node(self.child(id), exits);
     }
 
-    /// Its index is its mode. A pause is requested while it is resumed and not `open`, and a resumption likewise.
+    /// Its index is its mode. It takes a pause while it resumes or has, but a resumption only once it has paused.
     fn pause_resume(&mut self, id: NodeId, open: ExprId, exits: Exits) {
         let (children, entries) = (self.children(id), self.labels::<4>());
         let closed = self.graph().not(open);
-        for (mode, is_requested, next) in [(RESUMED, closed, ON_PAUSE), (PAUSED, open, ON_RESUME)] {
+        let requests = [(RESUMED, closed, ON_PAUSE), (ON_RESUME, closed, ON_PAUSE), (PAUSED, open, ON_RESUME)];
+        for (mode, is_requested, next) in requests {
             let is_mode = self.is(id, Part::Index, mode);
             let switches = self.graph().and(is_mode, is_requested);
             self.when(switches, |xml| {

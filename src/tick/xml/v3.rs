@@ -1,11 +1,27 @@
 //! The rules that only BehaviorTree.CPP 3 has. Its other nodes are version 4's without yields or skips.
 
-use super::{Exits, Xml};
+use super::{Exits, Part, Xml};
 use crate::expr::ExprId;
 use crate::model::NodeId;
 use crate::model::xml::Returned;
 
+/// What a Timeout's `Done` holds from a halt until its next tick. It holds 1 once it has expired.
+const HALTED: usize = 2;
+
 impl Xml<'_, '_> {
+    /// It has no halt of its own, so its timer goes on, and is not set again before the child has finished.
+    pub(super) fn timeout_v3(&mut self, id: NodeId, ticks: ExprId, exits: Exits) {
+        let (is_unused, was_halted) = (self.is(id, Part::Done, 0), self.is(id, Part::Done, HALTED));
+        self.when(is_unused, |xml| xml.arm(id, ticks));
+        self.when(was_halted, |xml| xml.set(id, Part::Done, 0));
+        self.watch_time(id, exits);
+    }
+
+    pub(super) fn halt_timeout_v3(&mut self, id: NodeId) {
+        let is_waiting = self.is(id, Part::Done, 0);
+        self.when(is_waiting, |xml| xml.set(id, Part::Done, HALTED));
+    }
+
     /// Unlike version 4, it counts the result of an earlier tick only once it has come to that child.
     pub(super) fn parallel_v3(&mut self, id: NodeId, needed: ExprId, fatal: ExprId, exits: Exits) {
         let (needed, fatal, [won, lost]) = (self.at_entry(needed), self.at_entry(fatal), self.labels());

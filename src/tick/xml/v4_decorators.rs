@@ -1,8 +1,8 @@
 //! The decorators of BehaviorTree.CPP 4, but for those with timers. Version 3 shares those that it has.
 
 use super::{Exits, Part, Xml};
-use crate::expr::{ExprId, Graph};
-use crate::model::xml::{Returned, Script, Setting};
+use crate::expr::Graph;
+use crate::model::xml::{Effect, Returned, Script, Setting};
 use crate::model::{NodeId, Status};
 
 impl Xml<'_, '_> {
@@ -91,7 +91,7 @@ impl Xml<'_, '_> {
     }
 
     /// Its index counts the items that are left.
-    pub(super) fn queue_loop(&mut self, id: NodeId, items: &[Vec<(usize, ExprId)>], if_empty: Returned, exits: Exits) {
+    pub(super) fn queue_loop(&mut self, id: NodeId, items: &[Vec<Effect>], if_empty: Returned, exits: Exits) {
         let [busy, running] = self.labels();
         let entries: Vec<_> = (0..=items.len()).map(|_| self.tick.program.label()).collect();
         let (is_busy, index) = (self.is(id, Part::Busy, 1), self.get(id, Part::Index));
@@ -101,7 +101,7 @@ impl Xml<'_, '_> {
         self.jump_to_index(index, &entries);
         for (left, writes) in items.iter().rev().enumerate() {
             self.place(entries[left + 1]);
-            self.assign(id, writes);
+            self.perform(id, writes);
             self.set(id, Part::Index, left);
             self.jump(busy);
         }

@@ -2,20 +2,11 @@
 
 use btspace::Outcome::{Failure, Success};
 
-use super::{Case, file, v4};
+use super::{Case, V4, file, v4, with_subtree};
 
 fn script(code: &str) -> Case {
     v4(&format!("<Script code=\"{code}\"/>"))
 }
-
-fn with_subtree(format: &str, main: &str, subtree: &str) -> Case {
-    file(&format!(
-        "<root {format} main_tree_to_execute='Main'><BehaviorTree ID='Main'>\n{main}</BehaviorTree>\n\
-         <BehaviorTree ID='Sub'>{subtree}</BehaviorTree></root>"
-    ))
-}
-
-const V4: &str = "BTCPP_format='4'";
 
 #[test]
 fn scripts_compute_as_the_library_does() {
@@ -44,7 +35,6 @@ fn what_a_script_cannot_model_is_named() {
         ("x = speed", "does not declare the blackboard entry `speed`"),
         ("limit = 2", "`limit` is not a state variable"),
         ("x = 'fast'", "gives the string `fast` no number"),
-        ("x = 'limit'; log = x + 1", "holds a string"),
         ("x = u", "may not read the input `u`"),
         ("x = 1 +", "ends where a value"),
         ("{code}", "read from the blackboard"),
@@ -55,7 +45,7 @@ fn what_a_script_cannot_model_is_named() {
     script(&format!("x = {}1", "(".repeat(4000))).refused("nest", 2);
     script(&format!("x = 1{}", "+t".repeat(4000))).refused("nest", 2);
     v4("<SetBlackboard output_key='{x}' value='1'/>").refused("takes the key from the blackboard", 2);
-    v4("<UnsetBlackboard key='x'/>").refused("`UnsetBlackboard` cannot be modelled", 2);
+    v4("<UnsetBlackboard key='t'/>").refused("`UnsetBlackboard` cannot be modelled", 2);
 }
 
 #[test]

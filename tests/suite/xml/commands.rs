@@ -1,7 +1,7 @@
 //! The command line on tree files, and on models that use them.
 
 use super::v4;
-use crate::support::btspace;
+use crate::support::{btspace, btspace_in, example_path};
 
 #[test]
 fn show_prints_a_file_with_no_model() {
@@ -9,13 +9,15 @@ fn show_prints_a_file_with_no_model() {
         v4("<Custom _skipIf='a &gt; 1'><Repeat num_cycles='3'><Condition ID='IsUp' name='up'/></Repeat><Go/></Custom>")
             .folder();
     let ran = btspace(&["show", folder.path().join("tree.xml").to_str().unwrap()]);
-    let expected = "tree Main\n  Custom\n  │   _skipIf: a > 1\n  ├─ ◇ Repeat(3)\n  │  └─ (IsUp)  = up\n  └─ [Go]";
+    let expected = "tree Main, BehaviorTree.CPP 4\n  Custom\n  │   _skipIf: a > 1\n  ├─ ◇ Repeat(3)\n  │  └─ (IsUp)  = up\n  └─ [Go]";
     assert_eq!((ran.status, ran.stdout.trim_end()), (0, expected));
 }
 
 #[test]
-fn init_prints_a_model_that_loads_from_any_folder() {
-    let (ran, folder) = (btspace(&["init", "examples/models/nav/deliver.xml"]), tempfile::tempdir().unwrap());
+fn init_prints_a_model_with_a_relative_path() {
+    let folder = tempfile::tempdir().unwrap();
+    let ran = btspace_in(&folder, &["init", &example_path("nav/deliver").replace(".toml", ".xml")]);
+    assert!(ran.stdout.contains("xml = \"../") && ran.stderr.is_empty(), "{}{}", ran.stdout, ran.stderr);
     let path = folder.path().join("model.toml");
     std::fs::write(&path, ran.stdout).unwrap();
     let shown = btspace(&["show", path.to_str().unwrap(), "--json"]).json();

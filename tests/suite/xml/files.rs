@@ -3,13 +3,13 @@
 use btspace::Outcome::Success;
 use btspace::{Leaf, Model, ModelFiles, Sampling, TreeFile};
 
-use super::{Case, file, v3, v4};
+use super::{file, v3, v4};
 
-fn root(body: &str) -> String {
+pub fn root(body: &str) -> String {
     format!("<root BTCPP_format='4'>\n{body}\n</root>")
 }
 
-fn tree(id: &str, node: &str) -> String {
+pub fn tree(id: &str, node: &str) -> String {
     format!("<BehaviorTree ID='{id}'>{node}</BehaviorTree>")
 }
 
@@ -114,40 +114,4 @@ fn a_model_built_in_rust_takes_a_tree_file() {
     let model = Model::builder(1).state("x", 0..=1).leaf(Leaf::action("Drive").rate("x", 2)).tree("main", &file);
     let trace = model.build().unwrap().default_tree().simulate(&Sampling::new().at("x", 0)).unwrap();
     assert_eq!(trace.final_state["x"], 6.0);
-}
-
-fn starter(case: &Case) -> (String, Model) {
-    let folder = case.folder();
-    let text = TreeFile::load(folder.path().join("tree.xml")).unwrap().starter_model().unwrap();
-    let model = Model::from_toml(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    (text, model)
-}
-
-#[test]
-fn the_starter_model_declares_all_that_a_tree_needs() {
-    let main = r#"<Sequence _skipIf="stopped || health != FINE">
-        <Script code="mode := 'go home'; laps += 1; x := 2"/>
-        <Switch2 variable="{mode}" case_1="idle" case_2="go home"><Dock/><Action ID="Go to" speed="2"/><Dock/></Switch2>
-        <Throttle><RetryUntilSuccessful num_attempts="{robot.tries}"><Condition ID="IsNear"/></RetryUntilSuccessful></Throttle>
-        <DistanceController><SpeedController><Timeout><Dock/></Timeout></SpeedController></DistanceController>
-        <PersistentSequence current_child_idx="{step}"><SubTree ID="Lap"/><SubTree ID="Lap"/><SubTree ID="Elsewhere"/></PersistentSequence>
-        <LoopString queue="a;b" value="{letter}"><main/></LoopString>
-    </Sequence>"#;
-    let (text, model) = starter(&file(&root(&(tree("Main", main) + &tree("Lap", "<Script code='laps := 0'/>")))));
-    assert_eq!(
-        model.variable_names(),
-        ["stopped", "health", "mode", "laps", "x", "step", "Lap_laps", "Lap_2_laps", "letter", "x_"]
-    );
-    for line in
-        ["[leaf.IsNear]\ncondition", "[leaf.\"Go to\"]", "nodes.Throttle = ", "stopped = { values = [false, true]"]
-    {
-        assert!(text.contains(line), "{line}\n{text}");
-    }
-    assert_eq!(model.default_tree().summary(&Sampling::new().samples(4)).unwrap().outcomes.success, 4);
-}
-
-#[test]
-fn the_starter_model_has_each_tree_that_no_other_uses() {
-    let trees = [tree("A", "<SubTree ID='B'/>"), tree("B", "<Go/>"), tree("C", "<Stop/>")];
-    assert_eq!(starter(&file(&root(&trees.concat()))).1.tree_names(), ["A", "C"]);
 }

@@ -5,9 +5,12 @@ mod blackboard;
 mod commands;
 mod files;
 mod leaves;
+mod library;
 mod nav2;
 mod random;
 mod rules;
+mod starter;
+mod types;
 
 use btspace::{Error, Model, Outcome, Result, Sampling, Trace};
 
@@ -47,6 +50,15 @@ fn v4(root: &str) -> Case {
 
 fn v3(root: &str) -> Case {
     file(&format!("<root><BehaviorTree ID='Main'>\n{root}\n</BehaviorTree></root>"))
+}
+
+const V4: &str = "BTCPP_format='4'";
+
+fn with_subtree(format: &str, main: &str, subtree: &str) -> Case {
+    file(&format!(
+        "<root {format} main_tree_to_execute='Main'><BehaviorTree ID='Main'>\n{main}</BehaviorTree>\n\
+         <BehaviorTree ID='Sub'>{subtree}</BehaviorTree></root>"
+    ))
 }
 
 impl Case {
@@ -103,6 +115,24 @@ impl Case {
             trace.reason
         );
         trace
+    }
+
+    #[track_caller]
+    fn throws(&self, words: &str) {
+        let reason = self.run().reason.unwrap_or_default();
+        assert!(reason.contains("throws") && reason.contains(words), "{reason}");
+    }
+
+    /// The warnings about the tree file.
+    fn warnings(&self) -> String {
+        let warnings = self.load().unwrap().warnings();
+        warnings.iter().filter(|each| !each.message().contains("no tree uses")).map(ToString::to_string).collect()
+    }
+
+    #[track_caller]
+    fn warns(&self, words: &str) -> &Self {
+        assert!(self.warnings().contains(words), "{}", self.warnings());
+        self
     }
 
     #[track_caller]

@@ -109,7 +109,6 @@ fn two_acting_leaves_may_not_move_one_variable() {
 #[test]
 fn skipping() {
     v4("<Sequence><No id='1' _skipIf='true'/><Yes id='2'/></Sequence>").ends(Success, 0, 2);
-    v4("<Yes id='1' _skipIf='t < 4'/>").ends(Success, 4, 1);
     v4("<Sequence><Drive _while='t < 2' _onHalted='log = 5' _post='log = 6'/><Yes id='2'/></Sequence>")
         .ends(Success, 2, 52);
     v4("<Yes id='1' _successIf='true' _failureIf='true' _onFailure='log = 3' _post='log *= 2'/>").ends(Failure, 0, 6);

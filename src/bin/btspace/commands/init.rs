@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use btspace::TreeFile;
 
+use crate::options::warn;
 use crate::output::print;
 use crate::{Finding, Result};
 
@@ -23,9 +24,19 @@ pub struct InitArguments {
 impl InitArguments {
     pub fn run(self) -> Result {
         match self.file {
-            Some(path) => print(&TreeFile::load(path)?.starter_model()?)?,
+            Some(path) => {
+                let (text, warnings) = TreeFile::load(path)?.starter_model_in(destination())?;
+                warn(&warnings);
+                print(text)?;
+            }
             None => print(STARTER)?,
         }
         Ok(Finding::Fine)
     }
+}
+
+/// The folder of the file that standard output is redirected to, where the system tells. Else the working directory.
+fn destination() -> PathBuf {
+    let file = std::fs::canonicalize("/dev/stdout").ok().filter(|path| path.is_file() && !path.starts_with("/dev"));
+    file.and_then(|file| file.parent().map(Into::into)).unwrap_or_else(|| ".".into())
 }
