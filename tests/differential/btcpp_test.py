@@ -6,6 +6,7 @@ It needs behaviortreepy 0.1.4, a binding of version 4.8.2. Each tree runs under 
 drivers. Every result of a leaf and every postcondition is folded into the entry `log`,
 which leaves and scripts also read, so one wrong step changes all that follows. Both
 sides must agree on `log` and on the Running leaves at each tick, and on how the run ends.
+As many trees of typed scripts and subtrees follow; see `typed_scripts.py`.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from typing import Any
 from xml.sax.saxutils import quoteattr
 
 import behaviortreepy as bt  # type: ignore[import-untyped]
+import typed_scripts
 
 TICKS = 12
 MODULUS = 1_000_003
@@ -34,6 +36,7 @@ CHAINS = (
 MAPS = ("Inverter", "ForceSuccess", "ForceFailure", "KeepRunningUntilFailure")
 # Longer than any run, since the library's timers use real time.
 NEVER_MSEC = "1000000"
+ENDINGS = {bt.NodeStatus.SUCCESS: "success", bt.NodeStatus.FAILURE: "failure", bt.NodeStatus.SKIPPED: "failure"}
 CREATE_MODE = '<root BTCPP_format="4"><BehaviorTree ID="A"><Script code="mode := 0.0"/></BehaviorTree></root>'
 
 
@@ -54,6 +57,10 @@ class Leaf:
     failures: int
     least_age: int
 
+    @property
+    def is_synchronous(self) -> bool:
+        return self.successes + self.failures >= 7 and self.least_age == 0
+
     def status(self, tick: int, log: int, age: int) -> Any:
         die = (self.stride * tick + log + self.number) % 7
         if age < self.least_age or die >= self.successes + self.failures:
@@ -63,8 +70,13 @@ class Leaf:
     def table(self) -> str:
         die = f"mod({self.stride} * t + log + {self.number}, 7)"
         is_old = f"elapsed >= {self.least_age}"
+        life = f'''
+on_start.log = "mod(7 * log + {self.number}, {MODULUS})"
+on_halt.log = "mod(11 * log + elapsed + {self.number}, {MODULUS})"'''
+        # One that is Running at first latches by default.
+        life += "\nlatches = true" if self.least_age == 0 else ""
         return f"""
-[leaf.L{self.number}]
+[leaf.L{self.number}]{"" if self.is_synchronous else life}
 success = "{is_old} and {die} < {self.successes}"
 failure = "{is_old} and {die} < {self.successes + self.failures}"
 on_success.log = "mod(31 * log + notes + {2 * self.number + 1}, {MODULUS})"
@@ -141,7 +153,7 @@ class Case:
                 Node("WasEntryUpdated", {"entry": mode}),
             ])  # fmt: skip
         number = len(self.leaves)
-        odds = between(1, 5), between(0, 2)
+        odds = between(1, 5), pick([0, 1, 2, 7])
         self.leaves.append(Leaf(number, between(1, 6), *odds, pick([0, 0, 0, 1, 2])))
         return Node(f"L{number}")
 
@@ -189,9 +201,6 @@ class Case:
     def xml(self, *, for_library: bool) -> str:
         def write(node: Node) -> str:
             ports = "".join(f" {key}={quoteattr(text)}" for key, text in node.ports.items())
-            if for_library and node.tag[1:].isdigit():
-                # The binding's actions repeat a stored result. Inverters reset them.
-                return f"<Inverter{ports}><Inverter><{node.tag}/></Inverter></Inverter>"
             return f"<{node.tag}{ports}>\n{''.join(map(write, node.children))}</{node.tag}>\n"
 
         main = write(self.root)
@@ -274,15 +283,23 @@ class Library:
                 del self.started[leaf.number]
             return status
 
-        def halt(_node: Any) -> None:
-            del self.started[leaf.number]
+        def start(node: Any) -> Any:
+            self.board.set_double("log", (7 * self.entry("log") + leaf.number) % MODULUS)
+            return step(node)
 
-        self.factory.register_simple_stateful_action(f"L{leaf.number}", step, step, halt)
+        def halt(_node: Any) -> None:
+            age = self.tick - self.started.pop(leaf.number)
+            self.board.set_double("log", (11 * self.entry("log") + age + leaf.number) % MODULUS)
+
+        if leaf.is_synchronous:
+            self.factory.register_simple_action(f"L{leaf.number}", step)
+        else:
+            self.factory.register_simple_stateful_action(f"L{leaf.number}", start, step, halt)
 
     def run(self, driver: str) -> Run:
         tree = self.factory.create_tree_from_text(self.case.xml(for_library=True), self.board)
         tick = tree.tick_once if driver == "tickOnce" else tree.tick_exactly_once
-        endings = {} if self.case.loops else {bt.NodeStatus.SUCCESS: "success", bt.NodeStatus.FAILURE: "failure"}
+        endings = {} if self.case.loops else ENDINGS
         history: list[tuple[int, int, int, list[int]]] = []
         while True:
             self.board.set_double("t", self.tick)
@@ -321,7 +338,9 @@ def main() -> int:
                     print(f"seed {seed}, {driver}:\n{case.xml(for_library=False)}")
                     print(f"btspace: {ours}\nlibrary: {theirs}\n")
     print(f"{count} trees under {len(DRIVERS)} drivers; endings: {dict(endings)}")
-    print(f"{count * len(DRIVERS) - failed} passed, {failed} failed")
+    compared, differing = typed_scripts.compare(program, range(first, first + count))
+    failed += differing
+    print(f"{count * len(DRIVERS) + compared - failed} passed, {failed} failed")
     return 1 if failed else 0
 
 

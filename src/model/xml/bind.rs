@@ -8,7 +8,7 @@ use super::entries::{Entries, Leaves};
 use super::ports::Ports;
 use super::types::{Type, Writer};
 use super::{Behavior, Effect, Element, Expanded, HOOKS, Hooks, Instance, Returned, Role};
-use super::{PortKind, Script, Target, Version, XmlForm, XmlNode, XmlRule};
+use super::{PortKind, Script, Version, XmlForm, XmlNode, XmlRule};
 use crate::error::Result;
 use crate::expr::{Formula, Graph};
 use crate::limits;

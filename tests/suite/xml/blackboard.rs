@@ -131,6 +131,6 @@ fn a_child_that_an_update_started_runs_on_until_it_is_halted() {
 #[test]
 fn a_subtree_that_is_skipped_after_finishing_is_not_halted() {
     let main = "<PipelineSequence><SubTree ID='Sub' _onHalted='log = 9'/><Work id='2' n='1'/></PipelineSequence>";
-    with_subtree(V4, main, "<Yes id='1' _skipIf='t > 0'/>").ends(Success, 1, 12);
+    with_subtree(V4, main, "<Yes id='1' _skipIf='@t > 0'/>").ends(Success, 1, 12);
     with_subtree(V4, main, "<Yes id='1' _skipIf='true'/>").ends(Success, 1, 9);
 }
