@@ -46,7 +46,11 @@ impl TreeNode {
             Kind::Count { .. } | Kind::Timeout { .. } => Shape::Other,
             Kind::Xml(node) => match &node.rule {
                 XmlRule::Leaf(leaf) => Shape::of_leaf(leaf),
-                XmlRule::Script(script) if script.effects.iter().all(|effect| matches!(effect, super::xml::Effect::Throw(..))) => Shape::Condition,
+                XmlRule::Script(script)
+                    if script.effects.iter().all(|effect| matches!(effect, super::xml::Effect::Throw(..))) =>
+                {
+                    Shape::Condition
+                }
                 XmlRule::Script(_) => Shape::Action,
                 &XmlRule::Reactive(goes_on) => Shape::Chain { goes_on, memory: false },
                 &XmlRule::Chain { goes_on, yields: false, keeps: Keeps::Nothing } => {

@@ -17,7 +17,8 @@ from xml.sax.saxutils import quoteattr
 import behaviortreepy as bt  # type: ignore[import-untyped]
 
 KEYS = ("a", "b")
-NUMBERS = ("0", "1", "1", "2", "0.0", "1.0", "1.5", "true", "false")
+# In 4.8.2 a bare `true` is still an integer.
+NUMBERS = ("0", "1", "1", "2", "0.0", "1.0", "(!true)", "(!false)")
 STRINGS = ("'1'", "'1.0'", "'2'", "'true'")
 MODEL = "dt = 1\ntree.main.xml = 'tree.xml'\n[state]\n" + "".join(
     f"{name} = {{ range = [0, 1], start = 0 }}\n" for name in ("trail", *KEYS, *(f"Sub_{key}" for key in KEYS))
@@ -28,6 +29,9 @@ class Case:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.literals = NUMBERS + (STRINGS if self.random.random() < 0.5 else ())
+        # The Switch of 4.8.2 takes 1.5 for 1, so a tree has either.
+        self.has_fractions = self.random.random() < 0.5
+        self.literals += ("1.5", "(1 / 2)") if self.has_fractions else ()
         pick = self.random.choice
         remaps = pick(["", 'a="{a}"', 'a="{b}"', 'a="{b}" b="{=}"', '_autoremap="true"', '_autoremap="1" b="{a}"'])
         self.main = self.script("; ".join(f"{key} := {pick(self.literals)}" for key in KEYS))
@@ -44,19 +48,20 @@ class Case:
             return pick([pick(KEYS), pick(self.literals)])
         a, b, c = (self.term(depth - 1) for _ in range(3))
         sign = pick(["+", "-", "*", "==", "!=", "<", ">=", "&&", "||"])
-        return pick([f"({a} {sign} {b})"] * 4 + [f"({a} / 2)", f"(!{a})", f"({a} ? {b} : {c})"])
+        return pick([f"({a} {sign} {b})"] * 4 + [f"(!{a})", f"({a} ? {b} : {c})"])
 
     def step(self) -> str:
         pick, key = self.random.choice, self.random.choice(KEYS)
         mark = f'_onSuccess="@trail = 10 * @trail + {self.random.randint(1, 9)}"'
-        cases = f'case_1="{pick(["1", "true"])}" case_2="{pick(["0", "1.5", "2.0"])}"'
+        cases = f'case_1="{pick(["1", "true"])}" case_2="{pick(["0", "2.0"])}"'
         branches = "".join(self.script(f"@trail = 10 * @trail + {digit}") for digit in (1, 2, 3))
-        return pick([
+        steps = [
             self.script(f"{key} {pick([':=', ':=', '=', '+=', '*='])} {self.term(1)}", more=mark),
             self.script(f"{key} := {self.term(1)}", more=f"{mark} _skipIf={quoteattr(self.term(1))}"),
             f"<ForceSuccess>{self.script(self.term(2), 'ScriptCondition', mark)}</ForceSuccess>",
-            f'<Switch2 variable="{{{key}}}" {cases}>{branches}</Switch2>',
-        ])  # fmt: skip
+        ]
+        switch = f'<Switch2 variable="{{{key}}}" {cases}>{branches}</Switch2>'
+        return pick(steps if self.has_fractions else [*steps, switch])
 
     def steps(self) -> str:
         return "".join(self.step() for _ in range(self.random.randint(0, 2)))

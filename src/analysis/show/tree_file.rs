@@ -11,7 +11,10 @@ impl TreeFile {
     /// Every tree in the file, custom nodes too. A subtree is shown where it is defined, not where it is used.
     pub fn outline(&self) -> Outline {
         let (document, version) = (&*self.document, self.document.version());
-        Outline::of_trees(version, document.trees.iter().map(|(id, root)| (id.clone(), outline(root, document, version))))
+        Outline::of_trees(
+            version,
+            document.trees.iter().map(|(id, root)| (id.clone(), outline(root, document, version))),
+        )
     }
 
     /// The tree with this ID alone.

@@ -60,7 +60,8 @@ impl TreeFile {
         let parent = path.parent().and_then(|parent| parent.canonicalize().ok());
         let relative = parent.zip(folder.canonicalize().ok()).and_then(|(to, from)| pathdiff::diff_paths(to, from));
         let relative = relative.zip(path.file_name()).map_or(path.clone(), |(parent, name)| parent.join(name));
-        let (text, model, mut files) = (starter::model(&self.document, &relative)?, folder.join("model.toml"), ModelFiles::default());
+        let (text, model, mut files) =
+            (starter::model(&self.document, &relative)?, folder.join("model.toml"), ModelFiles::default());
         files.insert(&model, &text);
         let warnings = files.load(model)?.warnings();
         Ok((text, warnings))

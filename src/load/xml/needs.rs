@@ -90,7 +90,8 @@ impl<'a> Needs<'a> {
             // A variable of its own would pass for a value from the application, where in fact the entry has none.
             let is_given = expanded.survey.accesses(key).iter().any(|access| access.changes() || access.may_give());
             let is_ambiguous = key.board > 0 && is_given && matches!(boards[key.name.as_str()], (2.., true));
-            let name = if is_ambiguous { expanded.boards.qualified_name(key) } else { expanded.survey.key_name(&key.name) };
+            let name =
+                if is_ambiguous { expanded.boards.qualified_name(key) } else { expanded.survey.key_name(&key.name) };
             let all = self.entries.entry(name).or_default();
             all.is_state |= used.is_state;
             all.is_tested |= used.is_tested;
@@ -115,10 +116,8 @@ impl<'a> Walk<'_, 'a> {
         // The first entry or value among the ports is the one that the others are assigned to or compared with.
         let (mut values, mut items) = (Vec::new(), Vec::new());
         for port in builtin.ports.iter().filter(|port| port.kind != PortKind::Unused) {
-            let Some(text) = self
-                .expanded
-                .text(node, port.name)
-                .filter(|text| !port.kind.is_number() || !text.text().is_empty())
+            let Some(text) =
+                self.expanded.text(node, port.name).filter(|text| !port.kind.is_number() || !text.text().is_empty())
             else {
                 tree.omitted.insert((id.clone(), port.name), port.kind);
                 continue;
@@ -231,11 +230,11 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-fn literal(&self, text: &str) -> Operand {
-    match truth(text) {
-        Some(_) => Operand::Bool,
-        None if text.trim().parse::<f64>().is_ok_and(f64::is_finite) => Operand::Number,
-        None => Operand::Label(self.expanded.survey.word_name(text)),
+    fn literal(&self, text: &str) -> Operand {
+        match truth(text) {
+            Some(_) => Operand::Bool,
+            None if text.trim().parse::<f64>().is_ok_and(f64::is_finite) => Operand::Number,
+            None => Operand::Label(self.expanded.survey.word_name(text)),
+        }
     }
-}
 }

@@ -9,7 +9,9 @@ use super::nav2_conditions::Nav2Conditions;
 use super::needs::{EntryUse, Needs, TreeNeeds};
 use crate::error::Result;
 use crate::expr::Formula;
-use crate::model::xml::{Direction, Document, Element, Expanded, GateKind, PortKind, XmlForm, in_braces, is_constant_name, model_name};
+use crate::model::xml::{
+    Direction, Document, Element, Expanded, GateKind, PortKind, XmlForm, in_braces, is_constant_name, model_name,
+};
 
 const HEADER: &str = "\
 # The tree file is used as it is. This model adds what its leaves do.
@@ -49,7 +51,11 @@ pub fn model(document: &Arc<Document>, path: &Path) -> Result<String> {
             name += "_tree";
         }
         let path = quoted(&path.to_string_lossy());
-        text += &format!("\n[tree.{}]\nxml = {path}   # as seen from this model's folder\nid = {}\n", key(&name), quoted(id));
+        text += &format!(
+            "\n[tree.{}]\nxml = {path}   # as seen from this model's folder\nid = {}\n",
+            key(&name),
+            quoted(id)
+        );
         text += &options(&forms[id], tree);
         text.extend(nav2.defaults.iter().filter(|line| line.1 <= uses(tree, line.0)).map(|line| line.2.as_str()));
     }
@@ -114,10 +120,16 @@ fn options(form: &XmlForm, tree: &TreeNeeds) -> String {
                     # loop = true                  # if it goes on ticking once the tree has finished\n"
         .to_owned();
     if form.guesses_version {
-        text += &format!("# version = {}   # a guess, since the file does not say: uncomment it to confirm\n", form.version.number());
+        text += &format!(
+            "# version = {}   # a guess, since the file does not say: uncomment it to confirm\n",
+            form.version.number()
+        );
     }
     for (id, like) in &form.aliases {
-        text += &format!("nodes.{} = \"{like}\"   # a guess at the built-in node that it behaves like: remove the ? to confirm\n", key(id.text()));
+        text += &format!(
+            "nodes.{} = \"{like}\"   # a guess at the built-in node that it behaves like: remove the ? to confirm\n",
+            key(id.text())
+        );
     }
     for id in &tree.unsure_wrapping {
         text += &format!("# defaults.{}.wrap_around = true   # true up to Nav2 Kilted, false since\n", key(id));

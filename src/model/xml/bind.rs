@@ -26,7 +26,8 @@ pub fn bind(
     let (expanded, root) = Expanded::of(form)?;
     refuse_unbound(&expanded, &root, leaves)?;
     expanded.flaws(&root).into_iter().for_each(|flaw| scope.warn(flaw.error));
-    let mut binding = Binding { entries: Entries::new(&expanded, leaves, plant, scope), leaves, clock, nodes: Vec::new() };
+    let mut binding =
+        Binding { entries: Entries::new(&expanded, leaves, plant, scope), leaves, clock, nodes: Vec::new() };
     let root = binding.node(&root)?;
     if let Kind::Xml(root) = &mut binding.nodes[root].kind {
         root.records = binding.entries.finish()?;
@@ -89,12 +90,15 @@ fn refuse_watched_motion(tree: &Tree, plant: &Motion, scope: &Scope) -> Result<(
 /// Timers that start one after the other are each rounded up, so their sum can pass a Timeout that the real one does not.
 fn warn_of_rounded_races(tree: &Tree, scope: &mut Scope) {
     for (id, node) in tree.nodes.iter().enumerate() {
-        let Some(xml @ XmlNode { rule: XmlRule::Timeout(_) | XmlRule::TimeoutV3(_), .. }) = node.xml() else { continue };
+        let Some(xml @ XmlNode { rule: XmlRule::Timeout(_) | XmlRule::TimeoutV3(_), .. }) = node.xml() else {
+            continue;
+        };
         let mut below = tree.under(id).into_iter().skip(1).map(|id| &tree.nodes[id]);
         let Some(timer) = below.find(|node| node.xml().is_some_and(|xml| xml.lead > 0.0)) else { continue };
         let is_alone = tree.nodes[node.children[0]].children.is_empty() && xml.driver.passes_again;
         if !is_alone {
-            let message = format!("`{}` is rounded up to whole ticks, which may let `{}` expire", timer.label, node.label);
+            let message =
+                format!("`{}` is rounded up to whole ticks, which may let `{}` expire", timer.label, node.label);
             scope.warn(timer.place.error(message).hint("choose a `dt` that divides it"));
         }
     }
@@ -146,7 +150,8 @@ impl<'a> Binding<'a, '_> {
             _ => (XmlRule::SubTree, format!("SubTree({})", element.id)),
         };
         let specs = if let Role::Builtin(builtin) = node.role { builtin.ports } else { &[] };
-        let lead = specs.iter().find(|port| port.kind == PortKind::Millis).map_or(Ok(0.0), |port| ports.lead(port.name))?;
+        let lead =
+            specs.iter().find(|port| port.kind == PortKind::Millis).map_or(Ok(0.0), |port| ports.lead(port.name))?;
         let (hooks, driver) = (ports.hooks()?, expanded.form.driver);
         let xml = XmlNode { rule, hooks, driver, checks: ports.checks, lead, records: Vec::new() };
         let name = element.name.clone().filter(|name| *name != label && name != element.id.text());
@@ -257,7 +262,8 @@ impl Ports<'_, '_, '_> {
             Behavior::Recovery => {
                 // The count is unsigned: version 4 cannot read a negative one and keeps 1, and in version 3 it wraps.
                 let negative = |count: f64| if is_v4 { 1.0 } else { count + f64::from(u32::MAX) + 1.0 };
-                let convert = |count: f64| (count.fract() == 0.0).then(|| if count < 0.0 { negative(count) } else { count });
+                let convert =
+                    |count: f64| (count.fract() == 0.0).then(|| if count < 0.0 { negative(count) } else { count });
                 XmlRule::Recovery { retries: self.setting("number_of_retries", "a whole number", convert)? }
             }
             Behavior::RoundRobin => XmlRule::RoundRobin { wraps: self.flag("wrap_around")? },
@@ -294,7 +300,8 @@ impl Ports<'_, '_, '_> {
         let name = self.entries.declared(&key).filter(|_| expanded.is_own_entry(self.node, text.text()));
         let Some(name) = name else { return Ok(XmlRule::Script(Script::test(Graph::TRUE))) };
         if self.entries.is_written_by_leaves(&key) || self.entries.is_moved_by_plant(&key) {
-            let message = format!("`UnsetBlackboard` cannot be modelled here, since a leaf or the plant writes `{name}`");
+            let message =
+                format!("`UnsetBlackboard` cannot be modelled here, since a leaf or the plant writes `{name}`");
             return Err(text.error(message));
         }
         let code = self.entries.code(&Type::Unset);

@@ -49,7 +49,8 @@ impl Entries<'_, '_> {
                 Some(false)
             }
             (Integer | Real, Word) | (Word, Integer | Real) if equality == Equality::Script => {
-                let message = "a number is compared with a string, so BehaviorTree.CPP throws unless that names an enum";
+                let message =
+                    "a number is compared with a string, so BehaviorTree.CPP throws unless that names an enum";
                 self.doubt(place, message.to_owned());
                 None
             }

@@ -42,8 +42,8 @@ pub struct Life {
     /// Its type at the start, and those that writes can leave it with.
     pub first: Type,
     pub later: IndexSet<Type>,
-    /// Whether a port that is not a string's may have fixed its type when the tree was made.
-    pub has_port: bool,
+    /// The first port that may have fixed its type when the tree was made.
+    pub port: Option<PortKind>,
 }
 
 pub struct Entries<'a, 's> {
@@ -160,11 +160,11 @@ impl<'a, 's> Entries<'a, 's> {
             None if declared.is_some_and(|id| self.scope.graph.is_predicate(id)) => Type::Boolean,
             None => Type::Unknown,
         };
-        let is_typed = |access: &Access| match access.how {
-            How::Input(kind) => kind != PortKind::Text && kind.type_name().is_some(),
-            _ => matches!(access.how, How::Port(..)),
+        let typed_port = |access: &Access| match access.how {
+            How::Input(kind) => kind.type_name().and(Some(kind)),
+            _ => matches!(access.how, How::Port(..)).then_some(PortKind::Value),
         };
-        Life { start, first, later: IndexSet::new(), has_port: accesses.iter().any(is_typed) }
+        Life { start, first, later: IndexSet::new(), port: accesses.iter().find_map(typed_port) }
     }
 
     /// Adds the types that one more round of writes can give the entries, and returns whether there were any.
@@ -188,7 +188,7 @@ impl<'a, 's> Entries<'a, 's> {
                 });
                 let first = (!access.follows_write).then(|| life.before_write(*by));
                 for value in values.filter(|value| **value != Type::Unset) {
-                    found.extend(life.later.iter().chain(first).map(|old| old.after(value, *by, life.has_port)));
+                    found.extend(life.later.iter().chain(first).map(|old| old.after(value, *by, life.port)));
                 }
             }
             let later = &mut self.lives[key].later;

@@ -146,8 +146,14 @@ impl Evaluation<'_, '_, '_> {
         }
         let is_constant = matches!(value.content, Content::Expression(id) if self.graph().value(id).is_some());
         let is_plain = self.entries.declared(&key).is_some_and(|declared| declared == key.name);
-        if key.board > 0 && is_constant && is_plain && !is_constant_name(name) && self.entries.life(&key).start == Start::Given {
-            let message = format!("the subtree is not given `{name}`, so BehaviorTree.CPP throws unless it names an enum");
+        if key.board > 0
+            && is_constant
+            && is_plain
+            && !is_constant_name(name)
+            && self.entries.life(&key).start == Start::Given
+        {
+            let message =
+                format!("the subtree is not given `{name}`, so BehaviorTree.CPP throws unless it names an enum");
             self.entries.doubt(place, message);
         }
         Ok(value)
@@ -239,7 +245,8 @@ impl Evaluation<'_, '_, '_> {
                 if a.can_be(|each| *each == Type::Word) || b.can_be(|each| *each == Type::Word) {
                     return Err(place.error("joining strings with `+` cannot be modelled"));
                 }
-                self.entries.doubt(&place, "BehaviorTree.CPP joins these strings, but btspace adds their numbers".into());
+                self.entries
+                    .doubt(&place, "BehaviorTree.CPP joins these strings, but btspace adds their numbers".into());
                 let (a, b) = (self.entries.number(a)?, self.entries.number(b)?);
                 self.graph().binary(Binary::Add, a, b)
             }

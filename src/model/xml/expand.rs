@@ -127,7 +127,8 @@ impl<'a> Expanded<'a> {
             self.errors.push(hook.error("BehaviorTree.CPP 3 has no pre- or postconditions"));
         }
         let ordinal = *self.counts.1.entry(element.id.text()).and_modify(|count| *count += 1).or_insert(1);
-        let mut node = Instance { element, role: Role::SubTree, board, index: self.counts.0, ordinal, children: vec![] };
+        let mut node =
+            Instance { element, role: Role::SubTree, board, index: self.counts.0, ordinal, children: vec![] };
         self.counts.0 += 1;
         if let Some(root) = form.document.subtree(element) {
             let defaults = self.defaults(&node);
@@ -216,7 +217,8 @@ impl<'a> Expanded<'a> {
 
     /// What a port stands for.
     pub fn target(&self, node: &Instance<'a>, port: &str, kind: PortKind, text: &Formula) -> Target {
-        Self::key_in(port, kind, text).map_or_else(|| Target::Literal(text.clone()), |key| self.boards.key(node.board, key))
+        Self::key_in(port, kind, text)
+            .map_or_else(|| Target::Literal(text.clone()), |key| self.boards.key(node.board, key))
     }
 
     /// The error for a [`Role::Custom`] node.
@@ -230,12 +232,12 @@ impl<'a> Expanded<'a> {
                     "`{id}` is a node of BehaviorTree.CPP {number}, but this tree is read as version {this}"
                 ))
                 .hint(format!("give the tree `version = {number}`, or `nodes.{id}` with the node that replaces it")),
-            None => id
-                .error(format!("`{id}` is a custom node, so its rule is not known"))
-                .hint(match self.near_miss(element) {
+            None => id.error(format!("`{id}` is a custom node, so its rule is not known")).hint(
+                match self.near_miss(element) {
                     Some(like) => format!("did you mean `{like}`? If it only behaves so, give nodes.{id} = \"{like}\""),
                     None => format!("name the built-in node that it behaves like, as in nodes.{id} = \"Sequence\""),
-                }),
+                },
+            ),
         }
     }
 }

@@ -67,7 +67,8 @@ impl<'a> Search<'_, 'a> {
     fn file(&mut self) {
         let (form, version) = (self.expanded.form, self.version.number());
         if form.guesses_version {
-            let message = format!("the file has no `BTCPP_format`, so version {version} of BehaviorTree.CPP is a guess");
+            let message =
+                format!("the file has no `BTCPP_format`, so version {version} of BehaviorTree.CPP is a guess");
             let hint = format!("confirm it with `version = {version}` in the tree's table, or give the other");
             self.add(FlawKind::Guess, form.document.place.error(message).hint(hint));
         }
@@ -93,7 +94,10 @@ impl<'a> Search<'_, 'a> {
         }
         for name in element.ports.iter().map(|port| &port.name) {
             if let Some(like) = self.expanded.near_attribute(element, name.text()) {
-                let error = name.error(format!("`{name}` is not an attribute that BehaviorTree.CPP {} knows", self.version.number()));
+                let error = name.error(format!(
+                    "`{name}` is not an attribute that BehaviorTree.CPP {} knows",
+                    self.version.number()
+                ));
                 self.add(FlawKind::Misspelt, error.hint(format!("did you mean `{like}`?")));
             }
         }
@@ -120,7 +124,8 @@ impl<'a> Search<'_, 'a> {
                 (PortKind::Output, Behavior::Loop(item)) => {
                     let hint = format!("an entry is in braces, as in {}=\"{{{text}}}\"", port.name);
                     match item == PortKind::Text || number(text.text()).is_some() {
-                        true => self.add(FlawKind::Misread, text.error(format!("`{id}` writes its items nowhere")).hint(hint)),
+                        true => self
+                            .add(FlawKind::Misread, text.error(format!("`{id}` writes its items nowhere")).hint(hint)),
                         false => self.refuse(text, format!("`{text}` for the output `{}`", port.name), hint),
                     }
                 }
@@ -130,11 +135,16 @@ impl<'a> Search<'_, 'a> {
         let retries = element.port("number_of_retries").filter(|_| builtin.behavior == Behavior::Recovery);
         if let Some(count) = retries.filter(|count| number(count.text()).is_some_and(|count| count < 0.0)) {
             let taken = if self.version == Version::V4 { "keeps its default of 1" } else { "retries for ever" };
-            self.add(FlawKind::Misread, count.error(format!("the count of `{id}` is unsigned, so with {count} it {taken}")));
+            self.add(
+                FlawKind::Misread,
+                count.error(format!("the count of `{id}` is unsigned, so with {count} it {taken}")),
+            );
         }
         if self.expanded.guesses_wrapping(node) {
             let error = id.error(format!("that `{id}` does not wrap is a guess: up to Nav2 Kilted it always does"));
-            let hint = format!("give the tree `defaults.{id}.wrap_around = true` for Jazzy or Kilted, and false for later releases");
+            let hint = format!(
+                "give the tree `defaults.{id}.wrap_around = true` for Jazzy or Kilted, and false for later releases"
+            );
             self.add(FlawKind::Guess, error.hint(hint));
         }
     }
@@ -156,7 +166,8 @@ impl<'a> Search<'_, 'a> {
             self.flaws.extend((kind != PortKind::Status).then_some(Flaw { kind: FlawKind::Refused, error }));
         } else if !is_read {
             let what = if text.is_empty() { "an empty text".to_owned() } else { format!("`{text}`") };
-            let hint = if text.is_empty() { "remove the attribute, or give it a value" } else { "an entry is in braces" };
+            let hint =
+                if text.is_empty() { "remove the attribute, or give it a value" } else { "an entry is in braces" };
             let what = format!("{what} for `{port}`, whose type is {}", kind.type_name().unwrap_or_default());
             self.refuse(at, what, hint.to_owned());
         } else if let Some(digits) = digits.filter(|_| matches!(kind, PortKind::Count | PortKind::Millis))
@@ -183,9 +194,14 @@ impl<'a> Search<'_, 'a> {
             self.refuse(id, format!("<{}> in version 4", element.tag), format!("write <SubTree ID=\"{id}\"/>"));
         }
         if let Some(name) = element.name.as_deref().filter(|name| !names.insert((node.board, name))) {
-            self.refuse(id, format!("a second SubTree named `{name}` in one tree"), "give each its own name".to_owned());
+            self.refuse(
+                id,
+                format!("a second SubTree named `{name}` in one tree"),
+                "give each its own name".to_owned(),
+            );
         }
-        let shares = element.port("_autoremap").is_some_and(|flag| flag.text() == "1" || truth(flag.text()) == Some(true));
+        let shares =
+            element.port("_autoremap").is_some_and(|flag| flag.text() == "1" || truth(flag.text()) == Some(true));
         let model = self.expanded.form.document.models.get(id.text()).filter(|model| model.tag == "SubTree" && !shares);
         for port in model.into_iter().flat_map(|model| &model.ports) {
             if element.port(&port.name).is_none() && port.default.as_ref().is_none_or(|text| text.text().is_empty()) {
@@ -205,14 +221,16 @@ impl<'a> Search<'_, 'a> {
             if let Some(first) = first.filter(|first| *first != "string")
                 && let Some((second, access)) = typed.find(|each| each.0 != first)
             {
-                let message = format!("BehaviorTree.CPP refuses `{}` for ports of two types, {first} and {second}", key.name);
+                let message =
+                    format!("BehaviorTree.CPP refuses `{}` for ports of two types, {first} and {second}", key.name);
                 self.add(FlawKind::Refused, access.place.error(message));
             }
             let has_port = first.is_some() || accesses.iter().any(|access| matches!(access.how, How::Port(..)));
             let is_scripts = accesses.first().is_some_and(|first| matches!(first.how, How::Write(Writer::Creates, _)));
             let sets = accesses.iter().find(|access| matches!(access.how, How::Write(Writer::SetBlackboard, _)));
             if let Some(access) = sets.filter(|_| is_scripts && !has_port) {
-                let message = format!("SetBlackboard empties `{}` if it is given a text, since a script created it", key.name);
+                let message =
+                    format!("SetBlackboard empties `{}` if it is given a text, since a script created it", key.name);
                 self.add(FlawKind::Misread, access.place.error(message).hint("set it with a <Script> here too"));
             }
         }

@@ -61,7 +61,8 @@ impl XmlForm {
         }
         let is_custom = |id: &Formula| expanded.builtin(id.text()).is_none();
         let guesses = guesses.into_values().filter(|guess| is_custom(guess.0));
-        let guesses: Vec<_> = guesses.filter_map(|(id, like)| Some((id.clone(), format!("{}?", like?).into()))).collect();
+        let guesses: Vec<_> =
+            guesses.filter_map(|(id, like)| Some((id.clone(), format!("{}?", like?).into()))).collect();
         self.aliases.extend(guesses);
         Ok(())
     }

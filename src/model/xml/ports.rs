@@ -1,7 +1,7 @@
 //! Reads the ports of one node.
 
 use super::blackboard::in_braces;
-use super::entries::{Entries, Start};
+use super::entries::Entries;
 use super::survey::item_type;
 use super::types::{Type, Writer, leading_integer};
 use super::values::{Content, Operand};
@@ -182,8 +182,7 @@ impl Ports<'_, '_, '_> {
     pub fn is_set(&mut self, port: &str) -> Result<ExprId> {
         let (Target::Entry(key), _) = self.target(port)? else { return Ok(Graph::TRUE) };
         let (life, survey) = (self.entries.life(&key), &self.entries.expanded.survey);
-        let first = if life.start == Start::Created { Type::Unset } else { life.first };
-        let types = self.entries.types(&key, (!survey.is_written_before(self.node.index, &key)).then_some(&first));
+        let types = self.entries.types(&key, (!survey.is_written_before(self.node.index, &key)).then_some(&life.first));
         self.entries.is(&types, |each| *each != Type::Unset)
     }
 
@@ -213,7 +212,11 @@ impl Ports<'_, '_, '_> {
         }
         let typed = |text| {
             let value = self.literal(text, item, &place)?;
-            Ok(if item == PortKind::Text { value } else { Operand { types: vec![(Graph::TRUE, item_type(item))], ..value } })
+            Ok(if item == PortKind::Text {
+                value
+            } else {
+                Operand { types: vec![(Graph::TRUE, item_type(item))], ..value }
+            })
         };
         items.into_iter().map(typed).collect()
     }

@@ -149,7 +149,9 @@ impl Parser<'_> {
 
     fn statement(&mut self) -> Result<Statement> {
         let first = self.expression(0)?;
-        let Some((symbol, span)) = self.take(&ASSIGNMENTS) else { return Ok(Statement { target: None, value: first, creates: false }) };
+        let Some((symbol, span)) = self.take(&ASSIGNMENTS) else {
+            return Ok(Statement { target: None, value: first, creates: false });
+        };
         let mut value = self.expression(0)?;
         if !matches!(first.form, Form::Name(_)) {
             return Err(self.code.part(span).error("only a blackboard entry can be assigned"));

@@ -74,7 +74,8 @@ impl<'a> Survey<'a> {
         let mut walk = Walk { expanded, survey, written, before_node: 0, words };
         walk.node(root);
         let Walk { mut survey, words, .. } = walk;
-        for accesses in survey.entries.values_mut().filter(|all| all.iter().any(|each| matches!(each.how, How::Unset))) {
+        for accesses in survey.entries.values_mut().filter(|all| all.iter().any(|each| matches!(each.how, How::Unset)))
+        {
             accesses.iter_mut().for_each(|access| access.follows_write = false);
         }
         survey.give_names(&words);
@@ -116,7 +117,8 @@ impl<'a> Survey<'a> {
         let changed: FxHashSet<&str> = changed.map(|(key, _)| key.name.as_str()).collect();
         let mut taken = FxHashSet::default();
         for (_, sort, text) in texts {
-            let shared = self.names[sort].get(text).or(self.names[1 - sort].get(text).filter(|_| !changed.contains(text)));
+            let shared =
+                self.names[sort].get(text).or(self.names[1 - sort].get(text).filter(|_| !changed.contains(text)));
             let plain = model_name(text);
             let mut numbered = [plain.clone()].into_iter().chain((2..).map(|count| format!("{plain}_{count}")));
             let name = shared.cloned().or_else(|| numbered.find(|name| taken.insert(name.clone())));
@@ -220,7 +222,9 @@ impl<'a> Walk<'_, 'a> {
             let (key, place) = (Expanded::key_in(port.name, port.kind, &text), text.place().clone());
             match (port.kind, key) {
                 (PortKind::Script, None) => self.script(node, &text),
-                (PortKind::Queue, None) => origins.extend(text.text().split_terminator(';').map(|item| self.text(item))),
+                (PortKind::Queue, None) => {
+                    origins.extend(text.text().split_terminator(';').map(|item| self.text(item)))
+                }
                 (PortKind::Value | PortKind::Text, None) => origins.push(self.text(text.text())),
                 (PortKind::Unused, None) if builtin.behavior == Behavior::UnsetBlackboard => {
                     if self.expanded.is_own_entry(node, text.text()) {

@@ -1,6 +1,6 @@
 //! The types that BehaviorTree.CPP gives the values on a blackboard, and how it reads numbers from text.
 
-use super::{Version, truth};
+use super::{PortKind, Version, truth};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -46,17 +46,15 @@ impl Type {
     }
 
     /// The type of an entry of this type once it has been given a `value`. An entry keeps the type of its first
-    /// number. One that `has_port` converts a string to that port's type, and SetBlackboard empties any other.
-    pub fn after(&self, value: &Self, by: Writer, has_port: bool) -> Self {
-        match self {
-            Self::Unset if value.is_text() && has_port => Self::Unknown,
-            Self::Unset | Self::Word | Self::Spelled(_) => value.clone(),
-            Self::Integer | Self::Real if value.is_text() => match by {
-                _ if has_port => Self::Unknown,
-                Writer::SetBlackboard => Self::Unset,
-                _ => Self::Real,
-            },
-            _ => self.clone(),
+    /// number. If a `port` names it, a string is converted to that port's type; if none does, SetBlackboard empties it.
+    pub fn after(&self, value: &Self, by: Writer, port: Option<PortKind>) -> Self {
+        match (self, port) {
+            (Self::Boolean | Self::Unknown, _) => self.clone(),
+            (Self::Integer | Self::Real, _) if !value.is_text() => self.clone(),
+            (Self::Integer | Self::Real, None) if by == Writer::SetBlackboard => Self::Unset,
+            (Self::Integer | Self::Real, None) => Self::Real,
+            (_, Some(kind)) if value.is_text() && kind != PortKind::Text => Self::Unknown,
+            _ => value.clone(),
         }
     }
 }

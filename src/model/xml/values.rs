@@ -58,7 +58,8 @@ impl Entries<'_, '_> {
         types: &[(ExprId, Type)],
         mut result: impl FnMut(&mut Self, &Type) -> Result<ExprId>,
     ) -> Result<(ExprId, bool)> {
-        let options = types.iter().map(|(guard, each)| Ok((*guard, result(self, each)?))).collect::<Result<Vec<_>>>()?;
+        let options =
+            types.iter().map(|(guard, each)| Ok((*guard, result(self, each)?))).collect::<Result<Vec<_>>>()?;
         let differs = options.iter().any(|option| option.1 != options[0].1);
         Ok((if differs { whichever(&mut self.scope.graph, &options) } else { options[0].1 }, differs))
     }
@@ -118,7 +119,14 @@ impl Entries<'_, '_> {
     }
 
     /// Assigns an entry, after the checks that the library makes.
-    pub fn write(&mut self, key: &Key, place: &Place, value: &Operand, by: Writer, is_written: bool) -> Result<Vec<Effect>> {
+    pub fn write(
+        &mut self,
+        key: &Key,
+        place: &Place,
+        value: &Operand,
+        by: Writer,
+        is_written: bool,
+    ) -> Result<Vec<Effect>> {
         let (life, name, accesses) = (self.life(key), &key.name, self.expanded.survey.accesses(key));
         if in_braces(name).is_some() && accesses.iter().all(|access| access.changes()) {
             return Ok(Vec::new());
@@ -140,22 +148,32 @@ impl Entries<'_, '_> {
         }
         let is_integer = |each: &Type| *each == Type::Integer;
         if by != Writer::SetBlackboard && !value.is_whole && old.iter().any(|each| is_integer(&each.1)) {
-            let (was_integer, is_numeric) = (self.is(&old, is_integer)?, self.is(&value.types, |each| !each.is_text())?);
+            let (was_integer, is_numeric) =
+                (self.is(&old, is_integer)?, self.is(&value.types, |each| !each.is_text())?);
             let graph = &mut self.scope.graph;
             let floor = graph.unary(Unary::Floor, id);
             let (is_fraction, is_checked) = (graph.less(floor, id), graph.and(was_integer, is_numeric));
             let is_lost = graph.and(is_checked, is_fraction);
             effects.extend(Effect::throw(is_lost, format!("`{name}` holds an integer, and is given a fraction")));
         }
-        if old.iter().any(|each| matches!(each.1, Type::Integer | Type::Real)) && value.can_be(|each| *each == Type::Word) {
-            self.doubt(place, format!("`{name}` holds a number, so BehaviorTree.CPP throws unless this string names an enum"));
+        if old.iter().any(|each| matches!(each.1, Type::Integer | Type::Real))
+            && value.can_be(|each| *each == Type::Word)
+        {
+            self.doubt(
+                place,
+                format!("`{name}` holds a number, so BehaviorTree.CPP throws unless this string names an enum"),
+            );
         }
         let (code, _) = self.select_by_type(&old, |entries, old| {
-            let new = |entries: &mut Self, value: &Type| Ok(entries.code(&old.after(value, by, life.has_port)));
+            let new = |entries: &mut Self, value: &Type| Ok(entries.code(&old.after(value, by, life.port)));
             Ok(entries.select_by_type(&value.types, new)?.0)
         })?;
         let keeps_type = life.start == Start::Given && !self.expanded.survey.can_unset(key);
-        effects.push(Effect::Assign { variable, value: id, record: (!keeps_type).then(|| self.record_write(key, code)) });
+        effects.push(Effect::Assign {
+            variable,
+            value: id,
+            record: (!keeps_type).then(|| self.record_write(key, code)),
+        });
         Ok(effects)
     }
 

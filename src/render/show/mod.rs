@@ -38,7 +38,12 @@ impl fmt::Display for Outline {
                 self.trees.len() > 1 && self.model.as_ref().is_some_and(|model| model.default_tree == *name);
             let gap = if position == 0 { "" } else { "\n" };
             let version = self.versions.get(name).map(|version| format!(", BehaviorTree.CPP {version}"));
-            writeln!(f, "{gap}tree {name}{}{}", if is_default { " (default)" } else { "" }, version.unwrap_or_default())?;
+            writeln!(
+                f,
+                "{gap}tree {name}{}{}",
+                if is_default { " (default)" } else { "" },
+                version.unwrap_or_default()
+            )?;
             root.write(f, name, "  ", "  ")?;
         }
         Ok(())

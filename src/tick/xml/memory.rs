@@ -111,7 +111,9 @@ impl Xml<'_, '_> {
 
     fn minds_finishing(&self, id: NodeId) -> bool {
         let (node, traits) = (self.xml(id), self.xml(id).rule.traits());
-        node.hooks.has_preconditions() || traits.minds_reset || (traits.minds_reset_if_skipped && self.memory[id].may_skip)
+        node.hooks.has_preconditions()
+            || traits.minds_reset
+            || (traits.minds_reset_if_skipped && self.memory[id].may_skip)
     }
 
     fn parts(&self, id: NodeId) -> Vec<(Part, Until)> {

@@ -15,7 +15,9 @@ fn a_skipped_root_ends_the_run_unless_it_loops() {
 fn a_halted_timeout_of_version_3_keeps_its_timer() {
     // The second branch is halted at tick 1, and comes back at tick `back`.
     let tree = |back: u8| {
-        let dodge = format!("<ReactiveSequence><Inverter><Before time='1'/></Inverter><Before time='{back}'/><Drive/></ReactiveSequence>");
+        let dodge = format!(
+            "<ReactiveSequence><Inverter><Before time='1'/></Inverter><Before time='{back}'/><Drive/></ReactiveSequence>"
+        );
         format!("<ReactiveFallback>{dodge}<Timeout msec='3000'><Work id='1' n='99'/></Timeout></ReactiveFallback>")
     };
     v4(&tree(6)).ends(Failure, 9, 0);
@@ -61,7 +63,9 @@ fn a_pause_halts_the_child_that_resumes() {
 #[test]
 fn what_the_library_refuses_still_runs_with_a_warning() {
     let model = "</BehaviorTree><TreeNodesModel><SubTree ID='Sub'><input_port name='goal'/></SubTree></TreeNodesModel>";
-    let mandatory = format!("<root {V4} main_tree_to_execute='A'><BehaviorTree ID='A'><SubTree ID='Sub'/></BehaviorTree><BehaviorTree ID='Sub'><AlwaysSuccess/>{model}</root>");
+    let mandatory = format!(
+        "<root {V4} main_tree_to_execute='A'><BehaviorTree ID='A'><SubTree ID='Sub'/></BehaviorTree><BehaviorTree ID='Sub'><AlwaysSuccess/>{model}</root>"
+    );
     let twice = "<Sequence><SubTree ID='Sub' name='a'/><SubTree ID='Sub' name='a'/></Sequence>";
     let cases = [
         (v4("<Parallel success_count=''><AlwaysSuccess/></Parallel>"), "an empty text for `success_count`"),
@@ -70,7 +74,10 @@ fn what_the_library_refuses_still_runs_with_a_warning() {
         (v4("<LoopInt queue='1' value='x'><AlwaysSuccess/></LoopInt>"), "`x` for the output"),
         (v4("<AlwaysSuccess _skipIf=''/>"), "an empty `_skipIf`"),
         (v4("<Sequence ID='all'><AlwaysSuccess/></Sequence>"), "an `ID` on <Sequence>"),
-        (v4("<Repeat num_cycles='{n}'><Sleep msec='{n}'/></Repeat>").with("params.n = 1"), "`n` for ports of two types"),
+        (
+            v4("<Repeat num_cycles='{n}'><Sleep msec='{n}'/></Repeat>").with("params.n = 1"),
+            "`n` for ports of two types",
+        ),
         (with_subtree(V4, "<Sub/>", "<AlwaysSuccess/>"), "<Sub> in version 4"),
         (with_subtree(V4, twice, "<AlwaysSuccess/>"), "a second SubTree named `a`"),
         (file(&mandatory), "`Sub` without its port `goal`"),
@@ -86,7 +93,11 @@ fn near_misses_are_named() {
     v4("<Yes id='1' _skipif='true'/>").warns("did you mean `_skipIf`?").ends(Success, 0, 1);
     v4("<Yes id='1' onSuccess='x = 1'/>").warns("did you mean `_onSuccess`?");
     with_subtree(V4, "<SubTree ID='Sub' __shared_blackboard='1'/>", "<Drive/>").warns("did you mean `_autoremap`?");
-    for (node, like) in [("<Subtree ID='Sub'/>", "SubTree"), ("<inverter><Drive/></inverter>", "Inverter"), ("<Slep msec='1'/>", "Sleep")] {
+    for (node, like) in [
+        ("<Subtree ID='Sub'/>", "SubTree"),
+        ("<inverter><Drive/></inverter>", "Inverter"),
+        ("<Slep msec='1'/>", "Sleep"),
+    ] {
         let error = with_subtree(V4, node, "<Drive/>").load().unwrap_err().to_string();
         assert!(error.contains(&format!("did you mean `{like}`?")), "{error}");
     }

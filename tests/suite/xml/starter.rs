@@ -64,7 +64,10 @@ fn braces_do_not_outweigh_the_nodes_of_version_3() {
     let main = "<SequenceStar><SubTree ID='Sub' __shared_blackboard='true' to='{spot}'/><Speak/></SequenceStar>";
     let (text, model) = starter(&with_subtree("", main, "<Drive/>"));
     assert!(!text.contains("nodes.") && model.outline().versions["main"] == 3, "{text}");
-    assert_eq!(starter(&with_subtree("", "<SubTree ID='Sub' to='{spot}'/>", "<Drive/>")).1.outline().versions["main"], 4);
+    assert_eq!(
+        starter(&with_subtree("", "<SubTree ID='Sub' to='{spot}'/>", "<Drive/>")).1.outline().versions["main"],
+        4
+    );
 }
 
 #[test]

@@ -31,7 +31,8 @@ fn an_entry_keeps_the_type_of_its_first_value() {
 
 #[test]
 fn the_type_follows_the_run() {
-    let case = |first: u8| holds(&format!("<Script code='x := 1' _skipIf='t < {first}'/>{}", script("x := 1.0")), "x /= 2");
+    let case =
+        |first: u8| holds(&format!("<Script code='x := 1' _skipIf='t < {first}'/>{}", script("x := 1.0")), "x /= 2");
     case(0).throws("fraction");
     case(1).ends(Success, 0, 0);
 }
@@ -57,7 +58,10 @@ fn strings_are_compared_as_text() {
 fn a_switch_compares_the_text_of_its_variable() {
     let switch = |first: &str, cases: [&str; 2]| {
         let branches = "<Yes id='1'/><Yes id='2'/><Yes id='3'/>";
-        format!("<Sequence>{first}<Switch2 variable='{{x}}' case_1='{}' case_2='{}'>{branches}</Switch2></Sequence>", cases[0], cases[1])
+        format!(
+            "<Sequence>{first}<Switch2 variable='{{x}}' case_1='{}' case_2='{}'>{branches}</Switch2></Sequence>",
+            cases[0], cases[1]
+        )
     };
     v4(&switch(&script("x := true"), ["true", "false"])).warns("this never matches").ends(Success, 0, 3);
     v4(&switch(&script("x := true"), ["true", "1"])).ends(Success, 0, 2);
@@ -72,11 +76,16 @@ fn a_subtrees_own_entry_is_unset_until_it_is_written() {
     alone("<ScriptCondition code='t >= 0'/>").throws("`t` is not set on the subtree's blackboard");
     alone("<Script code='x = 1'/>").throws("only `:=` creates");
     alone("<Sleep msec='{wait}'/>").throws("which its port `msec` reads");
-    alone("<Switch2 variable='{x}' case_1='0' case_2='1'><Yes id='1'/><Yes id='2'/><Yes id='3'/></Switch2>").ends(Success, 0, 3);
+    alone("<Switch2 variable='{x}' case_1='0' case_2='1'><Yes id='1'/><Yes id='2'/><Yes id='3'/></Switch2>")
+        .ends(Success, 0, 3);
     alone("<Yes id='{t}'/>").warns("cannot read `t`");
     alone("<ScriptCondition code='t >= 0'/>").with("define.Sub_t = 't'").ends(Success, 0, 0);
     alone("<Sequence><Yes id='1' out='{t}'/><ScriptCondition code='t >= 0'/></Sequence>").ends(Success, 0, 1);
-    let late = |first: u8| alone(&format!("<Sequence><Script code='x := 1' _skipIf='@t < {first}'/><ScriptCondition code='x'/></Sequence>"));
+    let late = |first: u8| {
+        alone(&format!(
+            "<Sequence><Script code='x := 1' _skipIf='@t < {first}'/><ScriptCondition code='x'/></Sequence>"
+        ))
+    };
     late(0).ends(Success, 0, 0);
     late(1).throws("`x` is not set");
     holds(&(script("x := 1") + "<UnsetBlackboard key='x'/>"), "x").throws("`x` is not set");
