@@ -52,8 +52,8 @@ struct Manual;
 
 pub use analysis::chatter::{BoundaryClass, BoundaryPoint, Chatter, ShortestRest, SwitchingBoundary};
 pub use analysis::check::{
-    CertificateReport, CheckOptions, CheckReport, CheckResult, Doubt, Verdict, Witness, WitnessChoice,
-    WitnessDisturbances, WitnessReplay,
+    CertificateReport, CheckOptions, CheckReport, CheckResult, Doubt, DoubtCause, ProofPart, Verdict, Witness,
+    WitnessChoice, WitnessDisturbances, WitnessReplay,
 };
 pub use analysis::compare::{ComparedTree, Comparison, Switching};
 pub use analysis::lemmas::{ChildRegions, CompositionLemma, Lemmas, Premise, SafetyLemma};

@@ -8,6 +8,9 @@ pub(crate) mod cells;
 mod certificate;
 pub(crate) mod clearance;
 pub(crate) mod finite;
+pub(crate) mod ignoring;
+pub(crate) mod parts;
+mod slice;
 mod system;
 pub(crate) mod tube;
 
@@ -40,6 +43,8 @@ pub(crate) enum Proof {
     Cells(cells::CellProof),
     Finite(finite::FiniteProof),
     Tube(tube::TubeProof),
+    Ignoring(ignoring::IgnoringProof),
+    Parts(parts::PartsProof),
 }
 
 /// What a valid proof shows.
@@ -50,6 +55,17 @@ pub(crate) struct Verified {
     /// The number of sets of states that were verified.
     pub sets: usize,
     pub methods: Vec<ProofMethod>,
+    /// The indices of the state variables that the proof does without.
+    pub ignored: Vec<usize>,
+}
+
+impl Verified {
+    /// Counts the sets and the methods of another proof that this one rests on.
+    fn include(&mut self, mut other: Self) {
+        other.methods.retain(|method| !self.methods.contains(method));
+        self.methods.extend(other.methods);
+        self.sets += other.sets;
+    }
 }
 
 /// Returns what the proof shows of the obligation, or why it is not a proof of it.
@@ -68,6 +84,8 @@ pub(crate) fn verify_runs(obligation: &Obligation, proof: &Proof, progress: &Pro
         Proof::Cells(proof) => proof.verify(obligation, progress)?,
         Proof::Finite(proof) => proof.verify(obligation, progress)?,
         Proof::Tube(proof) => proof.verify(obligation, progress)?,
+        Proof::Ignoring(proof) => proof.verify(obligation, progress)?,
+        Proof::Parts(proof) => proof.verify(obligation, progress)?,
     };
     match (verified.ticks, obligation.deadline) {
         (None, _) if obligation.must_end => Err("it does not show that runs end".to_owned()),

@@ -22,6 +22,8 @@ pub struct System {
     pub axes: Vec<Slot>,
     /// The slot of each discrete variable, with its values and their bounds.
     discrete: Vec<(Slot, Vec<(ExprId, Interval)>)>,
+    /// The slot of each variable that the machine ignores, with the range of its starts.
+    ignored: Vec<(Slot, Interval)>,
     /// A length along each axis. It only guides choices that are sound either way.
     pub scales: Vec<f64>,
     pub rule: EnclosureRule,
@@ -60,6 +62,7 @@ impl System {
             machine,
             axes,
             discrete,
+            ignored: Vec::new(),
             scales,
             rule: EnclosureRule::Second,
             start_bounds,
@@ -70,12 +73,17 @@ impl System {
             renewed,
         };
         let machine = &system.machine;
+        let read_by_from = machine.model.graph().slots_read(region.from);
         for (variable, extent) in machine.model.state().iter().zip(&region.extents) {
             let starts = match extent {
                 Extent::Pinned(value) => std::slice::from_ref(value),
                 Extent::Range(ends) => ends,
                 Extent::Values(values) => values,
             };
+            if machine.ignored.contains(&variable.slot) && !read_by_from.contains(&variable.slot) {
+                system.ignored.push((variable.slot, span(if variable.is_discrete() { &starts[..1] } else { starts })?));
+                continue;
+            }
             let Domain::Values { values, ids } = &variable.domain else {
                 let [lo, hi] = variable.range();
                 system.axes.push(variable.slot);
@@ -122,7 +130,8 @@ impl System {
 
     /// The values of the state variables and then the memory, in floats, given those of the axes.
     pub fn point(&self, mode: &Mode, position: impl IntoIterator<Item = f64>) -> Vec<f64> {
-        let mut point = vec![0.0; self.axes.len() + self.discrete.len()];
+        let mut point = vec![0.0; self.machine.model.state().len()];
+        self.ignored.iter().for_each(|(slot, range)| point[slot.index()] = range.middle());
         self.axes.iter().zip(position).for_each(|(slot, value)| point[slot.index()] = value);
         for ((slot, values), index) in self.discrete.iter().zip(mode) {
             point[slot.index()] = self.machine.program.graph.value(values[*index as usize].0).unwrap_or(f64::NAN);
@@ -147,7 +156,19 @@ impl System {
             self.point(mode, bounds.iter().map(|range| range.lo)),
             self.point(mode, bounds.iter().map(|range| range.hi)),
         ];
-        corners.iter_mut().for_each(|corner| corner.truncate(self.axes.len() + self.discrete.len()));
+        corners.iter_mut().for_each(|corner| corner.truncate(self.machine.model.state().len()));
+        for (slot, range) in &self.ignored {
+            [corners[0][slot.index()], corners[1][slot.index()]] = [range.lo, range.hi];
+        }
+        corners
+    }
+
+    /// The corners of a box as states, in which any variable that is no axis is NaN.
+    pub fn axis_corners(&self, bounds: &Bounds) -> [Vec<f64>; 2] {
+        let mut corners = [(); 2].map(|()| vec![f64::NAN; self.machine.model.state().len()]);
+        for (slot, range) in self.axes.iter().zip(bounds) {
+            [corners[0][slot.index()], corners[1][slot.index()]] = [range.lo, range.hi];
+        }
         corners
     }
 

@@ -140,6 +140,10 @@ impl Meter {
         (ends - self.spent()).max(0.0)
     }
 
+    pub fn work_left(&self) -> u64 {
+        self.part.1.saturating_sub(self.work)
+    }
+
     pub fn begin_turn(&mut self, seconds: f64) {
         self.turn_ends = self.spent() + seconds;
     }

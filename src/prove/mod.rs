@@ -6,10 +6,12 @@
 mod budget;
 pub(crate) mod cells;
 pub(crate) mod finite;
+pub(crate) mod parts;
 pub(crate) mod schedule;
 mod setback;
 #[cfg(test)]
 mod tests;
+mod tighten;
 mod tube;
 
 pub(crate) use budget::Meter;

@@ -1,11 +1,13 @@
-//! Has the methods take turns at an obligation, and then tightens the figures of the proof.
+//! Has the methods take turns at an obligation.
 //!
 //! The turn always goes to the method that has had least for its share, so a claim that one method proves in a time
 //! t is proved in t divided by that share. Every proposal goes to the kernel.
 
+use super::cells::FEW_AXES;
 use super::finite::{self, Candidate};
+use super::tighten::tighten;
 use super::{Begin, Corners, METHODS, Meter, Method, ProofLimit, Sampled, Setback, Turn};
-use crate::expr::Graph;
+use crate::kernel::ignoring::{IgnoringProof, Split};
 use crate::kernel::{self, Proof, Verified};
 use crate::progress::Progress;
 use crate::tick::Obligation;
@@ -16,10 +18,6 @@ const FIRST_TURN: f64 = 0.005;
 const HEAD_START: f64 = 0.1;
 /// The work after which the starts that resist are first searched for a witness.
 const FIRST_HUNT: u64 = 20_000;
-/// Tightening may take this much work, or twice that of the proof if that is more.
-const TIGHTENING_WORK: u64 = 1_500_000;
-/// How far short of the sampled figures each tighter proof aims.
-const SLACKS: [f64; 4] = [1.0, 0.5, 0.1, 0.01];
 
 /// A proof that the kernel has verified.
 pub struct Proved {
@@ -58,15 +56,57 @@ pub fn prove(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt
     if let Err(reason) = kernel::clearance::verify(obligation, &meter.progress) {
         return Attempt::Blocked(reason);
     }
-    match take_turns(METHODS, obligation, sampled, meter, hunt) {
-        // Writing down and verifying a proof can take twice as long again as finding it.
-        Attempt::Proved(first) => {
-            Attempt::Proved(meter.limited(1.0 / 3.0, TIGHTENING_WORK.max(2 * meter.work), |meter| {
-                tighten(obligation, sampled, first, meter)
-            }))
+    let Some(split) = Split::of(obligation) else { return prove_whole(obligation, sampled, meter, hunt) };
+    // With few variables, the whole may be easier than two slices of it.
+    if split.has_rest() && obligation.model.state().len() <= FEW_AXES {
+        match meter.limited(0.5, u64::MAX, |meter| prove_whole(obligation, sampled, meter, hunt)) {
+            Attempt::Unfinished(..) => prove_in_slices(obligation, &split, sampled, meter, hunt),
+            settled => settled,
         }
+    } else {
+        prove_in_slices(obligation, &split, sampled, meter, hunt)
+    }
+}
+
+fn prove_whole(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt: &mut HuntIn) -> Attempt {
+    match take_turns(METHODS, obligation, sampled, meter, hunt) {
+        Attempt::Proved(first) => Attempt::Proved(tighten(obligation, first, sampled, meter, Some)),
         other => other,
     }
+}
+
+/// Proves the claim without the variables that it does not depend on, and then that those cannot diverge.
+fn prove_in_slices(
+    obligation: &Obligation,
+    split: &Split,
+    sampled: &Sampled,
+    meter: &mut Meter,
+    hunt: &mut HuntIn,
+) -> Attempt {
+    let first = match take_turns(METHODS, &split.claim, sampled, meter, hunt) {
+        Attempt::Proved(first) => first,
+        other => return other,
+    };
+    let claim = tighten(obligation, first, sampled, meter, |stricter| Some(Split::of(&stricter)?.claim));
+    let mut stricter = obligation.clone();
+    stricter.margin = claim.margin;
+    let rest = Split::of(&stricter).and_then(|split| split.rest(&claim.verified));
+    let rest =
+        match rest.map(|rest| meter.limited(0.8, u64::MAX, |meter| take_turns(METHODS, &rest, sampled, meter, hunt))) {
+            None => None,
+            Some(Attempt::Proved(rest)) => Some(Box::new(rest.proof)),
+            // The claim may end its runs before the rest could diverge, which only the whole shows.
+            Some(Attempt::Unfinished(_, setbacks)) => {
+                return match prove_whole(obligation, sampled, meter, hunt) {
+                    Attempt::Unfinished(limit, _) => {
+                        Attempt::Unfinished(limit, setbacks.into_iter().map(Setback::of_rest).collect())
+                    }
+                    settled => settled,
+                };
+            }
+            Some(other) => return other,
+        };
+    verified(&stricter, Proof::Ignoring(IgnoringProof { claim: Box::new(claim.proof), rest }))
 }
 
 /// Gives the budget to the finite method alone, which settles a model with no continuous state if anything does.
@@ -77,7 +117,7 @@ pub fn enumerate(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, 
     }
 }
 
-fn take_turns(
+pub(super) fn take_turns(
     methods: &[Begin],
     obligation: &Obligation,
     sampled: &Sampled,
@@ -134,36 +174,9 @@ fn suspects(entrants: &[Entrant]) -> Vec<Corners> {
     entrants.iter().flat_map(|entrant| entrant.method.suspects()).collect()
 }
 
-fn verified(obligation: &Obligation, proof: Proof) -> Attempt {
+pub(super) fn verified(obligation: &Obligation, proof: Proof) -> Attempt {
     match kernel::verify_runs(obligation, &proof, &Progress::default()) {
         Ok(verified) => Attempt::Proved(Proved { proof, margin: obligation.margin, verified }),
         Err(reason) => Attempt::Blocked(format!("the kernel refused a proof, which is a bug in btspace: {reason}")),
     }
-}
-
-/// A first proof's figures are loose. Aiming just short of the sampled ones seldom costs much more.
-fn tighten(obligation: &Obligation, sampled: &Sampled, mut proved: Proved, meter: &mut Meter) -> Proved {
-    let margin = sampled.margin.filter(|margin| *margin > 0.0 && *margin < Graph::FAR / 2.0);
-    for slack in SLACKS {
-        let mut stricter = obligation.clone();
-        let aim = sampled.ticks.map(|ticks| ticks + ((ticks as f64 * slack) as u64).max(1));
-        stricter.deadline = proved.verified.ticks.map(|ticks| ticks.min(aim.unwrap_or(ticks)));
-        stricter.margin = margin.filter(|_| slack < 1.0).map(|margin| three_digits_below(margin * (1.0 - slack)));
-        if stricter.margin.is_none() && stricter.deadline == proved.verified.ticks {
-            continue;
-        }
-        match take_turns(METHODS, &stricter, sampled, meter, &mut |_| false) {
-            Attempt::Proved(tighter) => proved = tighter,
-            _ => break,
-        }
-    }
-    proved
-}
-
-/// A positive number cut to three significant digits, for reading.
-fn three_digits_below(value: f64) -> f64 {
-    let text = format!("{value:.9e}");
-    text.split_once('e')
-        .and_then(|(digits, exponent)| format!("{}e{exponent}", &digits[..4]).parse().ok())
-        .unwrap_or(value)
 }

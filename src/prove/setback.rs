@@ -24,6 +24,8 @@ pub struct Setback {
     pub unproved: Vec<Corners>,
     /// The box round the last failed tube in each tick.
     pub sets: Vec<Corners>,
+    /// Whether the claim itself is proved, and this is about showing that the ignored variables cannot diverge.
+    pub is_about_rest: bool,
 }
 
 /// What stands in the way of a proof.
@@ -50,6 +52,10 @@ pub enum Hindrance {
 }
 
 impl Setback {
+    pub fn of_rest(self) -> Self {
+        Self { is_about_rest: true, ..self }
+    }
+
     /// With none of the starts proved.
     pub fn new(method: ProofMethod, hindrance: Hindrance) -> Self {
         Self {
@@ -60,6 +66,7 @@ impl Setback {
             is_progressing: false,
             unproved: Vec::new(),
             sets: Vec::new(),
+            is_about_rest: false,
         }
     }
 }

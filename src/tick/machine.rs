@@ -109,10 +109,38 @@ pub struct Machine {
     pub tallies: Vec<(Slot, f64)>,
     /// Under [`Detail::Traced`], the `Status` of each node that was ticked.
     pub node_statuses: Vec<Choice>,
+    /// The state variables that the program never reads before it has written them, if it is a slice of another.
+    pub ignored: Vec<Slot>,
     pub(super) tape: OnceLock<Tape>,
 }
 
+impl Clone for Machine {
+    fn clone(&self) -> Self {
+        self.with_program(self.program.clone(), Stop::clone)
+    }
+}
+
 impl Machine {
+    /// This machine with another program over the same slots, in which each stop may mean another.
+    pub fn with_program(&self, program: Program, meaning: impl Fn(&Stop) -> Stop) -> Self {
+        Self {
+            model: self.model.clone(),
+            program,
+            stops: self.stops.iter().map(meaning).collect(),
+            sites: self.sites.clone(),
+            memory: self.memory.clone(),
+            tallies: self.tallies.clone(),
+            node_statuses: self.node_statuses.clone(),
+            ignored: self.ignored.clone(),
+            tape: OnceLock::new(),
+        }
+    }
+
+    pub fn new_stop(&mut self, stop: Stop) -> StopId {
+        self.stops.push(stop);
+        StopId(self.stops.len() - 1)
+    }
+
     /// The machine of a plain run, which ends when the root finishes. Its marks are the leaves that act.
     pub fn of_runs(model: &Model, tree: &Tree) -> Self {
         let mut tick = Tick::decide(model, tree, Detail::Plain);

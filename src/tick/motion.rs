@@ -98,6 +98,7 @@ impl Tick<'_> {
             memory,
             tallies,
             node_statuses,
+            ignored: Vec::new(),
             tape: OnceLock::new(),
         }
     }

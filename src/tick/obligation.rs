@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Breach, Detail, Machine, Stop, Tick};
+use crate::eval::{Block, Exit, Label, Program, Step};
 use crate::expr::{Constant, ExprId, Graph, Slot, SlotKind};
 use crate::model::{Claim, During, Model, Region, ResolvedCheck, Status, Tree};
 
@@ -32,6 +33,8 @@ pub struct Obligation {
     pub clearance: Option<Clearance>,
     /// Whether a run is still watched after its tree has finished.
     pub outlasts_tree: bool,
+    /// In place of the claim's own machine, a slice of it.
+    slice: Option<Arc<Machine>>,
 }
 
 /// Within `inside`, the success region misses the obstacle, and every state within `step` of it is a start.
@@ -85,6 +88,7 @@ impl Obligation {
             least_rest: None,
             clearance: None,
             outlasts_tree: false,
+            slice: None,
         };
         match claim {
             Claim::Succeeds { within, .. } => Self { must_end: true, deadline: within, ..plain },
@@ -109,6 +113,16 @@ impl Obligation {
         Self::new(model, tree, starts, Claim::Succeeds { within: Some(deadline), ensures: None })
     }
 
+    /// This obligation, to be met by a slice of its machine. Its `margin` is then fixed.
+    pub fn on(&self, slice: Machine) -> Self {
+        Self { slice: Some(Arc::new(slice)), ..self.clone() }
+    }
+
+    /// Only that no run ends badly, up to this tick or for ever.
+    pub fn only_safety(&self, watched_until: Option<u64>) -> Self {
+        Self { must_end: false, deadline: None, watched_until, ..self.clone() }
+    }
+
     /// The last tick that can matter to the claim, if there is one.
     pub fn last_tick(&self) -> Option<u64> {
         self.deadline.or(self.watched_until)
@@ -116,17 +130,40 @@ impl Obligation {
 
     /// The machine that ends a run as soon as it has met or broken the claim.
     pub fn machine(&self) -> Machine {
-        self.watching(Watch::Verdict).machine
+        self.slice.as_deref().map_or_else(|| self.watching(Watch::Verdict).machine, Machine::clone)
     }
 
     /// The same, but it counts ticks in its memory and so ends a run itself at [`watched_until`](Self::watched_until).
     pub fn counting_machine(&self) -> Machine {
+        if let Some((slice, last)) = self.slice.as_ref().zip(self.watched_until) {
+            return slice.counting_to(last);
+        }
         ClaimMachine::lower(&self.model, &self.tree, self.claim, Watch::Verdict, self.margin, self.watched_until)
             .machine
     }
 
     pub fn watching(&self, watch: Watch) -> ClaimMachine {
         ClaimMachine::lower(&self.model, &self.tree, self.claim, watch, self.margin, None)
+    }
+}
+
+impl Machine {
+    /// This machine, but with each tick after `last` ending the run well before it does anything.
+    fn counting_to(&self, last: u64) -> Self {
+        let mut machine = self.clone();
+        let (met, Program { graph, blocks }) = (machine.new_stop(Stop::Met), &mut machine.program);
+        let clock = graph.new_slot(SlotKind::Discrete);
+        let now = graph.read(clock);
+        let (condition, later) = (graph.is(now, last as f64 + 1.0), graph.plus(now, 1.0));
+        blocks.iter_mut().for_each(|block| block.exit.retarget(|to| Label(to.0 + 3)));
+        let first = [
+            Block { steps: Vec::new(), exit: Exit::Branch { condition, yes: Label(1), no: Label(2) } },
+            Block { steps: Vec::new(), exit: Exit::Stop(met) },
+            Block { steps: vec![Step::Assign(vec![(clock, later)])], exit: Exit::Jump(Label(3)) },
+        ];
+        blocks.splice(..0, first);
+        machine.memory.push(clock);
+        machine
     }
 }
 

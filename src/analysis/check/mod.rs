@@ -7,8 +7,10 @@ mod choices;
 mod doubt;
 mod notes;
 mod overlay;
+mod parts;
 mod proof;
 mod result;
+mod sets;
 mod witness;
 
 use std::sync::Arc;
@@ -17,9 +19,11 @@ use rayon::prelude::*;
 
 pub use certified::CertificateReport;
 pub use choices::WitnessChoice;
+pub use doubt::{Doubt, DoubtCause};
 pub(crate) use overlay::Overlay;
-pub(crate) use proof::Unproved;
-pub use result::{CheckReport, CheckResult, Doubt, Verdict};
+pub use parts::ProofPart;
+pub use result::{CheckReport, CheckResult, Verdict};
+pub(crate) use sets::ProofSets;
 pub use witness::{Witness, WitnessDisturbances, WitnessReplay};
 
 use super::Sampling;
@@ -40,6 +44,7 @@ pub struct CheckOptions {
     ignores_hash: bool,
     tree: Option<String>,
     only: Vec<String>,
+    parts: Vec<ProofPart>,
 }
 
 impl CheckOptions {

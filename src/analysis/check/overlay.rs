@@ -2,6 +2,7 @@
 
 use ndarray::{Array1, Array2};
 
+use super::ProofSets;
 use crate::analysis::simulate::{Length, Trace};
 use crate::error::Result;
 use crate::eval::Point;
@@ -11,7 +12,12 @@ use crate::falsify::{Counterexample, Judge, Violation};
 use crate::progress::Progress;
 use crate::tick::Environment;
 
-const CELLS: usize = 240;
+pub(super) const CELLS: usize = 240;
+/// How far a picture may reach beyond what it must show, in widths of that.
+const REACHES: [f64; 5] = [0.04, 0.15, 0.4, 1.0, 2.5];
+
+/// A variable, a range of it, and the cells of that in which a predicate holds.
+type Strip = (usize, [f64; 2], Array1<bool>);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Overlay {
@@ -19,14 +25,15 @@ pub(crate) struct Overlay {
     pub predicate: String,
     pub is_goal: bool,
     pub plane: Option<Backdrop>,
-    /// Where the predicate reads one variable only: that variable, a range of it, and the cells where it holds.
-    pub strip: Option<(usize, [f64; 2], Array1<bool>)>,
+    /// Where the predicate reads one variable only.
+    pub strip: Option<Strip>,
     /// The margin at each tick, or NaN where it has no finite value.
     pub margins: Vec<f64>,
     pub deadline: Option<u64>,
     /// The tick whose state comes back at the end.
     pub cycle_from: Option<u64>,
     pub neighbour: Option<Vec<f64>>,
+    pub sets: ProofSets,
 }
 
 /// Sets of states in a plane. The predicate is cut where the margin is least, and the starts at the run's start.
@@ -63,23 +70,50 @@ impl Judge<'_> {
         environment: &dyn Fn(u64) -> Environment,
         violation: Option<&Violation>,
     ) -> Overlay {
+        let margins = self.margins(trace, environment);
+        let (plane, strip) = self.backdrops(trace, &margins, None);
+        Overlay {
+            predicate: self.predicate_text().to_owned(),
+            is_goal: self.obligation.goal.is_some(),
+            sets: ProofSets::default(),
+            plane,
+            strip,
+            margins,
+            deadline: self.obligation.deadline,
+            cycle_from: if let Some(Violation::Repeats { from }) = violation { Some(*from) } else { None },
+            neighbour: if let Some(Violation::Exposed { neighbour, .. }) = violation {
+                Some(neighbour.clone())
+            } else {
+                None
+            },
+        }
+    }
+
+    /// Where the obstacle or goal lies. The ranges take in the run and, for a proof, the states `around` it.
+    pub(super) fn backdrops(
+        &self,
+        trace: &Trace,
+        margins: &[f64],
+        around: Option<&[&Vec<f64>]>,
+    ) -> (Option<Backdrop>, Option<Strip>) {
         let (model, recording, slots) = (self.model, &trace.recording, self.model.state_slots());
         let goal = self.obligation.goal;
         let read = model.graph().slots_read(self.obligation.obstacle.or(goal));
         // One that reads more than the state is no set of states.
         let predicate = self.obligation.obstacle.or(goal).filter(|_| read.iter().all(|slot| slots.contains(slot)));
         let read: Vec<usize> = (0..slots.len()).filter(|index| read.contains(&slots[*index])).collect();
-        let margins = self.margins(trace, environment);
         let nearest =
             (0..margins.len()).filter(|at| !margins[*at].is_nan()).min_by(|a, b| margins[*a].total_cmp(&margins[*b]));
         let cut = recording.states.row(nearest.map_or(trace.ticks, |tick| tick as u64));
 
-        let range = |index: usize| {
+        let range = |index: usize, reach: f64| {
             let values = recording.states.view().index_axis_move(ndarray::Axis(1), index);
-            let finite = values.into_iter().filter(|value| value.abs() < Graph::FAR);
+            let others = around.into_iter().flatten().map(|state| &state[index]);
+            let finite = values.into_iter().chain(others).filter(|value| value.abs() < Graph::FAR);
             let [lo, hi] =
                 finite.fold(model.state()[index].range(), |[lo, hi], value| [lo.min(*value), hi.max(*value)]);
-            [lo - 0.04 * (hi - lo), hi + 0.04 * (hi - lo)]
+            let beyond = (hi - lo) * if read.contains(&index) { reach } else { REACHES[0] };
+            [lo - beyond, hi + beyond]
         };
         let moved = |base: &[f64], to: &[(usize, [f64; 2], usize)]| {
             let mut state = base.to_vec();
@@ -93,8 +127,19 @@ impl Judge<'_> {
             point.set_all(&slots, &state);
             predicate.is_some_and(|predicate| point.holds(predicate))
         };
+        // A proof's picture reaches out to the obstacle, which its runs may be far from.
+        let mut shows_predicate = |reach: &f64| {
+            let along = |index: &usize| [0, CELLS - 1].map(|cell| moved(cut, &[(*index, range(*index, *reach), cell)]));
+            read.iter().flat_map(along).any(&mut holds)
+        };
+        let reach = REACHES
+            .into_iter()
+            .filter(|_| around.is_some() && goal.is_none())
+            .find(&mut shows_predicate)
+            .unwrap_or(REACHES[0]);
         let plane = recording.plane(&read).map(|axes| {
-            let (ranges, mut space) = (axes.map(range), Space::new(model, self.check.region.clone()));
+            let (ranges, mut space) =
+                (axes.map(|index| range(index, reach)), Space::new(model, self.check.region.clone()));
             let at = |base, (i, j)| moved(base, &[(axes[0], ranges[0], i), (axes[1], ranges[1], j)]);
             let predicate = Array2::from_shape_fn((CELLS, CELLS), |cell| holds(at(cut, cell)));
             let starts =
@@ -103,25 +148,12 @@ impl Judge<'_> {
         });
         let strip = match read[..] {
             [only] if predicate.is_some() && !model.state()[only].is_discrete() => {
-                let range = range(only);
+                let range = range(only, reach);
                 Some((only, range, Array1::from_shape_fn(CELLS, |cell| holds(moved(cut, &[(only, range, cell)])))))
             }
             _ => None,
         };
-        Overlay {
-            predicate: self.predicate_text().to_owned(),
-            is_goal: goal.is_some(),
-            plane,
-            strip,
-            margins,
-            deadline: self.obligation.deadline,
-            cycle_from: if let Some(Violation::Repeats { from }) = violation { Some(*from) } else { None },
-            neighbour: if let Some(Violation::Exposed { neighbour, .. }) = violation {
-                Some(neighbour.clone())
-            } else {
-                None
-            },
-        }
+        (plane, strip)
     }
 
     fn margins(&self, trace: &Trace, environment: &dyn Fn(u64) -> Environment) -> Vec<f64> {

@@ -1,7 +1,7 @@
 //! The stage after the hunt: proving what no sample has refuted.
 
-use super::{CheckOptions, CheckResult, Doubt, Verdict};
-use crate::analysis::Plane;
+use super::sets::Evidence;
+use super::{CheckOptions, CheckResult, Doubt, DoubtCause, Verdict};
 use crate::caller::CallOption;
 use crate::error::Result;
 use crate::falsify::{Hunt, Judge};
@@ -9,15 +9,6 @@ use crate::kernel::{Certificate, ProofMethod};
 use crate::prove::finite::is_finite;
 use crate::prove::schedule::{self, Attempt, Proved, Suspicion};
 use crate::prove::{Meter, ProofLimit, Sampled};
-use crate::sample::{Density, Starts};
-
-/// The starts that a proof has left, for a picture.
-#[derive(Clone, Debug)]
-pub(crate) struct Unproved {
-    pub plane: Plane,
-    /// The least and the greatest corner of each box.
-    pub boxes: Vec<[Vec<f64>; 2]>,
-}
 
 /// The work that may go into shortening a witness that the hunt has found.
 const SHORTENING_WORK: u64 = 500_000;
@@ -39,6 +30,10 @@ pub(super) fn settle(
     // After a cancellation nothing more can be recorded, so the first hunt's result stands.
     let result = CheckResult::of(judge, &hunt.findings, &options.sampling).unwrap_or(sampled);
     let unknown = |doubt, result| CheckResult { verdict: Verdict::Unknown, unknown: Some(doubt), ..result };
+    let names = |indices: &[usize]| {
+        let state = judge.model.state().iter().enumerate();
+        state.filter(|(index, _)| indices.contains(index)).map(|(_, variable)| variable.name.clone()).collect()
+    };
     Ok(match attempt {
         _ if result.verdict == Verdict::Refuted => result,
         Attempt::Proved(Proved { proof, margin, verified }) => CheckResult {
@@ -46,15 +41,24 @@ pub(super) fn settle(
             unknown: None,
             proved_tau: verified.ticks.map(|ticks| judge.model.clock().seconds(ticks)),
             proved_margin: margin.or(result.margin.map(|_| 0.0)),
+            ignored: names(&verified.ignored),
+            evidence: verified.methods.contains(&ProofMethod::Tube).then(|| Evidence::new(judge, &hunt.findings)),
             methods: verified.methods,
             certificate: Some(Certificate::new(judge.model, judge.check, &options.sampling.at, margin, proof)),
             ..result
         },
-        Attempt::Refuted => {
-            unknown(Doubt::new("it was interrupted just as it found a violation", None, "running it again"), result)
-        }
+        Attempt::Refuted => unknown(
+            Doubt::new(
+                DoubtCause::Interrupted,
+                "it was interrupted just as it found a violation",
+                None,
+                "running it again",
+            ),
+            result,
+        ),
         Attempt::Blocked(reason) => unknown(
             Doubt::new(
+                DoubtCause::Unsupported,
                 format!("no sample violates it, but {reason}"),
                 None,
                 caller.spell(&CallOption::SampleOnly) + ", to settle for the samples",
@@ -65,13 +69,10 @@ pub(super) fn settle(
             // That the guards on continuous variables matter is no news.
             setbacks.retain(|setback| setback.method != ProofMethod::Finite || is_finite(&judge.obligation));
             setbacks.sort_by(|a, b| b.proved_share.total_cmp(&a.proved_share));
-            let doubt = Doubt::of_setbacks(judge, limit, &setbacks, result.unknown.as_ref(), caller);
-            let starts = Starts::new(judge.model, &judge.check.region, &Density::Grid(vec![1]))?;
-            let plane = Plane::new(judge.model, &starts, &options.sampling.axes)?;
-            let furthest = setbacks.into_iter().next();
-            let proved_fraction = Some(furthest.as_ref().map_or(0.0, |setback| setback.proved_share));
-            let unproved = furthest.map(|setback| Unproved { plane, boxes: setback.unproved });
-            unknown(doubt, CheckResult { proved_fraction, unproved, ..result })
+            let doubt = Doubt::of_setbacks(judge, limit, &setbacks, &result, caller);
+            let proved_fraction = Some(setbacks.first().map_or(0.0, |setback| setback.proved_share));
+            let evidence = Some(Evidence::new(judge, &hunt.findings).after(setbacks));
+            unknown(doubt, CheckResult { proved_fraction, evidence, ..result })
         }
     })
 }
@@ -96,6 +97,9 @@ fn attempt(judge: &Judge, hunt: &mut Hunt, options: &CheckOptions, meter: &mut M
                 && hunt.findings.counterexample.is_some()
         }
     };
+    if let Some(joined) = super::parts::join(judge, options, &worst(hunt), meter) {
+        return joined;
+    }
     let obligation = &judge.obligation;
     if is_finite(obligation) {
         let (sampled, work) =

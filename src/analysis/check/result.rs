@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::proof::Unproved;
+use super::sets::Evidence;
 use super::witness::Witness;
+use super::{Doubt, DoubtCause};
 use crate::analysis::Sampling;
 use crate::analysis::simulate::Trace;
 use crate::caller::{CallOption, Caller};
@@ -13,7 +14,6 @@ use crate::falsify::Findings;
 use crate::falsify::{Judge, Violation, nominal_disturbances};
 use crate::kernel::{Certificate, ProofMethod};
 use crate::limits;
-use crate::model::State;
 use crate::progress::Progress;
 use crate::sample::Starts;
 
@@ -36,20 +36,6 @@ impl Verdict {
         let occurs = |verdict: &Self| checks.iter().any(|check| check.verdict == *verdict);
         [Self::Refuted, Self::Unknown, Self::Unrefuted, Self::Proved].into_iter().find(occurs)
     }
-}
-
-/// Why a verdict is [`Verdict::Unknown`].
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Doubt {
-    /// What stands in the way of an answer.
-    pub why: String,
-    /// A start that shows it.
-    #[serde(rename = "where")]
-    pub place: Option<State>,
-    /// What to try.
-    #[serde(rename = "try")]
-    pub advice: String,
 }
 
 /// What one check came to. Times are seconds, and a figure is `None` where the claim or the runs give none.
@@ -78,6 +64,8 @@ pub struct CheckResult {
     pub max_step: Option<f64>,
     /// What proved the claim.
     pub methods: Vec<ProofMethod>,
+    /// The state variables that the proof did not need.
+    pub ignored: Vec<String>,
     /// A time within which every run is proved to succeed, or to reach the goal.
     pub proved_tau: Option<f64>,
     /// A margin that every run is proved to keep.
@@ -101,7 +89,7 @@ pub struct CheckResult {
     #[serde(skip)]
     pub certificate: Option<Certificate>,
     #[serde(skip)]
-    pub(crate) unproved: Option<Unproved>,
+    pub(super) evidence: Option<Evidence>,
     /// The hash that a certificate of this very check has.
     #[serde(skip)]
     pub(crate) fingerprint: String,
@@ -165,8 +153,12 @@ impl CheckResult {
         let middle: Vec<f64> =
             judge.check.region.extents.iter().map(|extent| Starts::cell_centre(extent, 0, 1)).collect();
         let trace = judge.record_run(&middle, |_| nominal_disturbances(judge.model).into(), 0, None, progress)?;
-        let doubt =
-            Doubt::new("no start was found at which `from` holds", None, "another `from`, or `at` to move the ranges");
+        let doubt = Doubt::new(
+            DoubtCause::NoStart,
+            "no start was found at which `from` holds",
+            None,
+            "another `from`, or `at` to move the ranges",
+        );
         Ok(Self { unknown: Some(doubt), ..Self::undecided(judge, trace) })
     }
 
@@ -189,12 +181,13 @@ impl CheckResult {
             warnings: Vec::new(),
             trace,
             methods: Vec::new(),
+            ignored: Vec::new(),
             proved_tau: None,
             proved_margin: None,
             proved_fraction: None,
             confirmed: None,
             certificate: None,
-            unproved: None,
+            evidence: None,
             fingerprint: Certificate::fingerprint(judge.model, judge.check),
         }
     }
@@ -205,6 +198,7 @@ fn doubt(judge: &Judge, findings: &Findings, caller: Caller) -> Option<Doubt> {
     let mut worst = findings.worst.iter().flatten();
     if let Some((_, trial)) = worst.clone().find(|(score, _)| score.broken) {
         return Some(Doubt {
+            cause: DoubtCause::Unrepeatable,
             why: "a sampled run broke the claim, but did not when it was run again".to_owned(),
             place: Some(judge.model.named_state(&trial.start)),
             advice: "make each closure leaf a function of the state alone".to_owned(),
@@ -219,6 +213,7 @@ fn doubt(judge: &Judge, findings: &Findings, caller: Caller) -> Option<Doubt> {
     };
     let (unmet, unfinished, runs) = (judge.unmet_text(), figures.unfinished, figures.runs);
     Some(Doubt {
+        cause: DoubtCause::Horizon,
         why: format!("at {time} s {unmet} in {unfinished} of {runs} runs, and none was seen to repeat a state"),
         place: Some(judge.model.named_state(&trial.start)),
         advice,

@@ -12,7 +12,6 @@
 //! The enumeration makes no choice, so a proof states only its abstraction, and the size of the graph as a limit.
 
 mod graph;
-mod slice;
 mod store;
 mod waits;
 mod walk;
@@ -116,6 +115,6 @@ impl FiniteProof {
             Some(ENDLESS) => return Err("a run may go on for ever".to_owned()),
             started => started.map(|ticks| ticks.saturating_sub(1)),
         };
-        Ok(Verified { ticks, sets: graph.vertices.len(), methods: vec![ProofMethod::Finite] })
+        Ok(Verified { ticks, sets: graph.vertices.len(), methods: vec![ProofMethod::Finite], ..Verified::default() })
     }
 }

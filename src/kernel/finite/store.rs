@@ -9,8 +9,8 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Obstruction;
-use super::slice::place_of;
 use crate::expr::{Binary, Choice, ExprId, Graph, Interval, Node, Slot, Unary};
+use crate::kernel::slice::place_of;
 use crate::tick::Machine;
 
 /// Where an open value comes from.

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::slice::Slice;
 use super::store::{Pause, Real, Source, Store};
 use super::{Abstraction, Obstruction, Reach};
 use crate::eval::{Block, Exit, Label, Passed, Step, StopId};
 use crate::expr::{Choice, Constant, ExprId, Graph, Interval, Slot};
+use crate::kernel::slice::Slice;
 use crate::model::{Domain, Extent, Region};
 use crate::tick::Machine;
 

@@ -75,11 +75,19 @@ impl Follower<'_> {
         let mut work = tube.sections.iter().map(entries).sum::<u64>();
         let ticked = tube.tick();
         work = work / 5000 + (tube.paths.operations() - operations) / 16 + 8 * (tube.joins - joins) + 1;
-        self.work.fetch_add(work, Relaxed);
-        self.meter.interruption().is_none().then_some(ticked)
+        let work = self.work.fetch_add(work, Relaxed);
+        (self.meter.interruption().is_none() && work < self.meter.work_left()).then_some(ticked)
     }
 
-    pub fn follow(&self, Part { mode, bounds, fineness }: &Part) -> Followed {
+    pub fn follow(&self, part: &Part) -> Followed {
+        // Each part counts its own work, so that a limit stops it at the same tick on any number of threads.
+        let work = AtomicU64::new(0);
+        let followed = Follower { work: &work, ..*self }.follow_alone(part);
+        self.work.fetch_add(work.into_inner(), Relaxed);
+        followed
+    }
+
+    fn follow_alone(&self, Part { mode, bounds, fineness }: &Part) -> Followed {
         let mut failure = Failure { influence: vec![0.0; bounds.len()], ..Failure::default() };
         let mut tube = match Tube::of_starts(self.system, *fineness, mode, bounds) {
             Ok(tube) => tube,

@@ -110,7 +110,9 @@ impl TubeMethod {
                 Followed::Failed(failure) if has_hope => {
                     self.last_failure = failure;
                     match self.remedy(&each, meter, work) {
-                        _ if meter.interruption().is_some() => self.waiting.push(each),
+                        _ if meter.interruption().is_some() || work.load(Relaxed) >= meter.work_left() => {
+                            self.waiting.push(each)
+                        }
                         Some(remedy) => self.apply(remedy, each),
                         None => {
                             has_hope = false;
@@ -225,7 +227,7 @@ impl Method for TubeMethod {
             proved_share: self.proved_share,
             is_progressing: 2 * self.work_at_last_proof > self.work && self.share() >= 1.0,
             unproved: self.unproved().collect(),
-            sets: boxes.iter().map(|bounds| self.system.corners(&self.system.start_modes[0], bounds)).collect(),
+            sets: boxes.iter().map(|bounds| self.system.axis_corners(bounds)).collect(),
             ..Setback::new(ProofMethod::Tube, hindrance)
         }
     }

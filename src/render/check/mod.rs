@@ -22,19 +22,16 @@ impl fmt::Display for Verdict {
 }
 
 impl CheckResult {
-    /// The witness, or else the worst sampled run, against the obstacle or the goal. After a proof of
-    /// only some starts, those that it has left.
+    /// The witness, or else the worst sampled run, against the obstacle or the goal. It shows the tube of a
+    /// proof; or the tube that failed, and the starts that are left.
     pub fn figure(&self) -> Figure {
-        if let (Some(unproved), Some(doubt), Some(_)) = (&self.unproved, &self.unknown, self.partly_proved()) {
-            return unproved.figure(self.headline(), doubt);
-        }
         let mut caption = match &self.witness {
             Some(witness) => witness.account.clone(),
             None if self.samples == 0 => "No run was sampled.".to_owned(),
             None => format!("The worst of {} sampled runs, from {}.", count(self.samples), self.trace.start),
         };
         caption.extend(self.unknown.iter().map(|doubt| format!(" Unknown: {}.", doubt.why)));
-        self.trace.titled_figure(self.headline(), caption)
+        self.trace_with_sets().as_ref().unwrap_or(&self.trace).titled_figure(self.headline(), caption)
     }
 
     /// The share of the starts that an unfinished proof covers, if it covers any.
@@ -81,6 +78,10 @@ impl CheckResult {
     /// All else that the text and the page say of a check, by label.
     pub(super) fn remarks(&self) -> Vec<(&'static str, String)> {
         let mut remarks = Vec::new();
+        let methods: Vec<String> = self.methods.iter().map(ToString::to_string).collect();
+        let ignoring =
+            if self.ignored.is_empty() { String::new() } else { format!(", ignoring {}", self.ignored.join(", ")) };
+        remarks.extend((!methods.is_empty()).then(|| ("method", methods.join(" and ") + &ignoring)));
         remarks.extend(self.witness.iter().map(|witness| ("witness", witness.account.clone())));
         remarks.extend(self.confirmed.map(|is_exact| match is_exact {
             true => ("", "It breaks the claim in exact arithmetic too.".to_owned()),

@@ -1,12 +1,9 @@
-//! What a proof shows, and what it has left.
+//! What a proof shows.
 
 use std::fmt;
 
-use crate::analysis::check::{CertificateReport, Doubt, Unproved};
+use crate::analysis::check::CertificateReport;
 use crate::kernel::ProofMethod;
-use crate::model::Extent;
-use crate::render::Figure;
-use crate::render::plot::{Boxes, Marker, Markers, palette};
 use crate::render::text::{count, entry};
 
 /// The proved figures that exist, as in `tau ≤ 21 s`. A margin of 0 adds nothing to the claim.
@@ -21,30 +18,6 @@ pub fn proved_figures(tau_name: &str, tau: Option<f64>, margin: Option<f64>) -> 
 impl fmt::Display for ProofMethod {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl Unproved {
-    pub(super) fn figure(&self, title: String, doubt: &Doubt) -> Figure {
-        let plane = &self.plane;
-        let drawn = |corners: &[Vec<f64>; 2]| {
-            let [lo, hi] = corners.each_ref().map(|corner| plane.point(corner));
-            let [x, y] = [0, 1].map(|side| match plane.axes.get(side).map(|axis| &plane.starts.extents[*axis]) {
-                Some(Extent::Range(_)) => [lo[side], hi[side]],
-                _ => [lo[side] - 0.5, hi[side] + 0.5],
-            });
-            (x, y, palette::RUNNING)
-        };
-        let everything = (plane.edges(0), plane.edges(1), palette::SUCCESS.opacity(0.35));
-        let example = doubt.place.iter().map(|place| {
-            let state: Vec<f64> = place.iter().map(|(_, value)| value.as_f64()).collect();
-            Markers::new(Marker::Star, [plane.point(&state)], palette::INK).label("an open start")
-        });
-        let panel = (plane.panel().title("Starts that are not yet proved"))
-            .layer(Boxes::new([everything].into_iter().chain(self.boxes.iter().map(drawn))))
-            .layers(example)
-            .keys([("not proved", palette::RUNNING), ("proved, or not a start", everything.2)]);
-        Figure::single(title, panel).caption(format!("Unknown: {}. {}", doubt.why, plane.caption("the worst")))
     }
 }
 

@@ -95,7 +95,8 @@ impl Painter<'_> {
 
     /// The last tick is drawn wide enough to see, since it tells how the run ends.
     fn end(&self) -> f64 {
-        self.time(self.last) + self.time(1).max(0.015 * self.time(self.last))
+        let tube = self.recording.overlay.as_ref().map_or(0, |overlay| overlay.sets.boxes.len() as u64);
+        (self.time(self.last) + self.time(1).max(0.015 * self.time(self.last))).max(self.time(tube))
     }
 
     fn span(&self, ticks: &Range<u64>) -> [f64; 2] {
@@ -127,7 +128,10 @@ impl Painter<'_> {
         let states = &self.recording.states;
         let point = |tick| [self.time(tick), states.row(tick)[index]];
         let line = Line::new(self.path(0..self.last + 1, &[index], point), palette::INK);
-        self.with_claim(self.banded(axis(&states.columns[index])), index)
+        // A tube that fails ends far too wide to set the scale.
+        let fitted = self.recording.overlay.as_ref().and_then(|overlay| overlay.sets.ranges.get(index));
+        let y = fitted.into_iter().fold(axis(&states.columns[index]), |y, [lo, hi]| y.range(*lo, *hi));
+        self.with_claim(self.banded(y), index)
             .layer(if states.columns[index].stepped { line.step() } else { line })
             .layer(Markers::new(Marker::Dot, [point(self.last)], palette::INK))
     }
@@ -142,6 +146,7 @@ impl Painter<'_> {
             let boxes = inside.map(|cell| ([0.0, self.end()], [edge(cell), edge(cell + 1)], color));
             panel = panel.layer(Boxes::new(boxes)).keys([(name, color)]);
         }
+        panel = overlay.sets.over_time(panel, variable, self.recording.states.columns[variable].period, self.time(1));
         let marks = [("deadline", overlay.deadline), ("cycle begins", overlay.cycle_from)];
         let shown = marks.into_iter().filter_map(|(name, tick)| Some((name, tick.filter(|tick| *tick <= self.last)?)));
         panel.layers(shown.map(|(name, tick)| {
@@ -174,6 +179,7 @@ impl Painter<'_> {
         for (cells, (name, color)) in sets.into_iter().filter(|(cells, _)| cells.iter().any(|inside| *inside)) {
             panel = panel.layer(Raster::colored(cells, |inside| inside.then_some(color))).keys([(name, color)]);
         }
+        panel = overlay.sets.in_plane(panel, axes, axes.map(|index| self.recording.states.columns[index].period));
         panel.layers(overlay.neighbour.iter().map(|state| {
             Markers::new(Marker::Star, [axes.map(|index| state[index])], palette::FAILURE).label("not a start")
         }))

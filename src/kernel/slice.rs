@@ -6,6 +6,7 @@
 //! and so is an operation that may be undefined, since a proof must rule that out.
 
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 
 use crate::eval::{Block, Exit, Label, Program, Step};
 use crate::expr::{Binary, Choice, ExprId, Graph, Node, Slot, Unary};
@@ -27,17 +28,22 @@ pub struct Slice {
 impl Slice {
     /// Only `lasting` slots outlive a tick. Those that are `kept` count as read between any two ticks.
     pub fn of(program: &Program, lasting: &[Slot], kept: &[Slot]) -> Self {
-        let Program { graph, blocks } = program;
+        Self::evaluating(&program.graph, &program.blocks, lasting, kept, &partial_expressions(&program.graph))
+    }
+
+    /// The same, where the expressions that must be evaluated although nothing reads them are just the `partial` ones.
+    pub fn evaluating(graph: &Graph, blocks: &[Block], lasting: &[Slot], kept: &[Slot], partial: &FixedBitSet) -> Self {
         let none = FixedBitSet::with_capacity(graph.slot_count() + graph.choice_count());
-        let mut slice = Self { blocks: blocks.clone(), live_at_exit: vec![none.clone(); blocks.len()], carried: none };
+        let mut slice = Self { blocks: blocks.to_vec(), live_at_exit: vec![none.clone(); blocks.len()], carried: none };
         slice.carried.extend(kept.iter().map(|slot| slot.index()));
-        let partial = partial_expressions(graph);
         let mut live_at_entry = slice.live_at_exit.clone();
-        // For each block, the first from there on that does anything.
+        // For each block, the first from there on that does anything, or a later one that does the same.
         let mut effective: Vec<Label> = (0..blocks.len()).map(Label).collect();
         // The sets only grow. The last round changes none, so its blocks and sets agree.
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
+            // Blocks that only assign and then jump, by what they do.
+            let mut twins = FxHashMap::default();
             for (at, block) in blocks.iter().enumerate().rev() {
                 let mut exit = block.exit.clone();
                 exit.retarget(|to| if to.0 > at { effective[to.0] } else { to });
@@ -56,10 +62,17 @@ impl Slice {
                 }
                 let mut live = live.clone();
                 let mut steps: Vec<Step> =
-                    block.steps.iter().rev().filter_map(|step| needed_part(graph, step, &partial, &mut live)).collect();
+                    block.steps.iter().rev().filter_map(|step| needed_part(graph, step, partial, &mut live)).collect();
                 steps.reverse();
+                let writes = |step: &Step| if let Step::Assign(writes) = step { Some(writes.clone()) } else { None };
                 effective[at] = match exit {
                     Exit::Jump(to) if steps.is_empty() && to.0 > at => to,
+                    Exit::Jump(to)
+                        if to.0 > at
+                            && let Some(writes) = steps.iter().map(writes).collect::<Option<Vec<_>>>() =>
+                    {
+                        *twins.entry((writes, to)).or_insert(Label(at))
+                    }
                     _ => Label(at),
                 };
                 slice.blocks[at] = Block { steps, exit };
@@ -110,7 +123,7 @@ fn needed_part(graph: &Graph, step: &Step, partial: &FixedBitSet, live: &mut Fix
     }
 }
 
-fn add_reads(graph: &Graph, expressions: impl IntoIterator<Item = ExprId>, live: &mut FixedBitSet) {
+pub fn add_reads(graph: &Graph, expressions: impl IntoIterator<Item = ExprId>, live: &mut FixedBitSet) {
     for id in graph.walk(expressions) {
         match graph.node(id) {
             Node::Read(slot) => live.insert(slot.index()),

@@ -1,0 +1,198 @@
+//! The sets that a proof has followed or left, for its picture. They are computed only when that is asked for.
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::CheckResult;
+use super::overlay::{CELLS, Overlay};
+use crate::analysis::simulate::Trace;
+use crate::expr::Interval;
+use crate::falsify::{Findings, Judge, plain_disturbances};
+use crate::kernel::ignoring::Split;
+use crate::kernel::tube::{Section, Tube};
+use crate::kernel::{Proof, System, parts};
+use crate::model::{Model, ResolvedCheck};
+use crate::prove::{Corners, Setback};
+use crate::tick::Obligation;
+
+const RUNS: usize = 16;
+/// About how many sections are drawn in the plane.
+const MOST_SECTIONS: u64 = 6000;
+/// A section is drawn as the polygon with sides across so many directions.
+const DIRECTIONS: usize = 8;
+
+/// What a result keeps, so that [`ProofSets`] can be made later.
+#[derive(Clone, Debug)]
+pub(super) struct Evidence {
+    model: Model,
+    check: ResolvedCheck,
+    starts: Vec<Vec<f64>>,
+    /// How long the sampled runs were followed.
+    length: u64,
+    failed_tube: Vec<Corners>,
+    unproved: Vec<Corners>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ProofSets {
+    /// The box round the tube in each tick. It is NaN in a variable that the tube ignores.
+    pub boxes: Vec<Corners>,
+    /// The cells of the overlay's plane that the tube covers.
+    pub shadow: Option<Array2<bool>>,
+    /// Whether the tube ends because it failed.
+    pub has_failed: bool,
+    /// If it did, the range in which to draw each variable.
+    pub ranges: Vec<[f64; 2]>,
+    /// Boxes that hold the starts that are not proved, if some are.
+    pub unproved: Vec<Corners>,
+    /// The states of some sampled runs.
+    pub runs: Vec<Vec<Vec<f64>>>,
+}
+
+impl Evidence {
+    pub fn new(judge: &Judge, findings: &Findings) -> Self {
+        let starts = findings.spread.iter().take(RUNS).cloned().collect();
+        let (model, check) = (judge.model.clone(), judge.check.clone());
+        Self { model, check, starts, length: judge.length, failed_tube: Vec::new(), unproved: Vec::new() }
+    }
+
+    /// The method that has come furthest is the first.
+    pub fn after(mut self, setbacks: Vec<Setback>) -> Self {
+        self.unproved.extend(
+            setbacks
+                .first()
+                .filter(|first| first.proved_share > 0.0)
+                .into_iter()
+                .flat_map(|first| first.unproved.clone()),
+        );
+        self.failed_tube =
+            setbacks.into_iter().map(|setback| setback.sets).find(|sets| !sets.is_empty()).unwrap_or_default();
+        self
+    }
+}
+
+/// A section, with the state variable of each of its axes.
+type PlacedSection = (Vec<usize>, Section);
+
+impl CheckResult {
+    /// The worst sampled run, with the sets of the proof in its overlay. `None` if the proof has none to show.
+    pub(crate) fn trace_with_sets(&self) -> Option<Trace> {
+        let Evidence { model, check, starts, length, failed_tube, unproved } = self.evidence.as_ref()?;
+        let (judge, mut trace) = (Judge::new(model, check, *length), self.trace.clone());
+        let (mut boxes, mut sections) = (failed_tube.clone(), Vec::new());
+        if let Some(certificate) = &self.certificate {
+            let mut obligation = judge.obligation.clone();
+            obligation.margin = certificate.margin;
+            follow(&obligation, &certificate.proof, &mut boxes, &mut sections)?;
+        }
+        // A failed tube ends far too wide to draw, so its last boxes do not set the scales.
+        let is_drawn = |[lo, hi]: &&Corners| {
+            let is_narrow = |(index, variable): (usize, &crate::model::ResolvedVariable)| {
+                lo[index].is_nan() || hi[index] - lo[index] <= 4.0 * (variable.range()[1] - variable.range()[0])
+            };
+            failed_tube.is_empty() || model.state().iter().enumerate().all(is_narrow)
+        };
+        let overlay = trace.recording.overlay.take()?;
+        let around: Vec<&Vec<f64>> = boxes.iter().filter(is_drawn).chain(unproved).flatten().collect();
+        let (plane, strip) = judge.backdrops(&trace, &overlay.margins, Some(&around));
+        let shadow = plane
+            .as_ref()
+            .filter(|_| !sections.is_empty())
+            .and_then(|plane| shadow(&sections, plane.axes, plane.ranges));
+        let (choices, last) = (plain_disturbances(model, RUNS), trace.ticks.max(boxes.len() as u64));
+        let run = |(start, steady): (&Vec<f64>, &Vec<f64>)| judge.path(start, |_| steady.clone(), last);
+        let runs = starts.iter().zip(choices.iter().cycle()).map(run).collect();
+        let range = |index: usize| {
+            let of_run = trace.recording.states.view().index_axis_move(ndarray::Axis(1), index);
+            let of_strip = strip.iter().filter(|strip| strip.0 == index).flat_map(|strip| strip.1);
+            let values = around.iter().map(|state| state[index]).chain(of_run.into_iter().copied()).chain(of_strip);
+            let [lo, hi] = values.fold(model.state()[index].range(), |[lo, hi], value| [lo.min(value), hi.max(value)]);
+            [lo - 0.05 * (hi - lo), hi + 0.05 * (hi - lo)]
+        };
+        let ranges = (0..model.state().len()).filter(|_| !failed_tube.is_empty()).map(range).collect();
+        let sets =
+            ProofSets { boxes, shadow, ranges, has_failed: !failed_tube.is_empty(), unproved: unproved.clone(), runs };
+        trace.recording.overlay = Some(Overlay { plane, strip, sets, ..overlay });
+        Some(trace)
+    }
+}
+
+/// Follows the tubes of a proof again. Widens `boxes` by them, and adds some of their sections to `sections`.
+fn follow(
+    obligation: &Obligation,
+    proof: &Proof,
+    boxes: &mut Vec<Corners>,
+    sections: &mut Vec<PlacedSection>,
+) -> Option<()> {
+    let proof = match proof {
+        Proof::Tube(proof) => proof,
+        Proof::Ignoring(proof) => return follow(&Split::of(obligation)?.claim, &proof.claim, boxes, sections),
+        Proof::Parts(proof) => {
+            let mut each = proof.proofs.iter().enumerate();
+            return each.try_for_each(|(index, part)| {
+                follow(&parts::part(obligation, &proof.halved, index)?, part, boxes, sections)
+            });
+        }
+        _ => return None,
+    };
+    let system = &System::new(obligation.machine(), &obligation.starts).ok()?;
+    let (leaves, variables) = (proof.leaves(system)?, system.axes.iter().map(|slot| slot.index()).collect::<Vec<_>>());
+    let stride = leaves.iter().map(|leaf| leaf.2.ticks).sum::<u64>().div_ceil(MOST_SECTIONS).max(1);
+    let follow_leaf = |(leaf, (mode, bounds, course)): (usize, &(_, _, crate::kernel::tube::Course))| {
+        let (mut tube, mut boxes, mut drawn) =
+            (Tube::of_starts(system, course.fineness, mode, bounds).ok()?, Vec::new(), Vec::new());
+        while !tube.sections.is_empty() {
+            let around = tube.sections.iter().map(Section::bounds).reduce(|a, b| crate::kernel::hull(&a, &b))?;
+            boxes.push(system.axis_corners(&around));
+            drawn.extend(tube.sections.iter().filter(|_| (tube.ticks + leaf as u64).is_multiple_of(stride)).cloned());
+            if tube.ticks == course.ticks || tube.tick().is_err() {
+                break;
+            }
+        }
+        Some((boxes, drawn))
+    };
+    for batch in leaves.chunks(64) {
+        for (own, drawn) in batch.par_iter().enumerate().map(follow_leaf).collect::<Option<Vec<_>>>()? {
+            for (tick, [lo, hi]) in own.into_iter().enumerate() {
+                let Some([least, most]) = boxes.get_mut(tick) else {
+                    boxes.push([lo, hi]);
+                    continue;
+                };
+                least.iter_mut().zip(lo).for_each(|(least, lo)| *least = least.min(lo));
+                most.iter_mut().zip(hi).for_each(|(most, hi)| *most = most.max(hi));
+            }
+            sections.extend(drawn.into_iter().map(|section| (variables.clone(), section)));
+        }
+    }
+    Some(())
+}
+
+/// The cells of a plane that some section covers. `None` if the tube ignores one of its variables.
+fn shadow(sections: &[PlacedSection], plane: [usize; 2], ranges: [[f64; 2]; 2]) -> Option<Array2<bool>> {
+    let (mut covered, cell) =
+        (Array2::from_elem((CELLS, CELLS), false), ranges.map(|[lo, hi]| (hi - lo) / CELLS as f64));
+    for (variables, section) in sections {
+        let axes = [
+            variables.iter().position(|each| *each == plane[0])?,
+            variables.iter().position(|each| *each == plane[1])?,
+        ];
+        // In cells from the plane's corner, and widened by half of one so that a thin section is seen.
+        let slab = |turn: usize| {
+            let (sin, cos) = (std::f64::consts::PI * turn as f64 / DIRECTIONS as f64).sin_cos();
+            let (mut weights, mut origin) = (vec![0.0; variables.len()], vec![0.0; variables.len()]);
+            for (side, along) in [cos, sin].into_iter().enumerate() {
+                (weights[axes[side]], origin[axes[side]]) = (along / cell[side], ranges[side][0]);
+            }
+            Some((cos, sin, section.range_along(&weights, &origin)? + Interval::new(-0.5, 0.5)))
+        };
+        let Some(slabs) = (0..DIRECTIONS).map(slab).collect::<Option<Vec<_>>>() else { continue };
+        let span = |range: Interval| range.lo.max(0.0) as usize..(range.hi.ceil() as usize).min(CELLS);
+        for (i, j) in span(slabs[0].2).flat_map(|i| span(slabs[DIRECTIONS / 2].2).map(move |j| (i, j))) {
+            let is_inside = |(cos, sin, range): &(f64, f64, Interval)| {
+                range.contains(cos * (i as f64 + 0.5) + sin * (j as f64 + 0.5))
+            };
+            covered[(i, j)] = covered[(i, j)] || slabs.iter().all(is_inside);
+        }
+    }
+    Some(covered)
+}
