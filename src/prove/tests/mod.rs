@@ -1,6 +1,7 @@
 //! What is proved of random models, against their runs in floats. No hunt for a witness shields the prover here.
 
 mod models;
+mod tubes;
 
 use fastrand::Rng;
 

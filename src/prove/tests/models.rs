@@ -35,7 +35,7 @@ pub fn random_model(seed: u64) -> Model {
     let [x_bounds, y_bounds] = [(); 2].map(|()| rng.choice(["", "", ", wrap = true", ", clamp = true"]).unwrap());
     let (integrator, tree) = (rng.choice(["euler", "rk4"]).unwrap(), TREES[seed as usize % TREES.len()]);
     let mut between = |lo: f64, hi: f64| format!("{:.3}", lo + (hi - lo) * rng.f64());
-    let (disturbances, kick, gain, keep) =
+    let (gust, kick, gain, keep) =
         (between(0.0, 0.3), between(0.001, 0.03), between(1.0, 4.0), between(0.5, 0.85));
     let (near, settled, edge, far) = (between(0.2, 0.4), between(0.2, 0.4), between(0.7, 1.3), between(0.75, 1.2));
     let (a, b, c, within) = (between(-0.1, 0.1), between(-0.8, 0.8), between(-0.3, 0.3), between(0.6, 2.5));
@@ -48,13 +48,13 @@ pub fn random_model(seed: u64) -> Model {
         state.y = {{ range = [-1.1, 1]{y_bounds} }}
         state.mode.values = [0, 0.1]
         input.u = 0
-        disturbance.disturbances = [-{disturbances}, {disturbances}]
+        disturbance.gust = [-{gust}, {gust}]
         disturbance.kick.values = [0, {kick}, -{kick}]
-        plant.rate.y = "u - 0.7 * y + {b} * ({coupling}) + disturbances"
+        plant.rate.y = "u - 0.7 * y + {b} * ({coupling}) + gust"
         leaf.Clear.condition = "hypot(x - 0.2, y) < {edge} + kick"
         leaf.Near.condition = "abs(x) + mode < {near}"
         leaf.Approach = {{ success = "x^2 < {near}^2", next.x = "{keep} * x + {a} * ({drift}) + kick" }}
-        leaf.Settle = {{ success = "-{settled} < y + 0.1 * disturbances <= {settled}", set.u = "clamp(-{gain} * y, -2, 2)" }}
+        leaf.Settle = {{ success = "-{settled} < y + 0.1 * gust <= {settled}", set.u = "clamp(-{gain} * y, -2, 2)" }}
         tree.main = "{tree}"
         check.ends = {{ succeeds = true, from = "x^2 + y^2 <= 0.3", ensures = "abs(y) < 0.7" }}
         check.reaches = {{ reaches = "abs(y) < 0.4 and not acting(Pause)", at.x = [-0.6, 0.6], within = {within} }}

@@ -86,3 +86,17 @@ fn a_region_is_proved_on_the_box_of_a_check() {
     let cut = map("cut").proved;
     assert!(cut.volume > 2.999 && cut.fraction > 0.999 && cut.hi.iter().all(|end| *end < 3.0), "{cut:?}");
 }
+
+#[test]
+fn an_unknown_verdict_says_what_stopped_each_method_and_only_what_could_help() {
+    // From one start, a chaotic map stays within [0, 1], but no tube can follow it.
+    let model = model(
+        "dt = 1\nhorizon = 50\nstate.x = { range = [0, 1], start = 0.3 }\nleaf.A.next.x = '4 * x * (1 - x)'\n\
+        tree.main = 'A'\ncheck.it = { reaches = 'x > 2 or count(x > 0.5) >= 150', within = 2000 }",
+    );
+    let result = model.check("it", &options(20_000)).unwrap();
+    assert_unknown(&result, "By tube: the set grew too wide in `x` from", "`decreases`");
+    let doubt = result.unknown.as_ref().unwrap();
+    assert!(doubt.why.contains("By cells") && !doubt.advice.contains("fewer starts"), "{result}");
+    assert!(result.figure().to_svg().contains("the proof fails"));
+}

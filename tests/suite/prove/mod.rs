@@ -1,10 +1,13 @@
 //! Proofs. The random models are in `src/prove/tests`, and the enclosures in `src/eval/enclose/tests`.
 
 mod certificates;
+mod easy;
 mod examples;
 mod false_claims;
+mod ignoring;
 mod limits;
 mod safeguards;
+mod tubes;
 
 use btspace::{Budget, CheckOptions, CheckResult, Model, Sampling, Verdict};
 

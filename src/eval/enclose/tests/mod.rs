@@ -4,6 +4,7 @@ mod forms;
 mod intervals;
 mod learned;
 mod oracle;
+mod zonotopes;
 
 use crate::expr::{self, Binary, Unary};
 

@@ -1,0 +1,63 @@
+//! A proof does without the variables that its claim does not depend on, but never overlooks that they diverge.
+
+use btspace::{Model, Verdict};
+
+use super::{only_the_first_holds, options, proved};
+use crate::support::model;
+
+/// x settles and stays below 2, beside whatever else the lines add.
+fn beside(lines: &str) -> Model {
+    let tree = if lines.contains("tree.main") { "" } else { "tree.main = 'A'" };
+    let own = "dt = 0.1\nhorizon = 1\nstate.x = [0, 1]\nleaf.A.rate.x = '-x'\ncheck.it.avoids = 'x > 2'";
+    model(&format!("{own}\n{tree}\n{}", lines.replace("; ", "\n")))
+}
+
+#[test]
+fn clocks_batteries_and_other_robots_are_ignored() {
+    let cases = [
+        ("state.t = [0, 1]; plant.rate.t = 1", vec!["t"]),
+        ("state.battery = [0, 100]; plant.rate.battery = '-0.1 - x^2'", vec!["battery"]),
+        ("state.p = [0, 1]; state.v = [0, 1]; plant.rate = { p = 'v', v = 'sin(p)' }", vec!["p", "v"]),
+        ("state.p = [0, 1]; state.v = [0, 1]; plant.rate = { p = 'v', v = '-p - v' }", vec!["p", "v"]),
+        (
+            "state.y = [0, 9]; leaf.There.condition = 'y > 5'; leaf.Go.rate.y = 'clamp(9 - y, -1, 1)'; \
+             tree.main = 'Parallel(2, A, Timeout(3, Fallback(There, Go)))'",
+            vec!["y"],
+        ),
+    ];
+    for (lines, ignored) in cases {
+        let result = proved(&beside(lines), "it", 100_000);
+        assert_eq!(result.ignored, ignored, "{result}");
+    }
+}
+
+#[test]
+fn thirty_other_robots_cost_nothing() {
+    let robot = |i| format!("state.y{i} = [0, 9]; leaf.At{i}.condition = 'y{i} > 5'; leaf.Go{i}.rate.y{i} = 1; ");
+    let trees: Vec<String> = (0..30).map(|i| format!("Fallback(At{i}, Go{i})")).collect();
+    let lines = format!("{}tree.main = 'Parallel(31, A, {})'", (0..30).map(robot).collect::<String>(), trees.join(", "));
+    assert_eq!(proved(&beside(&lines), "it", 5_000).ignored.len(), 30);
+}
+
+#[test]
+fn an_ignored_variable_that_diverges_breaks_the_claim() {
+    let cases = [
+        ("state.z = [0, 1]; plant.next.z = '# * z'", "1", "1.0000001"),
+        ("state.z = [0, 1]; plant.next.z = 'z + #'", "1", "1e305"),
+        ("state.z = [0, 1]; plant.next.z = 'z * #'", "0.5", "(z + 1e-12)"),
+        ("state.t = [0, 1]; state.z = [0, 1]; plant.next = { t = 't + 1', z = '#' }", "sqrt(abs(1e6 - t))", "sqrt(1e6 - t)"),
+        ("state.z = [0, 1]; plant.next.z = 'z + 1 / (x + #)'", "1", "-1 / 3"),
+        ("state.z = [0, 1]; state.m.values = [0, 1]; plant.next.m = 'if(abs(z - 0.31415926) < 1e-12, #, 0)'", "1", "2"),
+    ];
+    for (lines, right, wrong) in cases {
+        println!("{lines}");
+        only_the_first_holds(&beside(&lines.replace('#', right)), &beside(&lines.replace('#', wrong)), "it");
+    }
+}
+
+#[test]
+fn a_variable_that_decides_who_acts_is_not_ignored() {
+    let lines = "state.t = [0, 1]; plant.rate.t = 1; leaf.Late.condition = 't > 1e5'; leaf.Flee.rate.x = 1; \
+                 tree.main = 'Fallback(Sequence(Late, Flee), A)'";
+    assert_ne!(beside(lines).check("it", &options(50_000)).unwrap().verdict, Verdict::Proved);
+}
