@@ -44,14 +44,20 @@ pub fn verify(obligation: &Obligation, progress: &Progress) -> Result<(), String
     let Obligation { model, tree, starts: region, obstacle, clearance, .. } = obligation;
     let Some((obstacle, Clearance { step, inside })) = obstacle.zip(*clearance) else { return Ok(()) };
     let step = step.bounds.ok_or("`step` may be undefined in exact arithmetic")?.hi;
-    let status_of = |region| {
-        let mut tick = Tick::decide(model, tree, Detail::Plain);
-        tick.stop_if_finished();
-        tick.stop(Stop::Failure(None));
-        System::new(tick.advance(), region)
+    let mut tick = Tick::decide(model, tree, Detail::Plain);
+    tick.stop_if_finished();
+    tick.stop(Stop::Failure(None));
+    let mut machine = tick.advance();
+    let within_ends = |variable: &model::ResolvedVariable| {
+        let (graph, Domain::Range { ids: [lo, hi], .. }) = (&mut machine.program.graph, &variable.domain) else {
+            return None;
+        };
+        let value = graph.read(variable.slot);
+        Some([graph.at_most(*lo, value), graph.at_most(value, *hi)])
     };
+    let within_ends: Vec<Option<[ExprId; 2]>> = model.state().iter().map(within_ends).collect();
     let ranges = unpinned_ranges(model);
-    let (system, starts) = (status_of(&ranges)?, status_of(region)?);
+    let (system, starts) = (System::new(machine.clone(), &ranges)?, System::new(machine, region)?);
     let has_effects = tree.nodes.iter().any(|node| !node.affected().is_empty());
     let mut sets = Sets { system: &system, flow: Flow::new(&system), inside, has_effects, progress, boxes: 0 };
 
@@ -84,14 +90,14 @@ pub fn verify(obligation: &Obligation, progress: &Progress) -> Result<(), String
             let [lo, hi] = ends.map(|end| end.bounds.unwrap_or(bounds[axis]));
             let beyond = [Interval::new(bounds[axis].lo, lo.hi), Interval::new(hi.lo, bounds[axis].hi)];
             for (side, slab) in beyond.into_iter().enumerate().filter(|(_, slab)| slab.lo < slab.hi) {
-                // Where X and the starts end at the very same number, nothing lies between.
-                let ends_with_range = inside.is_none() || !is_free(slot);
-                if ends_with_range && !region.moved_ends.contains(&(slot.index(), side)) {
+                // An end that is the range's own is known exactly, although it may be no float.
+                let own_end = within_ends[slot.index()].filter(|_| !region.moved_ends.contains(&(slot.index(), side)));
+                if own_end.is_some() && (inside.is_none() || !is_free(slot)) {
                     continue;
                 }
                 let mut bounds = bounds.clone();
                 bounds[axis] = slab;
-                add(Set::Any, bounds);
+                add(own_end.map_or(Set::Any, |within| Set::Not(within[side])), bounds);
             }
         }
     }

@@ -38,6 +38,11 @@ trait Method {
         1.0
     }
 
+    /// Whether a proof is likely soon, so that another search for a witness can wait.
+    fn is_promising(&self) -> bool {
+        false
+    }
+
     /// The boxes of starts that most likely hold a witness.
     fn suspects(&self) -> Vec<Corners> {
         Vec::new()

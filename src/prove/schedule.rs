@@ -136,14 +136,16 @@ pub(super) fn take_turns(
     let head_start = HEAD_START.min(meter.left() / 20.0);
     let (mut next_hunt, mut limit) = (meter.work + FIRST_HUNT, None);
     loop {
-        let rivals = entrants.iter().filter(|entrant| !entrant.has_given_up).count();
+        let shares: f64 =
+            entrants.iter().filter(|entrant| !entrant.has_given_up).map(|entrant| entrant.method.share()).sum();
         let had = |entrant: &Entrant| (entrant.spent + head_start) / entrant.method.share();
         let next = entrants.iter_mut().filter(|entrant| !entrant.has_given_up).min_by(|a, b| had(a).total_cmp(&had(b)));
         let Some(entrant) = next else { break };
         let began = meter.spent();
         meter.begin_turn(FIRST_TURN.max(entrant.spent / 4.0));
         // One long step of a method must not use up what the others are due.
-        let most = if rivals == 1 { 1.0 } else { 0.6 };
+        let share = entrant.method.share() / shares;
+        let most = if share > 0.999 { 1.0 } else { (1.5 * share).min(0.7) };
         let turn = meter.limited(most, u64::MAX, |meter| entrant.method.advance(meter));
         meter.work += 1;
         entrant.spent += meter.spent() - began;
@@ -157,7 +159,9 @@ pub(super) fn take_turns(
             limit = Some(reached);
             break;
         }
-        if meter.work >= next_hunt {
+        if meter.work >= next_hunt
+            && !entrants.iter().any(|entrant| !entrant.has_given_up && entrant.method.is_promising())
+        {
             next_hunt = 4 * meter.work;
             if hunt(Suspicion::Starts(&suspects(&entrants))) {
                 return Attempt::Refuted;

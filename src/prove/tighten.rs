@@ -1,15 +1,16 @@
 //! Improves the figures of a proof, which are loose at first, by proving stricter obligations.
 
-use super::schedule::{Attempt, Proved, take_turns};
-use super::{METHODS, Meter, Sampled};
+use super::cells::FEW_AXES;
+use super::schedule::{Attempt, Proved, take_turns, verified};
+use super::{METHODS, Meter, Sampled, tube};
 use crate::expr::Graph;
-use crate::kernel::ProofMethod;
+use crate::kernel::{Proof, ProofMethod};
 use crate::tick::Obligation;
 
-/// Tightening a proof by cells may take this much work, or twice that of the proof if that is more.
-const WORK_AFTER_CELLS: u64 = 1_500_000;
-/// Other methods either manage a stricter obligation about as easily, or not at all.
-const WORK_AFTER_OTHERS: u64 = 400_000;
+/// Tightening may take this much work, or twice that of the proof if that is more.
+const WORK_FOR_FEW_AXES: u64 = 1_500_000;
+/// With many variables, a stricter obligation is either about as easy or far harder.
+const WORK_FOR_MANY_AXES: u64 = 150_000;
 /// How far short of the sampled figures each stricter obligation aims.
 const SLACKS: [f64; 5] = [1.0, 0.5, 0.2, 0.05, 0.01];
 
@@ -23,13 +24,39 @@ pub fn tighten(
 ) -> Proved {
     let margin = sampled.margin.filter(|margin| *margin > 0.0 && *margin < Graph::FAR / 2.0);
     let by_cells = proved.verified.methods.contains(&ProofMethod::Cells);
-    let work = (if by_cells { WORK_AFTER_CELLS } else { WORK_AFTER_OTHERS }).max(2 * meter.work);
+    let is_small = obligation.model.state().len() <= FEW_AXES;
+    let work = if by_cells || is_small { WORK_FOR_FEW_AXES.max(2 * meter.work) } else { WORK_FOR_MANY_AXES };
+    // Writing down and verifying a proof can take twice as long again as finding it.
+    let share = 1.0 / 3.0;
+    if let (Some(sampled_margin), Proof::Tube(proof)) = (margin, proved.proof.clone()) {
+        let mut read_off = |finer: usize, to_beat: f64| {
+            let of_proof = prepare(obligation.clone())?;
+            let (proof, least) = meter
+                .limited(share, u64::MAX, |meter| tube::margin::least(&of_proof, &proof, finer, sampled, meter))?;
+            let mut stricter = obligation.clone();
+            stricter.margin = Some(three_digits_below(
+                Some(0.9999 * least).filter(|least| (to_beat..Graph::FAR / 2.0).contains(least))?,
+            ));
+            if let Attempt::Proved(tighter) = verified(&prepare(stricter)?, Proof::Tube(proof)) {
+                Some(tighter)
+            } else {
+                None
+            }
+        };
+        proved = read_off(1, f64::MIN_POSITIVE).unwrap_or(proved);
+        // More generators help a few long tubes, and cost too much for many short ones.
+        let so_far = proved.margin.unwrap_or(f64::MIN_POSITIVE);
+        if so_far < (1.0 - SLACKS[4]) * sampled_margin && proved.verified.sets <= 4 {
+            proved = read_off(4, so_far).unwrap_or(proved);
+        }
+    }
     let mut aim_at = |slack: f64, meter: &mut Meter| {
         let mut stricter = obligation.clone();
         let aim = sampled.ticks.map(|ticks| ticks + ((ticks as f64 * slack) as u64).max(1));
         stricter.deadline = proved.verified.ticks.map(|ticks| ticks.min(aim.unwrap_or(ticks)));
         stricter.margin = margin.filter(|_| slack < 1.0).map(|margin| three_digits_below(margin * (1.0 - slack)));
-        if stricter.margin.is_none() && stricter.deadline == proved.verified.ticks {
+        stricter.margin = stricter.margin.filter(|margin| Some(*margin) > proved.margin).or(proved.margin);
+        if stricter.margin == proved.margin && stricter.deadline == proved.verified.ticks {
             return true;
         }
         let attempt = prepare(stricter).map(|stricter| take_turns(METHODS, &stricter, sampled, meter, &mut |_| false));
@@ -37,12 +64,7 @@ pub fn tighten(
         proved = tighter;
         true
     };
-    // Writing down and verifying a proof can take twice as long again as finding it.
-    meter.limited(1.0 / 3.0, work, |meter| {
-        // A tube costs the same for any margin that it clears, so the middle of the ladder is the place to begin.
-        let leaps = !by_cells && meter.limited(0.5, u64::MAX, |meter| aim_at(SLACKS[3], meter));
-        SLACKS[if leaps { 4 } else { 0 }..].iter().all(|slack| aim_at(*slack, meter))
-    });
+    meter.limited(share, work, |meter| SLACKS.iter().all(|slack| aim_at(*slack, meter)));
     proved
 }
 

@@ -69,12 +69,13 @@ impl<'a> Tube<'a> {
                 None => unload(system, section, frame, reduction).map(|section| next.extend(section)),
             })?;
         }
-        while next.len() > self.fineness.sections
-            && let Some((first, second)) = nearest_pair(&next)
-        {
-            let absorbed = next.remove(second);
-            next[first] = next[first].joined(&absorbed, reduction).ok_or(Doubt::Scattered)?;
-            self.joins += 1;
+        while let pairs @ [_, ..] = &nearest_pairs(&next, next.len().saturating_sub(self.fineness.sections))[..] {
+            for &(first, second) in pairs {
+                next[first] = next[first].joined(&next[second], reduction).ok_or(Doubt::Scattered)?;
+            }
+            let is_kept = |(index, _): &(usize, Section)| pairs.iter().all(|pair| pair.1 != *index);
+            next = next.into_iter().enumerate().filter(is_kept).map(|each| each.1).collect();
+            self.joins += pairs.len() as u64;
         }
         self.sections = next;
         Ok(())
@@ -82,7 +83,7 @@ impl<'a> Tube<'a> {
 }
 
 /// Starts a frame with a section and with every disturbance.
-fn load(system: &System, section: &Section, paths: &mut Paths) {
+pub fn load(system: &System, section: &Section, paths: &mut Paths) {
     let frame = paths.start(system.axes.len() + system.disturbance_symbols());
     frame.forms.tie(section.zonotope.clone());
     for (axis, slot) in system.axes.iter().enumerate() {
@@ -138,11 +139,12 @@ fn useful_constraints(old: &[Row], new: &[Row]) -> Option<Vec<Row>> {
     Some(all)
 }
 
-/// The two sections of one mode whose common box is least larger than the larger of their own.
-fn nearest_pair(sections: &[Section]) -> Option<(usize, usize)> {
-    let boxes: Vec<Bounds> = sections.iter().map(Section::bounds).collect();
-    let around = boxes.iter().skip(1).fold(boxes.first()?.clone(), |so_far, next| hull(&so_far, next));
-    let growth = |&(first, second): &(usize, usize)| -> f64 {
+/// Up to `count` pairs of sections of one mode, with none in two. The nearest are those whose common box is least larger
+/// than the larger of their own. At most half of the sections are paired, so that a far one waits for the next round.
+fn nearest_pairs(sections: &[Section], count: usize) -> Vec<(usize, usize)> {
+    let boxes: Vec<Bounds> = sections.iter().filter(|_| count > 0).map(Section::bounds).collect();
+    let Some(around) = boxes.iter().cloned().reduce(|so_far, next| hull(&so_far, &next)) else { return Vec::new() };
+    let growth = |(first, second): (usize, usize)| -> f64 {
         let along = |((a, b), all): ((&Interval, &Interval), &Interval)| {
             (a.hull(*b).width() - a.width().max(b.width())) / (all.width() + f64::MIN_POSITIVE)
         };
@@ -150,5 +152,13 @@ fn nearest_pair(sections: &[Section]) -> Option<(usize, usize)> {
     };
     let pairs = (0..sections.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
     let pairs = pairs.filter(|(first, second)| sections[*first].mode == sections[*second].mode);
-    pairs.map(|pair| (growth(&pair), pair)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+    let mut pairs: Vec<(f64, (usize, usize))> = pairs.map(|pair| (growth(pair), pair)).collect();
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut is_taken = vec![false; sections.len()];
+    let take = |&(first, second): &(usize, usize)| {
+        let is_free = !is_taken[first] && !is_taken[second];
+        (is_taken[first], is_taken[second]) = (is_taken[first] || is_free, is_taken[second] || is_free);
+        is_free
+    };
+    pairs.into_iter().map(|each| each.1).filter(take).take(count.min(sections.len().div_ceil(4))).collect()
 }

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use closing::ClosingSet;
-pub use flow::{Fineness, Tube};
+pub use flow::{Fineness, Tube, load};
 pub use section::Section;
 
 use super::{Bounds, Cut, Mode, ProofMethod, System, Verified};

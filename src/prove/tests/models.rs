@@ -35,8 +35,7 @@ pub fn random_model(seed: u64) -> Model {
     let [x_bounds, y_bounds] = [(); 2].map(|()| rng.choice(["", "", ", wrap = true", ", clamp = true"]).unwrap());
     let (integrator, tree) = (rng.choice(["euler", "rk4"]).unwrap(), TREES[seed as usize % TREES.len()]);
     let mut between = |lo: f64, hi: f64| format!("{:.3}", lo + (hi - lo) * rng.f64());
-    let (gust, kick, gain, keep) =
-        (between(0.0, 0.3), between(0.001, 0.03), between(1.0, 4.0), between(0.5, 0.85));
+    let (gust, kick, gain, keep) = (between(0.0, 0.3), between(0.001, 0.03), between(1.0, 4.0), between(0.5, 0.85));
     let (near, settled, edge, far) = (between(0.2, 0.4), between(0.2, 0.4), between(0.7, 1.3), between(0.75, 1.2));
     let (a, b, c, within) = (between(-0.1, 0.1), between(-0.8, 0.8), between(-0.3, 0.3), between(0.6, 2.5));
     let text = format!(

@@ -55,7 +55,9 @@ fn a_tube_holds_every_run_in_every_tick() {
 fn runs_bear_out_each_proof_by_tubes() {
     const WATCHED: u64 = 100;
     let mut proved = 0;
-    for (seed, name) in (300..312).flat_map(|seed| ["ends", "reaches", "safe", "safe_until_done", "calm"].map(|name| (seed, name))) {
+    for (seed, name) in
+        (300..312).flat_map(|seed| ["ends", "reaches", "safe", "safe_until_done", "calm"].map(|name| (seed, name)))
+    {
         let (model, rng) = (random_model(seed), &mut Rng::with_seed(seed));
         let obligation = Obligation::of(&model, model.resolved_check(name).unwrap());
         let mut meter = Budget::new().seconds(1e6).work(20_000).start(&Progress::default()).unwrap();
@@ -69,7 +71,10 @@ fn runs_bear_out_each_proof_by_tubes() {
                 let mut run = Run::new(&system.machine, &system.point(mode, at), rng);
                 if system.from.is_none_or(|from| run.point.holds(from)) {
                     let end = run.end_by(ticks.unwrap_or(WATCHED));
-                    assert!(end == Some(&Stop::Met) || (end.is_none() && ticks.is_none()), "{seed} {name} {at:?}: {end:?}");
+                    assert!(
+                        end == Some(&Stop::Met) || (end.is_none() && ticks.is_none()),
+                        "{seed} {name} {at:?}: {end:?}"
+                    );
                 }
             }
         }

@@ -74,7 +74,10 @@ impl Follower<'_> {
         };
         let mut work = tube.sections.iter().map(entries).sum::<u64>();
         let ticked = tube.tick();
-        work = work / 5000 + (tube.paths.operations() - operations) / 16 + 8 * (tube.joins - joins) + 1;
+        work = work / 5000
+            + (tube.paths.operations() - operations) / 16
+            + (8 + tube.sections.len() as u64 / 4) * (tube.joins - joins)
+            + 1;
         let work = self.work.fetch_add(work, Relaxed);
         (self.meter.interruption().is_none() && work < self.meter.work_left()).then_some(ticked)
     }

@@ -6,6 +6,7 @@
 
 mod attempt;
 mod closing;
+pub(super) mod margin;
 mod remedy;
 
 use std::collections::BTreeMap;
@@ -205,6 +206,10 @@ impl Method for TubeMethod {
             work if work < self.proved_share * PROMISING_WORK => 2.0,
             _ => 0.3,
         }
+    }
+
+    fn is_promising(&self) -> bool {
+        self.system.axes.len() > super::cells::FEW_AXES && self.share() >= 1.0
     }
 
     fn suspects(&self) -> Vec<Corners> {

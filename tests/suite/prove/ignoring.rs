@@ -35,7 +35,8 @@ fn clocks_batteries_and_other_robots_are_ignored() {
 fn thirty_other_robots_cost_nothing() {
     let robot = |i| format!("state.y{i} = [0, 9]; leaf.At{i}.condition = 'y{i} > 5'; leaf.Go{i}.rate.y{i} = 1; ");
     let trees: Vec<String> = (0..30).map(|i| format!("Fallback(At{i}, Go{i})")).collect();
-    let lines = format!("{}tree.main = 'Parallel(31, A, {})'", (0..30).map(robot).collect::<String>(), trees.join(", "));
+    let lines =
+        format!("{}tree.main = 'Parallel(31, A, {})'", (0..30).map(robot).collect::<String>(), trees.join(", "));
     assert_eq!(proved(&beside(&lines), "it", 5_000).ignored.len(), 30);
 }
 
@@ -45,7 +46,11 @@ fn an_ignored_variable_that_diverges_breaks_the_claim() {
         ("state.z = [0, 1]; plant.next.z = '# * z'", "1", "1.0000001"),
         ("state.z = [0, 1]; plant.next.z = 'z + #'", "1", "1e305"),
         ("state.z = [0, 1]; plant.next.z = 'z * #'", "0.5", "(z + 1e-12)"),
-        ("state.t = [0, 1]; state.z = [0, 1]; plant.next = { t = 't + 1', z = '#' }", "sqrt(abs(1e6 - t))", "sqrt(1e6 - t)"),
+        (
+            "state.t = [0, 1]; state.z = [0, 1]; plant.next = { t = 't + 1', z = '#' }",
+            "sqrt(abs(1e6 - t))",
+            "sqrt(1e6 - t)",
+        ),
         ("state.z = [0, 1]; plant.next.z = 'z + 1 / (x + #)'", "1", "-1 / 3"),
         ("state.z = [0, 1]; state.m.values = [0, 1]; plant.next.m = 'if(abs(z - 0.31415926) < 1e-12, #, 0)'", "1", "2"),
     ];

@@ -17,8 +17,12 @@ fn by_tube(model: &Model) -> CheckResult {
 /// x ← A x + b w, where A turns and shrinks, from the box ±0.1 with |w| ≤ 1.
 fn linear_loop(a: &DMatrix<f64>, claim: &str) -> Model {
     let row = |i: usize| (0..a.ncols()).map(|j| format!("{:?} * x{j}", a[(i, j)])).collect::<Vec<_>>().join(" + ");
-    let lines = (0..a.nrows()).map(|i| format!("state.x{i} = [-0.1, 0.1]\nleaf.A.next.x{i} = '{} + 0.01 * w'\n", row(i)));
-    model(&format!("dt = 1\nhorizon = 50\ndisturbance.w = [-1, 1]\ntree.main = 'A'\ncheck.it = {{ {claim} }}\n{}", lines.collect::<String>()))
+    let lines =
+        (0..a.nrows()).map(|i| format!("state.x{i} = [-0.1, 0.1]\nleaf.A.next.x{i} = '{} + 0.01 * w'\n", row(i)));
+    model(&format!(
+        "dt = 1\nhorizon = 50\ndisturbance.w = [-1, 1]\ntree.main = 'A'\ncheck.it = {{ {claim} }}\n{}",
+        lines.collect::<String>()
+    ))
 }
 
 fn turning(size: usize) -> DMatrix<f64> {
@@ -73,7 +77,7 @@ fn a_tube_for_ever_closes_on_itself() {
         *damaged.pointer_mut(&format!("/proof/tube{place}")).unwrap() = value;
         // With no directions, only the box is left to bound the set.
         if place.ends_with("bounds/0") {
-            damaged["proof"]["tube"]["closing"][0][0]["directions"] = json!([[0.0; 4]; 4]);
+            damaged["proof"]["tube"]["closing"][0][0]["directions"] = json!(vec![[0.0; 4]; 4]);
         }
         assert!(!replays(&model, &damaged), "{place}");
     }
@@ -99,7 +103,9 @@ fn a_ball_bounces() {
         tree.main = 'Sequence(ForceSuccess(Bounce), Fly)'\ncheck.it = { avoids = 'x > 0.85 and z > 0.7', during = 1.3 }";
     let result = by_tube(&model(text));
     let picture = result.figure().to_svg();
-    assert!(picture.contains("tube: holds every run") && picture.contains("obstacle") && picture.contains("sampled runs"));
+    assert!(
+        picture.contains("tube: holds every run") && picture.contains("obstacle") && picture.contains("sampled runs")
+    );
 }
 
 #[test]
