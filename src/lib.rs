@@ -53,7 +53,7 @@ struct Manual;
 pub use analysis::chatter::{BoundaryClass, BoundaryPoint, Chatter, ShortestRest, SwitchingBoundary};
 pub use analysis::check::{
     CertificateReport, CheckOptions, CheckReport, CheckResult, Doubt, DoubtCause, ProofPart, Verdict, Witness,
-    WitnessChoice, WitnessDisturbances, WitnessReplay,
+    WitnessChoice, WitnessDisturbances, WitnessEvent, WitnessReplay,
 };
 pub use analysis::compare::{ComparedTree, Comparison, Switching};
 pub use analysis::lemmas::{ChildRegions, CompositionLemma, Lemmas, Premise, SafetyLemma};

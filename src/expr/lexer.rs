@@ -9,6 +9,8 @@ use crate::error::Result;
 pub enum Token {
     Number,
     Name,
+    /// Any text between single or double quotes.
+    Quoted,
     /// An operator or bracket, in its plain spelling.
     Symbol(&'static str),
     End,
@@ -76,7 +78,9 @@ fn advice(c: char) -> Option<&'static str> {
         _ if SUPERSCRIPTS.contains(c) => "write a power as `x^2`",
         '{' | '}' => "round brackets group, and square ones make a vector",
         '–' | '—' | '‐' | '‑' => "this is a dash; write the minus sign `-`",
-        '"' | '\'' | '“' | '”' | '‘' | '’' => "an expression holds no quotes",
+        '"' | '\'' | '“' | '”' | '‘' | '’' => {
+            "an expression holds no quotes, except straight ones round a node's name"
+        }
         _ => return None,
     })
 }
@@ -94,6 +98,8 @@ pub fn tokens(formula: &Formula) -> Result<Vec<(Token, Range<usize>)>> {
             let length = rest.find(|c| !continues_name(c)).unwrap_or(rest.len());
             let keyword = KEYWORDS.into_iter().find(|keyword| *keyword == &rest[..length]);
             (keyword.map_or(Token::Name, Token::Symbol), length)
+        } else if let Some(length) = ['\'', '"'].contains(&first).then(|| rest[1..].find(first)).flatten() {
+            (Token::Quoted, length + 2)
         } else if let Some((spelling, plain)) = SYMBOLS.iter().find(|(spelling, _)| rest.starts_with(spelling)) {
             (Token::Symbol(plain), spelling.len())
         } else {

@@ -33,6 +33,8 @@ pub enum Form {
     Number(Range<usize>),
     Name(Range<usize>),
     Call(Range<usize>),
+    /// The text between two quotes.
+    Quoted(Range<usize>),
     /// The whole of a formula that holds an array of numbers.
     Data,
     List,
@@ -209,7 +211,8 @@ impl Parser<'_> {
     fn operand(&mut self) -> Result<Syntax> {
         let (token, span) = (self.peek(), self.span());
         let start = span.start;
-        if !matches!(token, Token::Number | Token::Name | Token::Symbol("(" | "[" | "-" | "+" | "not")) {
+        if !matches!(token, Token::Number | Token::Name | Token::Quoted | Token::Symbol("(" | "[" | "-" | "+" | "not"))
+        {
             return Err(self.unexpected("a number or a name"));
         }
         self.next += 1;
@@ -218,6 +221,7 @@ impl Parser<'_> {
             Token::Name if self.take("(") => (Form::Call(span), self.items(")")?),
             Token::Symbol("[") => (Form::List, self.items("]")?),
             Token::Name => (Form::Name(span), Vec::new()),
+            Token::Quoted => (Form::Quoted(span.start + 1..span.end - 1), Vec::new()),
             Token::Symbol("-") => (Form::Negate, vec![self.expression(POWER)?]),
             Token::Symbol("not") => (Form::Not, vec![self.expression(COMPARE)?]),
             Token::Symbol("+") => return self.expression(POWER),

@@ -33,6 +33,7 @@ pub enum Aim {
 impl Aim {
     fn badness(self, score: &Score) -> (bool, f64) {
         let figure = match self {
+            Self::Slow if let Some(wait) = score.wait => wait as f64,
             Self::Slow => score.ticks as f64 + if score.met { 0.0 } else { 0.5 },
             Self::Near => -score.margin,
             Self::Restless => -score.rest,
@@ -48,7 +49,7 @@ pub(crate) struct Figures {
     total_ticks: u64,
     /// The runs that were cut off before they met or broke the claim.
     pub unfinished: u64,
-    /// The longest run that met the claim's goal.
+    /// The longest run that met the claim's goal, or the longest wait for an answer.
     pub tau: Option<u64>,
     /// The least margin. A discrete test scores `Graph::FAR`.
     pub margin: Option<f64>,
@@ -61,8 +62,8 @@ impl Figures {
         Self {
             runs: 1,
             total_ticks: score.ticks,
-            unfinished: u64::from(!score.met && !score.broken),
-            tau: score.met.then_some(score.ticks),
+            unfinished: u64::from(!score.met && !score.broken && score.wait.is_none()),
+            tau: score.wait.or(score.met.then_some(score.ticks)),
             margin: (score.margin < f64::INFINITY).then_some(score.margin),
             rest: score.rest.is_finite().then_some(score.rest as u64),
         }
@@ -109,8 +110,9 @@ type Tally = (Figures, [Option<(u64, Score)>; 3]);
 
 impl<'a> Hunt<'a> {
     pub fn new(judge: &'a Judge<'a>, sampling: &'a Sampling) -> Self {
-        let Obligation { obstacle, must_end, least_rest, .. } = judge.obligation;
-        let wanted = [(Aim::Near, obstacle.is_some()), (Aim::Slow, must_end), (Aim::Restless, least_rest.is_some())];
+        let Obligation { obstacle, must_end, awaits, least_rest, .. } = judge.obligation;
+        let wanted =
+            [(Aim::Near, obstacle.is_some()), (Aim::Slow, must_end || awaits), (Aim::Restless, least_rest.is_some())];
         let aims: Vec<Aim> = wanted.into_iter().filter(|aim| aim.1).map(|aim| aim.0).collect();
         let mut rng = Rng::with_seed(sampling.seed.unwrap_or(0));
         let mut rules: Vec<Disturbances> =
@@ -354,8 +356,8 @@ impl<'a> Hunt<'a> {
     fn find_counterexample(&mut self) -> Result<Option<Counterexample>> {
         const LONGER: u64 = 16;
         let Self { judge, findings, sampling, rng, .. } = self;
-        let last =
-            if judge.obligation.must_end { (LONGER * judge.length).min(limits::TRACE_TICKS) } else { judge.length };
+        let may_be_endless = judge.obligation.must_end || judge.obligation.is_open_ended();
+        let last = if may_be_endless { (LONGER * judge.length).min(limits::TRACE_TICKS) } else { judge.length };
         let worst = || findings.worst.iter().flatten();
         for (_, trial) in worst().filter(|(score, _)| score.broken) {
             if let Some(found) =
@@ -364,7 +366,7 @@ impl<'a> Hunt<'a> {
                 return Ok(Some(found));
             }
         }
-        if !judge.obligation.must_end {
+        if !may_be_endless {
             return Ok(None);
         }
         for (score, trial) in worst() {

@@ -60,6 +60,7 @@ impl<'a> Judge<'a> {
     pub fn new(model: &'a Model, check: &'a ResolvedCheck, horizon: u64) -> Self {
         let obligation = Obligation::of(model, check);
         let length = obligation.watched_until.unwrap_or(horizon.max(obligation.deadline.unwrap_or(0)));
+        let length = length.max(obligation.patience.map_or(0, |ticks| 2 * ticks));
         Self {
             model,
             check,
@@ -88,13 +89,18 @@ impl<'a> Judge<'a> {
         last = last.min(self.obligation.watched_until.unwrap_or(last));
         let carried = self.carried();
         // A deadline that passes is the plainer witness.
-        let seeks_repeat =
-            self.obligation.must_end && self.obligation.deadline.is_none_or(|within| within > limits::TRACE_TICKS);
+        let seeks_repeat = self.obligation.must_end
+            && self.obligation.deadline.is_none_or(|within| within > limits::TRACE_TICKS)
+            || self.obligation.is_open_ended();
         let mut seen: FxHashMap<Vec<u64>, u64> = FxHashMap::default();
         let mut point = self.verdict.start(start);
         for tick in 0..=last {
             let bits = || carried.iter().map(|slot| point.get(*slot).to_bits()).collect();
-            if let Some(from) = seeks_repeat.then(|| seen.insert(bits(), tick)).flatten() {
+            let is_waiting = self.verdict.awaiting.is_none_or(|slot| point.get(slot) != 0.0);
+            if !is_waiting && !seen.is_empty() {
+                seen = FxHashMap::default();
+            }
+            if let Some(from) = (seeks_repeat && is_waiting).then(|| seen.insert(bits(), tick)).flatten() {
                 return Some((tick, Violation::Repeats { from }));
             }
             let stop = self.verdict.tick_in(&mut point, &environment(tick));

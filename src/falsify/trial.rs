@@ -76,6 +76,8 @@ pub struct Score {
     /// Infinite where the claim has no such figure.
     pub margin: f64,
     pub rest: f64,
+    /// The longest wait for an answer, where the claim asks for one.
+    pub wait: Option<u64>,
 }
 
 impl Judge<'_> {
@@ -89,7 +91,7 @@ impl Judge<'_> {
             || self.obligation.deadline.is_some_and(|within| ticks + u64::from(!met) > within)
             || self.figures.hit.is_some_and(|hit| get(hit) != 0.0)
             || self.obligation.least_rest.is_some_and(|least| rest < least as f64);
-        Score { ticks, met, broken, margin, rest }
+        Score { ticks, met, broken, margin, rest, wait: self.figures.longest_wait.map(|slot| get(slot) as u64) }
     }
 
     /// Runs trials on the lanes.

@@ -20,6 +20,7 @@ pub(crate) use boxes::{Bounds, Cut, everywhere, hull, size};
 pub use certificate::Certificate;
 pub(crate) use system::{Mode, System, sieve};
 
+use crate::limits;
 use crate::progress::Progress;
 use crate::tick::Obligation;
 
@@ -42,6 +43,11 @@ pub enum ProofMethod {
 pub(crate) enum Proof {
     Cells(cells::CellProof),
     Finite(finite::FiniteProof),
+    /// Every trigger is answered, since each is within so many ticks.
+    Answered {
+        ticks: u64,
+        proof: Box<Proof>,
+    },
     Tube(tube::TubeProof),
     Ignoring(ignoring::IgnoringProof),
     Parts(parts::PartsProof),
@@ -50,7 +56,7 @@ pub(crate) enum Proof {
 /// What a valid proof shows.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Verified {
-    /// The tick by which every run is done, if runs must end.
+    /// The tick by which every run is done, if runs must end; or the longest wait for an answer.
     pub ticks: Option<u64>,
     /// The number of sets of states that were verified.
     pub sets: usize,
@@ -81,8 +87,13 @@ pub(crate) fn verify(obligation: &Obligation, proof: &Proof, progress: &Progress
 /// The part of [`verify`] that is about runs.
 pub(crate) fn verify_runs(obligation: &Obligation, proof: &Proof, progress: &Progress) -> Result<Verified, String> {
     let verified = match proof {
-        Proof::Cells(proof) => proof.verify(obligation, progress)?,
         Proof::Finite(proof) => proof.verify(obligation, progress)?,
+        Proof::Answered { ticks, proof } if obligation.is_open_ended() && *ticks <= limits::TICKS => {
+            Verified { ticks: Some(*ticks), ..verify_runs(&obligation.with_patience(Some(*ticks)), proof, progress)? }
+        }
+        Proof::Answered { .. } => return Err("it bounds a wait that this check does not have".to_owned()),
+        _ if obligation.is_open_ended() => return Err("it does not show that every trigger is answered".to_owned()),
+        Proof::Cells(proof) => proof.verify(obligation, progress)?,
         Proof::Tube(proof) => proof.verify(obligation, progress)?,
         Proof::Ignoring(proof) => proof.verify(obligation, progress)?,
         Proof::Parts(proof) => proof.verify(obligation, progress)?,

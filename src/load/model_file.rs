@@ -8,7 +8,9 @@ use super::data::DataFiles;
 use super::table::{self, Entry, Table};
 use crate::error::{Place, Result, Source};
 use crate::expr::Formula;
-use crate::model::{At, Check, ClaimForm, InputForm, Integrator, Leaf, ModelBuilder, MotionForm, Node, Variable};
+use crate::model::{
+    At, Check, ClaimForm, FreeKind, InputForm, Integrator, Leaf, ModelBuilder, MotionForm, Node, Variable,
+};
 
 /// The newest format that this version reads.
 const FORMAT: &str = "1";
@@ -19,12 +21,12 @@ const TOP_KEYS: [&str; 18] = [
     "params", "state", "input", "disturbance", "define", "table", "network", "plant", "leaf", "tree", "check",
 ];
 #[rustfmt::skip]
-const LEAF_KEYS: [&str; 12] = [
+const LEAF_KEYS: [&str; 13] = [
     "condition", "success", "failure", "next", "rate", "set", "args",
-    "on_success", "on_failure", "on_start", "on_halt", "latches",
+    "on_success", "on_failure", "on_start", "on_halt", "latches", "free",
 ];
-const CLAIMS: [&str; 5] = ["succeeds", "reaches", "avoids", "dwells", "safeguards"];
-const CHECK_KEYS: [&str; 8] = ["tree", "at", "from", "within", "ensures", "during", "step", "inside"];
+const CLAIMS: [&str; 6] = ["succeeds", "finishes", "reaches", "avoids", "dwells", "safeguards"];
+const CHECK_KEYS: [&str; 9] = ["tree", "at", "from", "after", "within", "ensures", "during", "step", "inside"];
 
 /// Reads a model file whose tree files are relative to `folder`.
 pub fn read(source: &Arc<Source>, folder: &Path, files: &mut ModelFiles) -> Result<ModelBuilder> {
@@ -132,7 +134,16 @@ fn leaf(entry: &Entry) -> Result<Leaf> {
     leaf.on_start = table.each("on_start", Entry::array)?;
     leaf.on_halt = table.each("on_halt", Entry::array)?;
     leaf.latches = table.get("latches").map(Entry::flag).transpose()?;
+    leaf.free = table.get("free").map(free_kind).transpose()?.flatten();
     Ok(leaf)
+}
+
+fn free_kind(entry: &Entry) -> Result<Option<FreeKind>> {
+    match (entry.flag(), entry.text()) {
+        (Ok(is_free), _) => Ok(is_free.then_some(FreeKind::Action)),
+        (_, Ok(kind)) if kind.text() == "condition" => Ok(Some(FreeKind::Condition)),
+        _ => Err(entry.expected("true, false or \"condition\"")),
+    }
 }
 
 fn tree(entry: &Entry, folder: &Path, files: &mut ModelFiles) -> Result<Node> {
@@ -154,7 +165,8 @@ fn check(entry: &Entry) -> Result<Check> {
     }
     let claim = match claim.key.text() {
         "succeeds" if claim.flag()? => ClaimForm::Succeeds,
-        "succeeds" => return Err(claim.place().error("`succeeds` can only be true")),
+        "finishes" if claim.flag()? => ClaimForm::Finishes,
+        key @ ("succeeds" | "finishes") => return Err(claim.place().error(format!("`{key}` can only be true"))),
         "reaches" => ClaimForm::Reaches(claim.formula()?),
         "avoids" => ClaimForm::Avoids(claim.formula()?),
         "dwells" => ClaimForm::Dwells(claim.formula()?),
@@ -169,6 +181,7 @@ fn check(entry: &Entry) -> Result<Check> {
         tree: table.text("tree")?,
         at: ends.into_iter().map(|(variable, (lo, hi))| At { variable, lo, hi }).collect(),
         from: table.formula("from")?,
+        after: table.formula("after")?,
         within: table.formula("within")?,
         ensures: table.formula("ensures")?,
         during: table.formula("during")?,

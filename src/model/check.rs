@@ -14,6 +14,7 @@ pub struct Check {
     pub(crate) tree: Option<Formula>,
     pub(crate) at: Vec<At>,
     pub(crate) from: Option<Formula>,
+    pub(crate) after: Option<Formula>,
     pub(crate) within: Option<Formula>,
     pub(crate) ensures: Option<Formula>,
     pub(crate) during: Option<Formula>,
@@ -24,6 +25,7 @@ pub struct Check {
 #[derive(Clone, Debug)]
 pub(crate) enum ClaimForm {
     Succeeds,
+    Finishes,
     Reaches(Formula),
     Avoids(Formula),
     Dwells(Formula),
@@ -37,6 +39,7 @@ impl Check {
             tree: None,
             at: Vec::new(),
             from: None,
+            after: None,
             within: None,
             ensures: None,
             during: None,
@@ -48,6 +51,11 @@ impl Check {
     /// Every run ends in Success, within one bound for all starts.
     pub fn succeeds() -> Self {
         Self::new(ClaimForm::Succeeds)
+    }
+
+    /// Every run ends in Success or Failure, within one bound for all starts.
+    pub fn finishes() -> Self {
+        Self::new(ClaimForm::Finishes)
     }
 
     /// `goal` comes to hold, whatever the root returns.
@@ -92,7 +100,12 @@ impl Check {
         Self { from: Some(predicate.into()), ..self }
     }
 
-    /// Bounds the time of `succeeds` or `reaches`.
+    /// Makes `reaches` ask that whenever `trigger` holds, the goal holds then or later.
+    pub fn after(self, trigger: impl Into<Formula>) -> Self {
+        Self { after: Some(trigger.into()), ..self }
+    }
+
+    /// Bounds the time of `succeeds`, `finishes` or `reaches`.
     pub fn within(self, seconds: impl Into<Formula>) -> Self {
         Self { within: Some(seconds.into()), ..self }
     }
@@ -102,7 +115,7 @@ impl Check {
         Self { ensures: Some(predicate.into()), ..self }
     }
 
-    /// Says how long `avoids` must hold: `"forever"` (the default), `"run"`, or seconds.
+    /// Says how long `avoids` must hold, or `after` is watched: `"forever"` (the default), `"run"`, or seconds.
     pub fn during(self, span: impl Into<Formula>) -> Self {
         Self { during: Some(span.into()), ..self }
     }
@@ -115,9 +128,15 @@ impl Check {
     fn refuse_foreign_keys(&self) -> Result<()> {
         use ClaimForm::*;
         let keys = [
-            (&self.within, "within", matches!(self.claim, Succeeds | Reaches(_)), "`succeeds` or `reaches`"),
+            (
+                &self.within,
+                "within",
+                matches!(self.claim, Succeeds | Finishes | Reaches(_)),
+                "`succeeds`, `finishes` or `reaches`",
+            ),
+            (&self.after, "after", matches!(self.claim, Reaches(_)), "`reaches`"),
             (&self.ensures, "ensures", matches!(self.claim, Succeeds), "`succeeds`"),
-            (&self.during, "during", matches!(self.claim, Avoids(_)), "`avoids`"),
+            (&self.during, "during", matches!(self.claim, Avoids(_)) || self.after.is_some(), "`avoids` or `after`"),
             (&self.step, "step", matches!(self.claim, Safeguards(_)), "`safeguards`"),
             (&self.inside, "inside", matches!(self.claim, Safeguards(_)), "`safeguards`"),
         ];
@@ -150,20 +169,22 @@ impl Check {
             seconds => Ok(clock.ticks_down(seconds)),
         };
         let within = self.within.as_ref().map(|within| duration(within, scope)).transpose()?;
+        let during = match self.during.as_ref().map(|during| (during, during.text())) {
+            None | Some((_, "forever")) => During::Forever,
+            Some((_, "run")) => During::Run,
+            Some((during, _)) => During::Ticks(
+                duration(during, scope).map_err(|error| error.hint("`during` is \"forever\", \"run\" or seconds"))?,
+            ),
+        };
         let claim = match &self.claim {
+            ClaimForm::Finishes => Claim::Finishes { within },
+            ClaimForm::Reaches(goal) if let Some(trigger) = &self.after => {
+                let (trigger, goal) = (scope.predicate(trigger, Reads::CLAIM)?, scope.predicate(goal, Reads::CLAIM)?);
+                Claim::Responds { trigger, goal, within, during }
+            }
             ClaimForm::Succeeds => Claim::Succeeds { within, ensures },
             ClaimForm::Reaches(goal) => Claim::Reaches { goal: scope.predicate(goal, Reads::CLAIM)?, within },
-            ClaimForm::Avoids(obstacle) => {
-                let during = match self.during.as_ref().map(|during| (during, during.text())) {
-                    None | Some((_, "forever")) => During::Forever,
-                    Some((_, "run")) => During::Run,
-                    Some((during, _)) => During::Ticks(
-                        duration(during, scope)
-                            .map_err(|error| error.hint("`during` is \"forever\", \"run\" or seconds"))?,
-                    ),
-                };
-                Claim::Avoids { obstacle: scope.predicate(obstacle, Reads::CLAIM)?, during }
-            }
+            ClaimForm::Avoids(obstacle) => Claim::Avoids { obstacle: scope.predicate(obstacle, Reads::CLAIM)?, during },
             ClaimForm::Dwells(seconds) => match clock.ticks_up(scope.number(seconds)?) {
                 0 | 1 => {
                     return Err(seconds.error(format!(
@@ -226,7 +247,7 @@ pub(crate) fn refuse_unfit_guard(tree: &Tree, region: &Region, scope: &Scope) ->
     }
 }
 
-/// How long an obstacle must be avoided.
+/// How long an obstacle must be avoided, or a trigger is watched for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum During {
     Forever,
@@ -242,8 +263,23 @@ pub(crate) enum Claim {
     Succeeds { within: Option<u64>, ensures: Option<ExprId> },
     Reaches { goal: ExprId, within: Option<u64> },
     Avoids { obstacle: ExprId, during: During },
+    Finishes { within: Option<u64> },
+    Responds { trigger: ExprId, goal: ExprId, within: Option<u64>, during: During },
     Dwells { ticks: u64 },
     Safeguards { obstacle: ExprId, step: Constant, inside: Option<ExprId> },
+}
+
+impl Claim {
+    /// Those of its predicates that may read events and the past.
+    pub fn predicates(self) -> Vec<ExprId> {
+        match self {
+            Self::Succeeds { ensures, .. } => ensures.into_iter().collect(),
+            Self::Reaches { goal, .. } => vec![goal],
+            Self::Avoids { obstacle, .. } => vec![obstacle],
+            Self::Responds { trigger, goal, .. } => vec![trigger, goal],
+            Self::Finishes { .. } | Self::Dwells { .. } | Self::Safeguards { .. } => Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -107,6 +107,7 @@ impl<'a> Expansion<'a> {
         let root = root?;
         self.open.pop();
         self.nodes[root].name.get_or_insert_with(|| (*name).to_owned());
+        self.nodes[root].aliases.push((*name).to_owned());
         Ok(root)
     }
 
@@ -208,7 +209,14 @@ impl<'a> Expansion<'a> {
             || given(label, &leaf.args.iter().map(Formula::text).zip(arguments.iter().cloned()).collect::<Vec<_>>());
         let kind =
             Kind::Leaf(Box::new(leaf.instantiate(arguments, self.scope).map_err(|error| error.or_hint(shapes))?));
-        self.push(TreeNode { kind, children: Vec::new(), label: label.to_owned(), name: None, place: place.clone() })
+        self.push(TreeNode {
+            kind,
+            children: Vec::new(),
+            label: label.to_owned(),
+            name: None,
+            aliases: Vec::new(),
+            place: place.clone(),
+        })
     }
 
     fn push(&mut self, node: TreeNode) -> Result<NodeId> {
@@ -268,7 +276,7 @@ impl<'a> Expansion<'a> {
         };
         let name = if name == "Selector" { "Fallback" } else { name };
         let label = if number.is_some() { format!("{name}({value})") } else { name.to_owned() };
-        self.push(TreeNode { kind, children, label, name: None, place: place.clone() })
+        self.push(TreeNode { kind, children, label, name: None, aliases: Vec::new(), place: place.clone() })
     }
 
     /// Children of a parallel node act together, so they must move different things.

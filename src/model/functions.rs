@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use super::events::{OF_EXPRESSIONS, OF_NODES};
 use super::lower::Lowering;
-use super::scope::Scope;
 use crate::error::{Error, Result};
 use crate::expr::syntax::{Syntax, spans, surplus_hint};
 use crate::expr::tensor::Tensor;
-use crate::expr::{Activation, Binary, ExprId, Graph, Node, SlotKind, Unary, comma};
+use crate::expr::{Activation, Binary, ExprId, Graph, Node, Unary, comma};
 
 #[derive(Clone, Copy)]
 enum Function {
@@ -18,7 +18,6 @@ enum Function {
     If,
     Clamp,
     Wrap,
-    Acting,
     Dot,
     Norm,
     Sum,
@@ -52,7 +51,6 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("relu", Function::Unary(Unary::Activation(Activation::Relu))),
     ("sigmoid", Function::Unary(Unary::Activation(Activation::Sigmoid))),
     ("wrap", Function::Wrap),
-    ("acting", Function::Acting),
     ("dot", Function::Dot),
     ("norm", Function::Norm),
     ("sum", Function::Sum),
@@ -76,13 +74,17 @@ pub(super) fn spelling(name: &str) -> Option<&'static str> {
 
 impl Lowering<'_> {
     pub(super) fn function_names(&self) -> impl Iterator<Item = &str> {
-        self.scope.functions.keys().map(String::as_str).chain(FUNCTIONS.iter().map(|function| function.0))
+        let built_in = FUNCTIONS.iter().map(|function| function.0).chain(OF_NODES).chain(OF_EXPRESSIONS);
+        self.scope.functions.keys().map(String::as_str).chain(built_in.map(|name| -> &str { name }))
     }
 
     pub(super) fn call(&mut self, span: &Range<usize>, arguments: &[Syntax]) -> Result<Tensor> {
         let name = self.text(span);
         if let Some(declared) = self.scope.functions.get(name).cloned() {
             return self.call_declared(name, &declared, arguments);
+        }
+        if OF_NODES.contains(&name) || OF_EXPRESSIONS.contains(&name) {
+            return self.observation(span, arguments);
         }
         let Some(&(_, function)) = FUNCTIONS.iter().find(|function| function.0 == name) else {
             let error = self.error(span, format!("unknown function `{name}`"));
@@ -106,7 +108,6 @@ impl Lowering<'_> {
             comma::refuse(self.formula.text(), &spans(arguments), |span| self.formula.part(span))?;
         }
         let parts = match function {
-            Function::Acting => return self.acting(&arguments[0]).map(Tensor::from),
             Function::If => {
                 let (condition, yes) = (self.typed_tensor(&arguments[0], true)?, self.tensor(&arguments[1])?);
                 let no = self.typed_tensor(&arguments[2], yes.is_predicate(&self.scope.graph))?;
@@ -115,17 +116,6 @@ impl Lowering<'_> {
             _ => self.all(arguments, matches!(function, Function::Any | Function::All))?,
         };
         function.apply(name, &parts, &mut self.scope.graph)
-    }
-
-    fn acting(&mut self, leaf: &Syntax) -> Result<ExprId> {
-        let name = self.text(&leaf.span);
-        if !self.scope.leaf_names.contains(name) {
-            let error = self.error(&leaf.span, format!("`{name}` is not the name of a leaf"));
-            return Err(error.suggest(name, self.scope.leaf_names.iter().map(String::as_str)));
-        }
-        let Scope { graph, acting, .. } = self.scope;
-        let slot = *acting.entry(name.to_owned()).or_insert_with(|| graph.new_slot(SlotKind::Discrete));
-        Ok(graph.flag(slot))
     }
 }
 

@@ -54,6 +54,17 @@ pub(crate) struct MotionForm {
     pub set: Assignments,
 }
 
+/// What a free leaf may return.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum FreeKind {
+    /// Success or Failure.
+    Condition,
+    /// Those, or Running.
+    Action,
+    /// The same, but it is always Running when it starts.
+    SlowAction,
+}
+
 /// A condition or an action.
 ///
 /// An action returns Success where `success` holds, else Failure where `failure` holds, else Running.
@@ -71,6 +82,7 @@ pub struct Leaf {
     pub(crate) on_start: Assignments,
     pub(crate) on_halt: Assignments,
     pub(crate) latches: Option<bool>,
+    pub(crate) free: Option<FreeKind>,
     affine: Option<(DMatrix<f64>, DVector<f64>)>,
     closures: Option<Closures>,
     moves: Option<Vec<Formula>>,
@@ -91,6 +103,7 @@ impl Leaf {
             on_start,
             on_halt,
             latches: None,
+            free: None,
             affine: None,
             closures: None,
             moves: None,
@@ -105,6 +118,17 @@ impl Leaf {
     /// Success where `predicate` holds, else Failure. It moves nothing.
     pub fn condition(name: &str, predicate: impl Into<Formula>) -> Self {
         Self { condition: Some(predicate.into()), ..Self::action(name) }
+    }
+
+    /// A leaf that may return Success, Failure or Running each time it is ticked. Claims hold whatever it does.
+    /// Where a tree file knows it as a condition, it is never Running.
+    pub fn free(name: &str) -> Self {
+        Self { free: Some(FreeKind::Action), ..Self::action(name) }
+    }
+
+    /// A leaf that may return Success or Failure each time it is ticked.
+    pub fn free_condition(name: &str) -> Self {
+        Self { free: Some(FreeKind::Condition), ..Self::action(name) }
     }
 
     /// An action whose motion is x ↦ Ax + b.
@@ -233,13 +257,27 @@ impl Leaf {
     /// Likewise, where every assignment already names its variable.
     pub(super) fn resolve(&self, arguments: &[Tensor], scope: &mut Scope) -> Result<LeafUse> {
         let locals: Vec<(&str, Tensor)> = self.args.iter().map(Formula::text).zip(arguments.iter().cloned()).collect();
+        let drawn =
+            self.free.map(|_| [Status::Success, Status::Failure].map(|status| scope.has_drawn(status as usize)));
         let mut status = |formula: &Option<Formula>| {
             formula.as_ref().map_or(Ok(Graph::FALSE), |formula| scope.typed(formula, true, &locals, Reads::STATUS))
         };
         let MotionForm { next, rate, set } = &self.motion;
         let own_motion = next.iter().chain(rate).chain(set).next().map(|pair| &pair.0);
         let action_part = self.success.as_ref().or(self.failure.as_ref()).or(own_motion);
+        let own_status = self.condition.as_ref().or(self.success.as_ref()).or(self.failure.as_ref());
         let rule = match (&self.condition, &self.closures, action_part) {
+            _ if let Some([success, failure]) = drawn => match (own_status, own_motion, self.free) {
+                (Some(part), ..) => {
+                    let error = part.error(format!("`{}` is free, so no predicate decides its status", self.name));
+                    return Err(error.hint("remove `free`; to leave only some of it open, test a disturbance"));
+                }
+                (_, Some(part), Some(FreeKind::Condition)) => {
+                    return Err(part.error(format!("`{}` is a condition, so it has no motion", self.name)));
+                }
+                (.., Some(FreeKind::Condition)) => Rule::Condition(success),
+                _ => Rule::Action { success, failure },
+            },
             (Some(_), _, Some(part)) => {
                 let error =
                     part.error(format!("`{}` is a condition, so it has no `success`, `failure` or motion", self.name));
@@ -266,7 +304,9 @@ impl Leaf {
             on_failure: state_assignments(&self.on_failure, scope, &locals, Reads::EFFECT)?,
             on_start: state_assignments(&self.on_start, scope, &locals, Reads::EFFECT)?,
             on_halt: state_assignments(&self.on_halt, scope, &locals, Reads::EFFECT)?,
-            latches: self.latches,
+            // A free leaf may repeat its result anyway.
+            latches: self.latches.or(self.free.map(|_| false)),
+            free: self.free,
         })
     }
 
@@ -415,6 +455,8 @@ pub(crate) struct LeafUse {
     pub on_halt: Writes,
     /// As the model says it. `None` latches only after Running.
     pub latches: Option<bool>,
+    /// If it is free, its rule reads what it has just drawn.
+    pub free: Option<FreeKind>,
 }
 
 impl LeafUse {
@@ -487,11 +529,15 @@ impl LeafUse {
     /// Whether its first tick differs from the later ones, through `idle` or `on_start`.
     pub fn minds_starting(&self, scope: &Scope) -> bool {
         !self.on_start.is_empty()
+            || self.free == Some(FreeKind::SlowAction)
             || scope.idle.is_some_and(|idle| scope.graph.slots_read(self.expressions()).contains(&idle))
     }
 
-    /// Whether it matters for how long the leaf has been Running, or that it has.
+    /// Whether it matters for how long the leaf has been Running, or that it has. A free leaf counts too, since
+    /// its status is no function of the state.
     pub fn has_memory(&self, scope: &Scope) -> bool {
-        self.is_timed(scope) || (self.may_run() && (self.minds_starting(scope) || !self.on_halt.is_empty()))
+        self.free.is_some()
+            || self.is_timed(scope)
+            || (self.may_run() && (self.minds_starting(scope) || !self.on_halt.is_empty()))
     }
 }

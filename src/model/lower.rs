@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::functions;
 use super::scope::{Locals, Scope};
+use super::{events, functions};
 use crate::error::{Error, Result};
 use crate::expr::syntax::{Form, Relation, Syntax, spans, too_deep};
 use crate::expr::tensor::{self, Tensor};
@@ -83,6 +83,10 @@ impl<'a> Lowering<'a> {
                 return Ok(literal.ok_or_else(|| self.error(span, "this number is out of range"))?.into());
             }
             Form::Data => return self.data(),
+            Form::Quoted(_) => {
+                let hint = "an expression holds no quotes, except round a node's name, as in ticked('Go home')";
+                return Err(Error::new("expected a number or a name, found a quoted text").hint(hint));
+            }
             Form::Name(span) if self.text(span) == "idle" && self.known("idle").is_none() => {
                 let Scope { graph, idle, .. } = self.scope;
                 let slot = *idle.get_or_insert_with(|| graph.new_slot(SlotKind::Discrete));
@@ -144,8 +148,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn refuse_unknown_names(&mut self, syntax: &Syntax) -> Result<()> {
         match &syntax.form {
             Form::Name(span) if self.text(span) != "idle" => self.name(span).map(drop),
-            // Its argument names a leaf.
-            Form::Call(span) if self.text(span) == "acting" => Ok(()),
+            Form::Call(span) if events::OF_NODES.contains(&self.text(span)) => Ok(()),
             _ => syntax.parts.iter().try_for_each(|part| self.refuse_unknown_names(part)),
         }
     }

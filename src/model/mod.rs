@@ -6,6 +6,7 @@
 mod builder;
 mod check;
 mod declared;
+mod events;
 mod expand;
 mod functions;
 mod leaf;
@@ -30,8 +31,9 @@ pub use builder::{Integrator, ModelBuilder};
 pub use check::Check;
 pub(crate) use check::{Claim, ClaimForm, During, ResolvedCheck, refuse_unfit_guard};
 pub(crate) use declared::TableForm;
+pub(crate) use events::{Event, NamedEvent, Observation};
+pub(crate) use leaf::{FreeKind, LeafUse, Motion, MotionForm, Rule};
 pub use leaf::{Leaf, Status};
-pub(crate) use leaf::{LeafUse, Motion, MotionForm, Rule};
 pub use network::Network;
 pub(crate) use network::{Operator, Wiring};
 pub use node::Node;
@@ -124,7 +126,7 @@ impl Model {
 
     /// Whether some node of some tree is free to choose.
     pub(crate) fn has_draws(&self) -> bool {
-        false
+        self.0.scope.drawn.is_some()
     }
 
     pub(crate) fn state_slots(&self) -> Vec<Slot> {

@@ -40,6 +40,7 @@ pub fn model(written: ModelBuilder) -> Result<Model> {
         };
         checks.push(check.resolve(name, tree.clone(), clock, &mut scope)?);
     }
+    scope.observations.refuse_unknown_names(&trees, &scope.leaf_names)?;
     Ok(Model(Arc::new(Resolved { written, scope, clock, horizon, substeps, plant, trees, checks })))
 }
 

@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::declared::Declared;
+use super::events::{Observation, Observations};
 use super::lower::Lowering;
 use super::{Input, ResolvedVariable};
 use crate::error::{Result, Warning};
@@ -21,20 +22,27 @@ pub struct Reads {
     inputs: bool,
     elapsed: bool,
     acting: bool,
+    events: bool,
 }
 
 impl Reads {
-    pub const REGION: Self =
-        Self { role: "a region of the state space", disturbances: false, inputs: false, elapsed: false, acting: false };
-    pub const ENSURES: Self = Self { role: "`ensures`", disturbances: true, ..Self::REGION };
-    pub const BLACKBOARD: Self = Self { role: "a blackboard entry", ..Self::ENSURES };
-    pub const GATE: Self = Self { role: "a gate", ..Self::ENSURES };
-    pub const STATUS: Self = Self { role: "a status", elapsed: true, ..Self::ENSURES };
+    pub const REGION: Self = Self {
+        role: "a region of the state space",
+        disturbances: false,
+        inputs: false,
+        elapsed: false,
+        acting: false,
+        events: false,
+    };
+    pub const ENSURES: Self = Self { role: "`ensures`", events: true, ..Self::BLACKBOARD };
+    pub const BLACKBOARD: Self = Self { role: "a blackboard entry", disturbances: true, ..Self::REGION };
+    pub const GATE: Self = Self { role: "a gate", ..Self::BLACKBOARD };
+    pub const STATUS: Self = Self { role: "a status", elapsed: true, ..Self::BLACKBOARD };
     pub const EFFECT: Self = Self { role: "an instant effect", ..Self::STATUS };
     pub const SET: Self = Self { role: "`set`", ..Self::STATUS };
     pub const MOTION: Self = Self { role: "a leaf's motion", inputs: true, ..Self::STATUS };
-    pub const PLANT: Self = Self { role: "the plant", inputs: true, ..Self::ENSURES };
-    pub const CLAIM: Self = Self { role: "a claim", acting: true, ..Self::PLANT };
+    pub const PLANT: Self = Self { role: "the plant", inputs: true, ..Self::BLACKBOARD };
+    pub const CLAIM: Self = Self { role: "a claim", acting: true, events: true, ..Self::PLANT };
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +65,9 @@ pub struct Scope {
     pub warnings: IndexMap<(String, Option<usize>), Warning>,
     /// For each leaf named in `acting(…)`, a slot that stands for whether it acts.
     pub acting: IndexMap<String, Slot>,
+    pub observations: Observations,
+    /// Holds what a free node has just drawn, once any node is free.
+    pub drawn: Option<Slot>,
     /// How deep the syntax that is being lowered lies, through calls too.
     pub(super) nesting: usize,
     expanded_bytes: usize,
@@ -81,9 +92,18 @@ impl Scope {
             idle: None,
             warnings: IndexMap::new(),
             acting: IndexMap::new(),
+            observations: Observations::default(),
+            drawn: None,
             nesting: 0,
             expanded_bytes: 0,
         }
+    }
+
+    /// Whether a free node has just drawn this option.
+    pub(super) fn has_drawn(&mut self, option: usize) -> ExprId {
+        let slot = *self.drawn.get_or_insert_with(|| self.graph.new_slot(SlotKind::Discrete));
+        let drawn = self.graph.read(slot);
+        self.graph.is(drawn, option as f64)
     }
 
     /// Counts one more use of a text. Each use is parsed anew, so a small file could otherwise take hours.
@@ -133,6 +153,15 @@ impl Scope {
     }
 
     fn refuse_reads(&self, formula: &Formula, ids: &[ExprId], reads: Reads) -> Result<()> {
+        let is_misused = |(slot, observation): (Slot, &Observation)| {
+            matches!(observation, Observation::Count(_))
+                && self.observations.greatest_compared(&self.graph, ids, slot).is_none()
+        };
+        if reads.events && self.observations.under(&self.graph, ids).into_iter().any(is_misused) {
+            let error = formula.error("`count` may be compared only with a constant");
+            return Err(error.hint("write it as in count(failed(Dock)) >= 3"));
+        }
+        let ids = &self.observations.expressions_under(&self.graph, ids);
         self.forbidden(ids, reads)
             .map_or(Ok(()), |read| Err(formula.error(format!("{} may not read {read}", reads.role))))
     }
@@ -167,6 +196,7 @@ impl Scope {
                 .or((!reads.elapsed && slot == self.elapsed_ticks).then(|| "`elapsed`".to_owned()))
                 .or((!reads.elapsed && Some(slot) == self.idle).then(|| "`idle`".to_owned()))
                 .or((!reads.acting && self.acting.values().any(|each| *each == slot)).then(|| "`acting`".to_owned()))
+                .or((!reads.events && self.observations.of(slot).is_some()).then(|| "events or the past".to_owned()))
         })
     }
 

@@ -45,6 +45,8 @@ pub struct TreeNode {
     pub label: String,
     /// The name of the tree that this node is the root of.
     pub name: Option<String>,
+    /// What else a claim may call it: each tree that it is the root of, or its ID in a tree file.
+    pub aliases: Vec<String>,
     pub place: Place,
 }
 

@@ -120,11 +120,16 @@ impl Variable {
             }
         };
         let slots = slots(domains.len(), scope);
+        let labels: Vec<String> = match &self.domain {
+            DomainForm::Values(values) => values.iter().map(Formula::to_string).collect(),
+            DomainForm::Range(_) => Vec::new(),
+        };
         let part = |(at, (domain, boolean)): (usize, (Domain, bool))| ResolvedVariable {
             name: format!("{name}{}", tensor::subscript(&shape, at)),
             unit: self.unit.clone(),
             slot: slots[at],
             domain,
+            labels: labels.clone(),
             boolean,
             bounds: self.bounds,
             start: None,
@@ -215,6 +220,8 @@ pub(crate) struct ResolvedVariable {
     pub unit: Option<String>,
     pub slot: Slot,
     pub domain: Domain,
+    /// Each of its values as it was written.
+    pub labels: Vec<String>,
     /// A boolean is held as 0 or 1.
     pub boolean: bool,
     pub bounds: Bounds,
@@ -224,6 +231,12 @@ pub(crate) struct ResolvedVariable {
 impl ResolvedVariable {
     pub fn is_discrete(&self) -> bool {
         matches!(self.domain, Domain::Values { .. })
+    }
+
+    /// The index of one of a discrete variable's values.
+    pub fn position(&self, value: f64) -> Option<usize> {
+        let Domain::Values { values, .. } = &self.domain else { return None };
+        values.iter().position(|each| each.value == value)
     }
 
     /// The least and the greatest value of the domain.

@@ -71,7 +71,7 @@ pub(crate) type Corners = [Vec<f64>; 2];
 pub(crate) struct Sampled {
     /// How long the runs were followed.
     pub horizon: u64,
-    /// The longest time to the end, if every run came to it.
+    /// The longest time to the end, if every run came to it; or the longest wait for an answer.
     pub ticks: Option<u64>,
     pub margin: Option<f64>,
 }

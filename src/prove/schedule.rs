@@ -56,6 +56,9 @@ pub fn prove(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt
     if let Err(reason) = kernel::clearance::verify(obligation, &meter.progress) {
         return Attempt::Blocked(reason);
     }
+    if obligation.is_open_ended() {
+        return prove_answered(obligation, sampled, meter, hunt);
+    }
     let Some(split) = Split::of(obligation) else { return prove_whole(obligation, sampled, meter, hunt) };
     // With few variables, the whole may be easier than two slices of it.
     if split.has_rest() && obligation.model.state().len() <= FEW_AXES {
@@ -107,6 +110,22 @@ fn prove_in_slices(
             Some(other) => return other,
         };
     verified(&stricter, Proof::Ignoring(IgnoringProof { claim: Box::new(claim.proof), rest }))
+}
+
+/// Only the finite method can show that no trigger waits for ever. The others show that none waits much longer than
+/// the sampled ones.
+fn prove_answered(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt: &mut HuntIn) -> Attempt {
+    let enumerated = meter.limited(0.25, u64::MAX, |meter| enumerate(obligation, sampled, meter, hunt));
+    let Attempt::Unfinished(..) = enumerated else { return enumerated };
+    let ticks = 2 * sampled.ticks.unwrap_or(sampled.horizon) + 8;
+    match prove(&obligation.with_patience(Some(ticks)), sampled, meter, hunt) {
+        Attempt::Proved(Proved { proof, margin, verified }) => Attempt::Proved(Proved {
+            proof: Proof::Answered { ticks, proof: Box::new(proof) },
+            margin,
+            verified: Verified { ticks: Some(ticks), ..verified },
+        }),
+        other => other,
+    }
 }
 
 /// Gives the budget to the finite method alone, which settles a model with no continuous state if anything does.

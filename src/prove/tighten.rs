@@ -22,6 +22,9 @@ pub fn tighten(
     meter: &mut Meter,
     prepare: impl Fn(Obligation) -> Option<Obligation>,
 ) -> Proved {
+    if obligation.awaits {
+        return proved;
+    }
     let margin = sampled.margin.filter(|margin| *margin > 0.0 && *margin < Graph::FAR / 2.0);
     let by_cells = proved.verified.methods.contains(&ProofMethod::Cells);
     let is_small = obligation.model.state().len() <= FEW_AXES;

@@ -14,7 +14,7 @@ pub enum Freedom {
     Status,
     /// The value that it gives the state variable of this index, among that variable's own.
     Entry(usize),
-    /// Whether a gate is closed or open.
+    /// Whether a gate is open or closed.
     Gate,
     /// What an inner node does next: it returns a `Status`, or from option 3 on ticks and halts each child in turn.
     Move,
@@ -43,10 +43,12 @@ impl From<Vec<f64>> for Environment {
 }
 
 impl Tick<'_> {
-    /// Gives `slot` any whole number below `options`.
-    pub(super) fn draw(&mut self, node: NodeId, freedom: Freedom, options: usize, slot: Slot) {
+    /// Draws any whole number below `options`, and returns it.
+    pub(super) fn draw(&mut self, node: NodeId, freedom: Freedom, options: usize) -> ExprId {
+        let slot = self.model.0.scope.drawn.expect("a model with a free node has the slot");
         let values = (0..options).map(|option| self.graph().number(option as f64)).collect();
         self.draw_among(node, freedom, values, slot);
+        self.graph().read(slot)
     }
 
     /// Has the node give a discrete variable any of its values.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::Tick;
 use crate::expr::{ExprId, Graph, Slot, SlotKind};
-use crate::model::{Kind, NodeId, Status};
+use crate::model::{Event, Kind, NodeId, Status};
 
 #[derive(Clone, Copy)]
 struct Watched {
@@ -24,13 +24,26 @@ pub struct Halts(IndexMap<NodeId, Watched>);
 impl Halts {
     pub fn new(tick: &mut Tick) -> Self {
         let tree = tick.tree;
-        let matters =
-            |id: &NodeId| tree.nodes[*id].leaf().is_some_and(|leaf| leaf.may_run() && !leaf.on_halt.is_empty());
+        let has_effect =
+            |id: NodeId| tree.nodes[id].leaf().is_some_and(|leaf| leaf.may_run() && !leaf.on_halt.is_empty());
+        let mut nodes = tree.under(tree.root);
+        nodes.retain(|id| has_effect(*id) || tick.events.follows(*id));
         let watch = |id| {
             let (running, ticked) = (tick.new_memory(), tick.temporary(SlotKind::Discrete, Graph::ZERO));
+            let is_running = tick.graph().flag(running);
+            tick.events.running.entry(id).and_modify(|answer| *answer = is_running);
             (id, Watched { running, ticked, ticks: Graph::ZERO })
         };
-        Self(tree.under(tree.root).into_iter().filter(matters).map(watch).collect())
+        Self(nodes.into_iter().map(watch).collect())
+    }
+
+    /// Announces that the node is ticked, and perhaps that it starts.
+    pub fn enter(&self, tick: &mut Tick, id: NodeId) {
+        tick.announce(id, Event::Ticked);
+        if let Some(watched) = self.0.get(&id) {
+            let is_running = tick.graph().flag(watched.running);
+            tick.announce_start(id, is_running);
+        }
     }
 
     pub fn set_clock(&mut self, id: NodeId, ticks: ExprId) {
@@ -60,6 +73,7 @@ impl Halts {
             let is_halted = graph.and(is_running, is_dropped);
             let after = tick.program.only_if(is_halted);
             tick.program.set(running, Graph::ZERO);
+            tick.announce(node, Event::Halted);
             if let Some(leaf) = tick.tree.nodes[node].leaf() {
                 tick.halt_leaf(node, leaf, ticks);
             }

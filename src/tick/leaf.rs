@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Fault, Stop, Tick};
+use super::{Fault, Freedom, Stop, Tick};
 use crate::eval::{Call, Label};
 use crate::expr::{Binary, ExprId, Graph, Node, SlotKind};
-use crate::model::{Domain, LeafUse, Motion, NodeId, Rule, Status};
+use crate::model::{Domain, FreeKind, LeafUse, Motion, NodeId, Rule, Status};
 
 /// What one use of a leaf remembers as it is ticked.
 #[derive(Clone, Copy)]
@@ -68,6 +68,10 @@ impl Tick<'_> {
             let started = self.program.only_if(past.starts);
             self.assign_at_once(node, &leaf.on_start);
             self.program.place(started);
+        }
+        if let Some(kind) = leaf.free {
+            self.program.jump_if(if kind == FreeKind::SlowAction { past.starts } else { Graph::FALSE }, results[2]);
+            self.draw(node, Freedom::Status, if kind == FreeKind::Condition { 2 } else { Status::ALL.len() });
         }
         let (success, failure) = match &leaf.rule {
             Rule::Condition(predicate) => (*predicate, Graph::TRUE),

@@ -70,6 +70,8 @@ pub enum Breach {
     Obstacle,
     /// This leaf acted again too soon.
     ShortRest(NodeId),
+    /// A trigger is still unanswered when its time is up, or when the tree finishes.
+    Unanswered,
 }
 
 /// How a run ended.
@@ -105,6 +107,8 @@ pub struct Machine {
     pub sites: Vec<Site>,
     /// Discrete state beside the model's. It starts at 0.
     pub memory: Vec<Slot>,
+    /// In the machine of a claim with `after`, the memory that is 1 while a trigger is unanswered.
+    pub awaiting: Option<Slot>,
     /// What the program measures of a run, with the starting values.
     pub tallies: Vec<(Slot, f64)>,
     /// Under [`Detail::Traced`], the `Status` of each node that was ticked.

@@ -8,6 +8,7 @@
 
 mod acting;
 mod draws;
+mod events;
 mod halts;
 mod leaf;
 mod machine;
@@ -15,6 +16,7 @@ mod monitor;
 mod motion;
 mod native;
 mod obligation;
+mod response;
 mod xml;
 
 use indexmap::IndexSet;
@@ -22,6 +24,8 @@ use rustc_hash::FxHashMap;
 
 use acting::Acting;
 pub(crate) use draws::{Environment, Freedom, Site};
+use events::Events;
+pub(crate) use events::Listening;
 pub(crate) use machine::{Breach, Fault, Machine, Stop};
 pub(crate) use obligation::{ClaimMachine, Clearance, Obligation, Watch};
 
@@ -46,6 +50,9 @@ pub(crate) struct Tick<'a> {
     tree: &'a Tree,
     stops: IndexSet<Stop>,
     sites: IndexSet<Site>,
+    events: Events,
+    /// The memory that says whether a trigger is unanswered.
+    awaiting: Option<Slot>,
     /// The root's [`Status`].
     status: Choice,
     /// The node that made the root fail.
@@ -67,6 +74,11 @@ pub(crate) struct Tick<'a> {
 impl<'a> Tick<'a> {
     /// Starts a program by ticking the nodes.
     pub fn decide(model: &'a Model, tree: &'a Tree, detail: Detail) -> Self {
+        Self::listening(model, tree, detail, Listening::default())
+    }
+
+    /// The same, for a caller that needs some of their events.
+    pub fn listening(model: &'a Model, tree: &'a Tree, detail: Detail, listening: Listening) -> Self {
         let mut program = ProgramBuilder::new(model.graph().clone());
         let (status, culprit) = (program.graph.new_choice(), program.graph.new_choice());
         let traced_nodes = if detail == Detail::Traced { tree.nodes.len() } else { 0 };
@@ -80,6 +92,8 @@ impl<'a> Tick<'a> {
             tree,
             stops,
             sites: IndexSet::new(),
+            events: Events::default(),
+            awaiting: None,
             status,
             culprit,
             acting,
@@ -91,6 +105,7 @@ impl<'a> Tick<'a> {
             tallies,
             node_statuses,
         };
+        tick.listen(listening);
         if detail >= Detail::Watched {
             tick.copy_affected_state();
         }
@@ -212,7 +227,7 @@ impl<'a> Tick<'a> {
 
     /// An expression of a claim, as it reads at the start of this tick. It needs [`Detail::Watched`].
     pub fn observe(&mut self, expression: ExprId) -> ExprId {
-        let mut values = self.before.clone();
+        let mut values = [self.observations_in(expression), self.before.clone()].concat();
         let guards = self.acting.guards(&mut self.program.graph);
         for (name, slot) in &self.model.0.scope.acting {
             let uses: Vec<ExprId> =

@@ -88,7 +88,7 @@ impl Tick<'_> {
                 self.refuse_invalid(index, true);
             }
         }
-        let Self { model, program, stops, sites, memory, tallies, node_statuses, .. } = self;
+        let Self { model, program, stops, sites, memory, awaiting, tallies, node_statuses, .. } = self;
         let stops = stops.into_iter().collect();
         Machine {
             model: model.clone(),
@@ -96,6 +96,7 @@ impl Tick<'_> {
             stops,
             sites: sites.into_iter().collect(),
             memory,
+            awaiting,
             tallies,
             node_statuses,
             ignored: Vec::new(),

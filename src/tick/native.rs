@@ -11,7 +11,7 @@ use super::leaf::Past;
 use super::{Acting, Tick};
 use crate::eval::Label;
 use crate::expr::{Choice, ExprId, Graph, Slot, SlotKind};
-use crate::model::{Kind, LeafUse, NodeId, Rule, Status, TreeNode};
+use crate::model::{Event, Kind, LeafUse, NodeId, Rule, Status, TreeNode};
 
 /// Where a node goes with one status.
 #[derive(Clone, Copy)]
@@ -112,7 +112,9 @@ impl Native<'_, '_> {
 
     fn node(&mut self, id: NodeId, exits: Exits, memory: Memory, branch: &mut Branch) {
         let traced = self.tick.node_statuses.get(id).copied();
-        if traced.is_none() && !self.halts.concern(self.tick, id) {
+        self.halts.enter(self.tick, id);
+        let is_heard = Status::ALL.iter().any(|status| self.tick.events.hears(id, Event::of(*status)));
+        if traced.is_none() && !is_heard && !self.halts.concern(self.tick, id) {
             return self.rule(id, exits, memory, branch);
         }
         let recording = exits.map(|exit| Exit { to: self.tick.program.label(), ..exit });
@@ -120,6 +122,7 @@ impl Native<'_, '_> {
         for status in Status::ALL {
             self.tick.program.place(recording[status as usize].to);
             self.halts.leave(self.tick, id, status);
+            self.tick.announce(id, Event::of(status));
             traced.inspect(|traced| self.tick.program.choose(*traced, status as u32));
             self.tick.program.jump(exits[status as usize].to);
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Breach, Detail, Machine, Stop, Tick};
+use super::{Breach, Detail, Listening, Machine, Stop, Tick};
 use crate::eval::{Block, Exit, Label, Program, Step};
 use crate::expr::{Constant, ExprId, Graph, Slot, SlotKind};
 use crate::model::{Claim, During, Model, Region, ResolvedCheck, Status, Tree};
@@ -27,6 +27,10 @@ pub struct Obligation {
     pub margin: Option<f64>,
     /// What must come to hold, if that is not the root's Success.
     pub goal: Option<ExprId>,
+    /// Whether each trigger must be answered. A run that then waits for ever breaks the claim.
+    pub awaits: bool,
+    /// The ticks within which it must be. The machine sees to that, so a proof of safety is then enough.
+    pub patience: Option<u64>,
     /// The shortest rest that an action may take.
     pub least_rest: Option<u64>,
     /// What is asked of the success region, beside the runs.
@@ -66,6 +70,8 @@ pub struct ClaimMachine {
     pub hit: Option<Slot>,
     /// Under [`Watch::Figures`], the shortest rest so far, in ticks.
     pub least_rest: Option<Slot>,
+    /// Under [`Watch::Figures`], the longest wait for an answer so far.
+    pub longest_wait: Option<Slot>,
 }
 
 impl Obligation {
@@ -85,13 +91,20 @@ impl Obligation {
             obstacle: None,
             margin: None,
             goal: None,
+            awaits: false,
+            patience: None,
             least_rest: None,
             clearance: None,
             outlasts_tree: false,
             slice: None,
         };
         match claim {
-            Claim::Succeeds { within, .. } => Self { must_end: true, deadline: within, ..plain },
+            Claim::Responds { within, during, .. } => {
+                Self { awaits: true, patience: within, outlasts_tree: during != During::Run, ..plain }
+            }
+            Claim::Succeeds { within, .. } | Claim::Finishes { within } => {
+                Self { must_end: true, deadline: within, ..plain }
+            }
             Claim::Reaches { goal, within } => {
                 Self { must_end: true, deadline: within, goal: Some(goal), outlasts_tree: true, ..plain }
             }
@@ -120,7 +133,21 @@ impl Obligation {
 
     /// Only that no run ends badly, up to this tick or for ever.
     pub fn only_safety(&self, watched_until: Option<u64>) -> Self {
-        Self { must_end: false, deadline: None, watched_until, ..self.clone() }
+        Self { must_end: false, deadline: None, awaits: false, patience: None, watched_until, ..self.clone() }
+    }
+
+    /// The same, with another bound on the wait for an answer.
+    pub fn with_patience(&self, patience: Option<u64>) -> Self {
+        let mut other = self.clone();
+        if let Claim::Responds { within, .. } = &mut other.claim {
+            (*within, other.patience) = (patience, patience);
+        }
+        other
+    }
+
+    /// Whether a trigger may wait for any time, but not for ever. No stop of the machine tells of that.
+    pub fn is_open_ended(&self) -> bool {
+        self.awaits && self.patience.is_none()
     }
 
     /// The last tick that can matter to the claim, if there is one.
@@ -174,10 +201,12 @@ impl ClaimMachine {
     }
 
     fn lower(model: &Model, tree: &Tree, claim: Claim, watch: Watch, margin: Option<f64>, last: Option<u64>) -> Self {
-        let mut tick = Tick::decide(model, tree, Detail::Watched);
+        let listening = Listening { claims: &claim.predicates(), ..Default::default() };
+        let mut tick = Tick::listening(model, tree, Detail::Watched, listening);
         let (mut obstacle_slots, mut least_rest) = ([None; 3], None);
         match claim {
             Claim::Succeeds { ensures, .. } => {
+                let ensures = ensures.map(|ensures| tick.recall(ensures));
                 tick.expect_success(ensures);
                 tick.set_inputs();
             }
@@ -195,6 +224,14 @@ impl ClaimMachine {
                 }
                 last.into_iter().for_each(|last| tick.meet_at(last));
             }
+            Claim::Finishes { .. } => {
+                tick.when_finished(|tick, _, _| tick.stop(Stop::Met));
+                tick.set_inputs();
+            }
+            Claim::Responds { trigger, goal, within, during } => {
+                tick.set_inputs();
+                tick.expect_answers(trigger, goal, within, during);
+            }
             Claim::Dwells { ticks } => {
                 tick.when_finished(|tick, _, _| tick.stop(Stop::Met));
                 match watch {
@@ -210,7 +247,8 @@ impl ClaimMachine {
             }
         }
         let [margin, least_margin, hit] = obstacle_slots;
-        Self { machine: tick.advance(), margin, least_margin, hit, least_rest }
+        let longest_wait = if watch == Watch::Figures { tick.longest_wait() } else { None };
+        Self { machine: tick.advance(), margin, least_margin, hit, least_rest, longest_wait }
     }
 }
 

@@ -14,20 +14,33 @@ impl Judge<'_> {
     pub(super) fn predicate_text(&self) -> &str {
         match &self.check.written.claim {
             ClaimForm::Reaches(text) | ClaimForm::Avoids(text) | ClaimForm::Safeguards(text) => text.text(),
-            ClaimForm::Succeeds | ClaimForm::Dwells(_) => "",
+            ClaimForm::Succeeds | ClaimForm::Finishes | ClaimForm::Dwells(_) => "",
         }
+    }
+
+    fn trigger_text(&self) -> &str {
+        self.check.written.after.as_ref().map_or("", |trigger| trigger.text())
     }
 
     /// What the check says of its tree, as in "succeeds within 5 s".
     pub(super) fn claim_text(&self) -> String {
         let predicate = self.predicate_text();
-        let within =
-            self.obligation.deadline.map_or(String::new(), |within| format!(" within {}", self.seconds(within)));
+        let within = self.obligation.deadline.or(self.obligation.patience);
+        let within = within.map_or(String::new(), |within| format!(" within {}", self.seconds(within)));
         match self.check.claim {
             Claim::Succeeds { .. } => match &self.check.written.ensures {
                 Some(ensures) => format!("succeeds{within} and ensures `{ensures}`"),
                 None => format!("succeeds{within}"),
             },
+            Claim::Finishes { .. } => format!("finishes{within}"),
+            Claim::Responds { during, .. } => {
+                let span = match during {
+                    During::Forever => String::new(),
+                    During::Run => ", before it finishes".to_owned(),
+                    During::Ticks(ticks) => format!(" in the first {}", self.seconds(ticks)),
+                };
+                format!("reaches `{predicate}`{within} after each `{}`{span}", self.trigger_text())
+            }
             Claim::Reaches { .. } => format!("reaches `{predicate}`{within}"),
             Claim::Avoids { during: During::Forever, .. } => format!("avoids `{predicate}` for ever"),
             Claim::Avoids { during: During::Run, .. } => format!("avoids `{predicate}` until it finishes"),
@@ -67,6 +80,10 @@ impl Judge<'_> {
     pub(super) fn unmet_text(&self) -> String {
         match self.check.claim {
             Claim::Reaches { .. } => format!("`{}` has not held", self.predicate_text()),
+            Claim::Responds { .. } => {
+                format!("`{}` has not held since `{}` did", self.predicate_text(), self.trigger_text())
+            }
+            Claim::Finishes { .. } => "the tree has not finished".to_owned(),
             _ => "the tree has not succeeded".to_owned(),
         }
     }
@@ -79,7 +96,11 @@ impl Judge<'_> {
             Violation::Stopped(Stop::Failure(_) | Stop::Broken(Breach::NotEnsured)) => trace.final_state.clone(),
             _ => self.model.named_state(recording.states.row(trace.ticks)),
         };
-        let place = if found.ticks == 0 && state == *start { String::new() } else { format!(", at {state}") };
+        let place = if state == *start && (found.ticks == 0 || self.has_log()) {
+            String::new()
+        } else {
+            format!(", at {state}")
+        };
         let acting = match recording.acting.at(trace.ticks) {
             leaves if leaves.is_empty() => "no leaf".to_owned(),
             leaves => recording.leaf_names(leaves),
@@ -91,7 +112,14 @@ impl Judge<'_> {
                     "The tree succeeds at {start}. A step of {distance} leads from there to {neighbour}, which is not a start."
                 );
             }
-            Violation::Late => format!("At {time} {}{place}", self.unmet_text()),
+            Violation::Stopped(Stop::Broken(Breach::Unanswered))
+                if recording.finished == Some(trace.ticks) && !self.obligation.outlasts_tree =>
+            {
+                format!("At {time} the tree finishes, and {}{place}", self.unmet_text())
+            }
+            Violation::Late | Violation::Stopped(Stop::Broken(Breach::Unanswered)) => {
+                format!("At {time} {}{place}", self.unmet_text())
+            }
             Violation::Repeats { from } => format!(
                 "At {time} {}, and the run is exactly where it was at {}, so it can go round for ever",
                 self.unmet_text(),
@@ -114,12 +142,24 @@ impl Judge<'_> {
                 format!("At {time} the tree succeeds, but `ensures` does not hold{place}")
             }
             Violation::Stopped(_) => {
-                let finished = recording.finished.map(|tick| format!(" The tree finished at {}", self.seconds(tick)));
-                let hit = format!("At {time} `{}` holds while {acting} acts{place}", self.predicate_text());
+                let finished = recording.finished.filter(|tick| *tick < trace.ticks || !self.has_log());
+                let finished = finished.map(|tick| format!(" The tree finished at {}", self.seconds(tick)));
+                let acting = if self.node_names().is_empty() { format!(" while {acting} acts") } else { String::new() };
+                let hit = format!("At {time} `{}` holds{acting}{place}", self.predicate_text());
                 finished.map_or(hit.clone(), |finished| format!("{hit}.{finished}"))
             }
         };
-        format!("From {start}{}{}. {ending}.", self.disturbances_text(found), self.leaves_text(trace))
+        if !self.has_log() {
+            return format!("From {start}{}{}. {ending}.", self.disturbances_text(found), self.leaves_text(trace));
+        }
+        // The log tells the rest.
+        let are_logged = self.model.disturbances().iter().all(|each| each.is_discrete());
+        let under = if are_logged { String::new() } else { self.disturbances_text(found) };
+        match (start.iter().next(), under.strip_prefix(", u")) {
+            (Some(_), _) => format!("From {start}{under}. {ending}."),
+            (None, Some(under)) => format!("U{under}. {ending}."),
+            (None, None) => format!("{ending}."),
+        }
     }
 
     fn disturbances_text(&self, found: &Counterexample) -> String {

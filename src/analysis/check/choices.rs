@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::eval::Draws;
-use crate::model::{Domain, Model, Tree, Value};
+use crate::model::{Model, Tree};
 use crate::tick::{Freedom, Site};
 
 const STATUSES: [&str; 3] = ["success", "failure", "running"];
@@ -56,11 +56,7 @@ impl<'a> NamedSites<'a> {
             }
             Freedom::Status | Freedom::Move => STATUSES[option].to_owned(),
             Freedom::Gate => ["open", "closed"][option].to_owned(),
-            Freedom::Entry(index) => {
-                let variable = &self.model.state()[index];
-                let Domain::Values { values, .. } = &variable.domain else { unreachable!("only values are drawn") };
-                Value::new(values[option].value, variable.boolean).to_string()
-            }
+            Freedom::Entry(index) => self.model.state()[index].labels[option].clone(),
         }
     }
 

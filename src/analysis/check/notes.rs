@@ -15,6 +15,7 @@ impl Judge<'_> {
             warnings.extend(self.thin_obstacle(obstacle, findings));
             warnings.extend(self.unchecked_guards(obstacle));
         }
+        warnings.extend(self.doubtful_names());
         if self.obligation.watched_until.is_some_and(|last| last > self.length) {
             warnings.push(format!("only the first {} ticks of `during` were sampled", limits::TRACE_TICKS));
         }
@@ -25,6 +26,28 @@ impl Judge<'_> {
         let step = self.obligation.clearance?.step;
         let inside = self.check.written.inside.as_ref().map_or("the ranges".to_owned(), |inside| format!("`{inside}`"));
         Some(format!("whatever runs after this guard stays in {inside}, and moves at most {} in a tick", step.value))
+    }
+
+    /// The names in events that mean no node of this tree, or nodes of different kinds.
+    fn doubtful_names(&self) -> Vec<String> {
+        let tree = &self.check.tree;
+        let warning = |name: &str| {
+            let uses = tree.called(name);
+            let has_children = |id: &&NodeId| !tree.nodes[**id].children.is_empty();
+            match (uses.iter().find(has_children), uses.iter().find(|id| !has_children(id))) {
+                (None, None) => Some(format!("the tree `{}` has no `{name}`, so nothing happens to it", tree.name)),
+                (Some(inner), Some(leaf)) => {
+                    let [inner, leaf] = [inner, leaf].map(|id| &tree.nodes[*id]);
+                    let (label, lines) = (&inner.label, [inner, leaf].map(|node| node.place.line()));
+                    Some(format!(
+                        "`{name}` means both the {label} in line {} and the leaf in line {}",
+                        lines[0], lines[1]
+                    ))
+                }
+                _ => None,
+            }
+        };
+        self.node_names().into_iter().collect::<indexmap::IndexSet<_>>().into_iter().filter_map(warning).collect()
     }
 
     fn thin_obstacle(&self, obstacle: ExprId, findings: &Findings) -> Option<String> {

@@ -3,13 +3,14 @@
 use ndarray::{Array1, Array2};
 
 use super::ProofSets;
-use crate::analysis::simulate::{Length, Trace};
+use crate::analysis::simulate::{Length, Log, Trace};
 use crate::error::Result;
 use crate::eval::Point;
 use crate::expr::Graph;
 use crate::falsify::Space;
 use crate::falsify::{Counterexample, Judge, Violation};
 use crate::progress::Progress;
+use crate::prove::finite::is_finite;
 use crate::tick::Environment;
 
 pub(super) const CELLS: usize = 240;
@@ -61,6 +62,10 @@ impl Judge<'_> {
     ) -> Result<Trace> {
         let mut trace = self.tree.record(start, &environment, Length::Exactly(ticks), progress)?;
         trace.recording.overlay = Some(self.overlay(&trace, &environment, violation));
+        if self.has_log() && (violation.is_some() || is_finite(&self.obligation)) {
+            trace.recording.log =
+                Some(Log::of(self.model, &self.check.tree, start, &environment, trace.ticks, progress)?);
+        }
         Ok(trace)
     }
 

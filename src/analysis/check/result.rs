@@ -136,7 +136,10 @@ impl CheckResult {
                 (None, None) => Verdict::Unrefuted,
             },
             samples: figures.runs,
-            tau: figures.tau.filter(|_| judge.obligation.must_end && !is_endless).map(seconds),
+            tau: figures
+                .tau
+                .filter(|_| (judge.obligation.must_end || judge.obligation.awaits) && !is_endless)
+                .map(seconds),
             margin: figures.margin.filter(|margin| margin.abs() < Graph::FAR),
             dwell: figures.rest.map(seconds),
             max_step: findings.max_step,
@@ -203,6 +206,13 @@ fn doubt(judge: &Judge, findings: &Findings, caller: Caller) -> Option<Doubt> {
             place: Some(judge.model.named_state(&trial.start)),
             advice: "make each closure leaf a function of the state alone".to_owned(),
         });
+    }
+    let is_stuck = |wait: u64| judge.obligation.is_open_ended() && wait > judge.length / 2;
+    if let Some((_, trial)) = worst.clone().find(|(score, _)| score.wait.is_some_and(is_stuck)) {
+        let longer =
+            format!("a longer {}, or `within` to make lateness a violation", caller.spell(&CallOption::Horizon));
+        let why = format!("in most of one sampled run {}, and it was not seen to repeat a state", judge.unmet_text());
+        return Some(Doubt::new(why, Some(judge.model.named_state(&trial.start)), longer));
     }
     let (_, trial) = worst.rfind(|(score, _)| judge.obligation.must_end && !score.met)?;
     let (figures, time) = (findings.figures, judge.model.clock().seconds(judge.length));

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::choices::{NamedSites, WitnessChoice};
+use super::events::WitnessEvent;
 use crate::analysis::simulate::{Length, Trace};
 use crate::caller::CallOption;
 use crate::error::{Error, Result};
@@ -50,6 +51,9 @@ pub struct Witness {
     /// Each change of what a free node does. Until its first, a node succeeds at once.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<WitnessChoice>,
+    /// What is new in each tick, as a log. A replay does not need it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<WitnessEvent>,
 }
 
 /// The disturbances of a [`Witness`] from one tick on.
@@ -103,6 +107,7 @@ impl Witness {
             },
             disturbances: ticks.filter(changes).map(change).collect(),
             choices: NamedSites::new(model, &judge.check.tree, &judge.verdict.sites).choices(&found.draws),
+            events: trace.recording.log.iter().flat_map(|log| judge.events(log)).collect(),
         }
     }
 

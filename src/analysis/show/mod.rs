@@ -13,7 +13,8 @@ use serde::Serialize;
 use crate::expr::Formula;
 use crate::model::xml::Version;
 use crate::model::{
-    Bounds, Check, ClaimForm, Domain, Input, Integrator, Leaf, Model, MotionForm, ResolvedVariable, State, Value,
+    Bounds, Check, ClaimForm, Domain, FreeKind, Input, Integrator, Leaf, Model, MotionForm, ResolvedVariable, State,
+    Value,
 };
 
 /// Trees, with the model that they act in if there is one.
@@ -189,6 +190,11 @@ fn leaf_keys(leaf: &Leaf) -> IndexMap<String, String> {
         .chain(keys("on_failure.", &leaf.on_failure))
         .chain(keys("on_start.", &leaf.on_start))
         .chain(keys("on_halt.", &leaf.on_halt))
+        .chain(
+            leaf.free.map(|kind| {
+                ("free".to_owned(), if kind == FreeKind::Condition { "condition" } else { "true" }.to_owned())
+            }),
+        )
         .chain(leaf.latches.map(|latches| ("latches".to_owned(), latches.to_string())))
         .collect()
 }
@@ -196,6 +202,7 @@ fn leaf_keys(leaf: &Leaf) -> IndexMap<String, String> {
 fn check_keys(tree: &str, check: &Check) -> IndexMap<String, String> {
     let (claim, value) = match &check.claim {
         ClaimForm::Succeeds => ("succeeds", "true"),
+        ClaimForm::Finishes => ("finishes", "true"),
         ClaimForm::Reaches(goal) => ("reaches", goal.text()),
         ClaimForm::Avoids(obstacle) => ("avoids", obstacle.text()),
         ClaimForm::Dwells(seconds) => ("dwells", seconds.text()),
@@ -205,9 +212,10 @@ fn check_keys(tree: &str, check: &Check) -> IndexMap<String, String> {
         let value = at.hi.as_ref().map_or(at.lo.to_string(), |hi| format!("[{}, {hi}]", at.lo));
         (format!("at.{}", at.variable), value)
     });
-    let Check { within, ensures, during, step, inside, from, .. } = check;
+    let Check { after, within, ensures, during, step, inside, from, .. } = check;
     std::iter::once((claim.to_owned(), value.to_owned()))
         .chain(given([
+            ("after", after),
             ("within", within),
             ("ensures", ensures),
             ("during", during),

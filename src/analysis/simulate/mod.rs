@@ -1,8 +1,10 @@
 //! One run, tick by tick.
 
+mod log;
 mod record;
 mod trace;
 
+pub(crate) use log::{Log, LogEntry, LoggedNode};
 pub(crate) use record::Length;
 pub use trace::Trace;
 pub(crate) use trace::{Column, Recording};

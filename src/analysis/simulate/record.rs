@@ -160,6 +160,7 @@ fn empty_recording(model: &Model, tree: &Tree) -> Recording {
         acting: Stretches::default(),
         finished: None,
         overlay: None,
+        log: None,
     }
 }
 

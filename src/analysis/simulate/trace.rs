@@ -132,6 +132,8 @@ pub(crate) struct Recording {
     pub finished: Option<u64>,
     /// What a check adds to the picture.
     pub overlay: Option<Overlay>,
+    /// The order of events, where that tells a check's run best.
+    pub log: Option<super::Log>,
 }
 
 impl Recording {

@@ -73,6 +73,14 @@ impl OutputOptions {
     }
 }
 
+/// Writes one file whole, or not at all.
+pub fn write_file(path: &Path, text: &str) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let name = path.file_name().ok_or_else(|| unwritable(path, &ErrorKind::IsADirectory.into()))?.to_string_lossy();
+    std::fs::create_dir_all(folder).map_err(|error| unwritable(path, &error))?;
+    write_files(folder, &[], &[(&name, &|file| file.write_all(text.as_bytes()))], &[]).map(drop)
+}
+
 fn unwritable(path: &Path, error: &std::io::Error) -> Problem {
     Problem::new(format_args!("cannot write to {}: {error}", path.display()))
 }

@@ -7,7 +7,8 @@
 //!    the intervals leave open goes both ways. That adds paths and loses none. It is how an [`Abstraction`] lets a
 //!    timer expire at any time, and frees the guards on continuous variables.
 //! 3. No edge ends a run badly, and no operation on one may be undefined. So no run breaks the claim in some tick.
-//! 4. Where runs must end, no cycle starts a tick, and the longest path bounds the time.
+//! 4. Where runs must end, no cycle starts a tick, and the longest path bounds the time. Where triggers must be
+//!    answered, that is so of the paths along which one waits.
 //!
 //! The enumeration makes no choice, so a proof states only its abstraction, and the size of the graph as a limit.
 
@@ -26,10 +27,10 @@ pub(crate) use waits::{ENDLESS, Waits};
 pub(crate) use walk::{ANY_COUNT, Fork};
 
 use super::{ProofMethod, Verified};
-use crate::expr::ExprId;
+use crate::expr::{ExprId, Interval};
 use crate::limits;
 use crate::progress::Progress;
-use crate::tick::{Obligation, Stop};
+use crate::tick::{Machine, Obligation, Stop};
 
 /// What a state graph does not hold exactly. Any choice is sound.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -83,11 +84,24 @@ pub fn is_whole(obligation: &Obligation, graph: &StateGraph) -> bool {
     graph.next().is_none_or(|next| obligation.watched_until.is_some_and(|last| graph.vertices[next].tick > last))
 }
 
+/// The machine whose graph is explored. It does not count how long a trigger waits, since the paths tell.
+pub fn machine_of(obligation: &Obligation) -> Arc<Machine> {
+    Arc::new(obligation.with_patience(None).machine())
+}
+
+/// How long runs go on, where they must end; or how long triggers wait, where they must be answered.
+pub fn waits_in(obligation: &Obligation, graph: &StateGraph) -> Option<Waits> {
+    match graph.machine.awaiting.filter(|_| obligation.awaits) {
+        Some(slot) => Some(Waits::of(graph, |vertex| graph.value(vertex, slot) != Some(Interval::ZERO))),
+        None => obligation.must_end.then(|| Waits::of(graph, |_| true)),
+    }
+}
+
 impl FiniteProof {
     pub(super) fn verify(&self, obligation: &Obligation, progress: &Progress) -> Result<Verified, String> {
         // Another release may write the same tick with more forks.
         const GROWTH: usize = 16;
-        let machine = Arc::new(obligation.machine());
+        let machine = machine_of(obligation);
         let obstructed = |obstruction| match obstruction {
             Obstruction::Undefined(_) | Obstruction::UndefinedBound => "an operation may be undefined".to_owned(),
             Obstruction::Escapes(index) => format!("`{}` may leave its bounds", machine.model.state()[index].name),
@@ -95,7 +109,8 @@ impl FiniteProof {
             Obstruction::Misfit => "it names memory or variables that the model does not have".to_owned(),
         };
         let mut graph =
-            StateGraph::new(machine.clone(), &obligation.starts, &self.abstraction, &[]).map_err(obstructed)?;
+            StateGraph::new(machine.clone(), &obligation.starts, &self.abstraction, machine.awaiting.as_slice())
+                .map_err(obstructed)?;
         while !is_whole(obligation, &graph) {
             if graph.vertices.len() / GROWTH > self.vertices || graph.bytes() as u64 > limits::GRAPH_BYTES {
                 return Err(format!("the model has far more states than the {} that it states", self.vertices));
@@ -111,9 +126,13 @@ impl FiniteProof {
                 return Err(format!("a run may break the claim in tick {tick}"));
             }
         }
-        let ticks = match obligation.must_end.then(|| Waits::of(&graph, |_| true).ticks[0]) {
+        let ticks = match waits_in(obligation, &graph).and_then(|waits| waits.ticks.into_iter().max()) {
             Some(ENDLESS) => return Err("a run may go on for ever".to_owned()),
-            started => started.map(|ticks| ticks.saturating_sub(1)),
+            Some(wait) if obligation.patience.is_some_and(|patience| wait > patience) => {
+                return Err(format!("a trigger may wait for {wait} ticks"));
+            }
+            // A run that ends in tick n has started n + 1.
+            longest => longest.map(|ticks| ticks.saturating_sub(obligation.must_end.into())),
         };
         Ok(Verified { ticks, sets: graph.vertices.len(), methods: vec![ProofMethod::Finite], ..Verified::default() })
     }

@@ -160,6 +160,7 @@ impl<'a> Binding<'a, '_> {
             children,
             label,
             name,
+            aliases: vec![element.id.to_string()],
             place: element.id.place().clone(),
         });
         Ok(())

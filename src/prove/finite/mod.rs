@@ -16,7 +16,7 @@ use crate::eval::Step;
 use crate::eval::enclose::Doubt;
 use crate::expr::{Binary, Node};
 use crate::kernel::finite::{ANY_COUNT, Abstraction, ENDLESS, Edge, FiniteProof, Fork, Obstruction, Reach};
-use crate::kernel::finite::{StateGraph, Successor, VertexId, Waits, breaks, is_whole};
+use crate::kernel::finite::{StateGraph, Successor, VertexId, Waits, breaks, is_whole, machine_of, waits_in};
 use crate::kernel::{Proof, ProofMethod};
 use crate::tick::{Machine, Obligation};
 
@@ -24,6 +24,9 @@ use crate::tick::{Machine, Obligation};
 const DRIFT_STEP: f64 = 1e30;
 /// Beyond this bound a square would overflow.
 const MOST_DRIFT: f64 = 1e151;
+
+/// A longer wait is shown by a cycle, if there is one.
+const LONGEST_PATH: u64 = 100_000;
 
 /// Whether the model has no continuous state, so that this method comes before all others.
 pub(crate) fn is_finite(obligation: &Obligation) -> bool {
@@ -60,7 +63,7 @@ struct FiniteMethod {
 }
 
 pub(super) fn begin(obligation: &Obligation, _: &Sampled) -> Result<Vec<Box<dyn Method>>, String> {
-    let machine = Arc::new(obligation.machine());
+    let machine = machine_of(obligation);
     if machine.program.first_call().is_some() {
         return Ok(Vec::new());
     }
@@ -116,7 +119,8 @@ impl FiniteMethod {
         const BLOCKS_OF_WORK: u64 = 64;
         let obligation = &self.obligation;
         if self.graph.is_none() {
-            self.graph = Some(StateGraph::new(self.machine.clone(), &obligation.starts, &self.abstraction, &[])?);
+            let kept = self.machine.awaiting.as_slice();
+            self.graph = Some(StateGraph::new(self.machine.clone(), &obligation.starts, &self.abstraction, kept)?);
             (self.next_look, self.hindrance) = (BETWEEN_CHECKS, Hindrance::ManyStates);
         }
         let graph = self.graph.as_mut().expect("the search has begun");
@@ -181,7 +185,7 @@ impl FiniteMethod {
             self.abstraction.loose.clear();
         }
         let mut candidate = path.run(&mut graph, &self.obligation.starts);
-        candidate.last = candidate.last.max(self.obligation.deadline.filter(|_| !path.cycle.is_empty()).unwrap_or(0));
+        candidate.last += most_ticks(&self.obligation).filter(|_| !path.cycle.is_empty()).unwrap_or(0);
         candidate
     }
 
@@ -208,13 +212,22 @@ impl FiniteMethod {
     }
 }
 
-/// A run that goes on for ever or past the deadline, where runs must end.
+/// The most ticks that a run may start before it ends, or while a trigger waits.
+fn most_ticks(obligation: &Obligation) -> Option<u64> {
+    obligation.patience.or(obligation.deadline.map(|last| last + 1))
+}
+
+/// A run that goes on for too long, or in which a trigger waits for too long.
 fn overdue(graph: &StateGraph, obligation: &Obligation) -> Option<GraphPath> {
-    let Waits { ticks: waits, on_cycle } = obligation.must_end.then(|| Waits::of(graph, |_| true))?;
-    if let Some(vertex) = on_cycle {
-        return GraphPath::round(graph, vertex, |next| waits[next] == ENDLESS);
+    let Waits { ticks: waits, on_cycle } = waits_in(obligation, graph)?;
+    let most = most_ticks(obligation);
+    let late = (0..waits.len())
+        .find(|at| graph.vertices[*at].fork == Fork::Tick && waits[*at] > most.unwrap_or(ENDLESS - 1))?;
+    // The cycle serves unless another trigger is late sooner. It makes the plainer run.
+    match (on_cycle, most) {
+        (Some(vertex), _) if obligation.patience.is_none_or(|ticks| vertex == late || ticks > LONGEST_PATH) => {
+            GraphPath::round(graph, vertex, |next| waits[next] == ENDLESS)
+        }
+        (_, most) => GraphPath::waiting(graph, &waits, late, most?),
     }
-    let ticks = obligation.deadline? + 1;
-    let late = (0..waits.len()).find(|at| waits[*at] > ticks && graph.vertices[*at].fork == Fork::Tick)?;
-    GraphPath::waiting(graph, &waits, late, ticks)
 }

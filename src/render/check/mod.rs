@@ -1,5 +1,7 @@
 //! Verdicts as text, witness files and pictures.
 
+mod junit;
+mod log;
 mod proof;
 
 use std::fmt;
@@ -9,6 +11,9 @@ use rayon::prelude::*;
 use super::text::{count, entry, number, percent};
 use super::{Figure, OutputFile};
 use crate::analysis::check::{CheckReport, CheckResult, Verdict};
+
+/// The label of the one remark whose lines stand as they are.
+const LOG: &str = "log";
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -87,6 +92,9 @@ impl CheckResult {
             true => ("", "It breaks the claim in exact arithmetic too.".to_owned()),
             false => ("", "This is a run in floats; it was not shown to break the claim in exact arithmetic.".into()),
         }));
+        remarks.extend(
+            self.witness.iter().filter(|witness| !witness.events.is_empty()).map(|witness| (LOG, witness.log())),
+        );
         if let Some(doubt) = &self.unknown {
             remarks.push(("why", doubt.why.clone()));
             remarks.extend(doubt.place.iter().map(|place| ("where", format!("from {place}"))));
@@ -107,7 +115,10 @@ impl fmt::Display for CheckResult {
         if !proved.is_empty() {
             entry(f, if self.verdict == Verdict::Proved { "proved" } else { "so far" }, &proved.join(", "))?;
         }
-        self.remarks().iter().try_for_each(|(label, text)| entry(f, label, text))
+        self.remarks().iter().try_for_each(|(label, text)| match *label {
+            LOG => writeln!(f, "  {label:<8} {}", text.replace('\n', "\n           ")),
+            _ => entry(f, label, text),
+        })
     }
 }
 

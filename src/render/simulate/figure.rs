@@ -27,6 +27,13 @@ impl Trace {
 
     pub(in crate::render) fn titled_figure(&self, title: String, mut caption: String) -> Figure {
         let recording = &self.recording;
+        if let Some(log) =
+            recording.log.as_ref().filter(|_| recording.states.columns.iter().all(|column| column.stepped))
+        {
+            let cycle_from = recording.overlay.as_ref().and_then(|overlay| overlay.cycle_from);
+            let (panel, omitted) = log.timeline(recording.clock, cycle_from);
+            return Figure::stack(title, [panel]).caption(caption + &omitted);
+        }
         let leaves = recording.acting.0.iter().map(|stretch| stretch.1.as_slice()).filter(|leaves| !leaves.is_empty());
         let mut painter = Painter { recording, last: self.ticks, leaves: leaves.collect() };
         painter.leaves.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));

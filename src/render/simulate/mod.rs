@@ -2,6 +2,7 @@
 
 mod figure;
 mod sets;
+mod timeline;
 
 use std::fmt;
 

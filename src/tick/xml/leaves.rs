@@ -20,6 +20,7 @@ impl Xml<'_, '_> {
             });
         }
         let (is_idle, is_running) = (self.is_idle(id), self.is_running(id));
+        self.tick.announce_start(id, is_running);
         let starts_again = leaf.latches == Some(false) && !leaf.is_condition();
         let starts = if starts_again { self.graph().not(is_running) } else { is_idle };
         if !leaf.on_start.is_empty() {

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::{Exits, Xml};
 use crate::eval::Label;
 use crate::expr::{Binary, ExprId, Graph, Slot};
-use crate::model::NodeId;
+use crate::model::{Event, NodeId};
 use crate::model::xml::{Again, GateKind, Keeps, XmlRule};
 
 /// A stored status. Idle is 0, and nothing tells Success from Failure.
@@ -70,7 +70,8 @@ impl Xml<'_, '_> {
             self.memory[id] = Memory { may_run, may_skip, ..Memory::default() };
         }
         // Without memory a status says only which leaves act in this tick.
-        let lasts = tree.first_with_memory(tree.root, &self.tick.model.0.scope).is_some();
+        let lasts = tree.first_with_memory(tree.root, &self.tick.model.0.scope).is_some()
+            || nodes.iter().any(|id| self.tick.events.follows(*id));
         let mut can_wake = false;
         for id in nodes {
             let rule = &self.xml(id).rule;
@@ -243,6 +244,7 @@ impl Xml<'_, '_> {
     pub(super) fn reset(&mut self, id: NodeId) {
         let is_running = self.is_running(id);
         self.when(is_running, |xml| {
+            xml.tick.announce(id, Event::Halted);
             match &xml.xml(id).rule {
                 XmlRule::TryCatch { catches_halt: true } => xml.catch_halt(id),
                 XmlRule::TimeoutV3(_) => xml.halt_timeout_v3(id),

@@ -5,6 +5,7 @@
 //! This file has what holds for every node: the driver, preconditions and postconditions.
 
 mod acting;
+mod events;
 mod leaves;
 mod memory;
 mod nav2;
@@ -22,7 +23,7 @@ use crate::eval::Label;
 use crate::expr::{Binary, ExprId, Graph, Slot, SlotKind};
 use crate::limits;
 use crate::model::xml::{Effect, Returned, Script, XmlNode, XmlRule};
-use crate::model::{NodeId, Status};
+use crate::model::{Event, NodeId, Status};
 
 /// Where a node goes with each thing that it can return.
 #[derive(Clone, Copy)]
@@ -104,6 +105,7 @@ pub fn lower(tick: &mut Tick, results: [Label; 3]) -> Acting {
         xml.expire_late_timeouts(pass);
     }
     xml.place(decided);
+    xml.tell_who_runs();
     let acting = xml.running_leaves();
     xml.tick.program.switch(
         status,
@@ -307,6 +309,7 @@ impl<'a> Xml<'_, 'a> {
     fn node(&mut self, id: NodeId, exits: Exits) {
         let (hooks, own) = (&self.xml(id).hooks, self.exits());
         self.preconditions(id, own);
+        self.announce_entry(id);
         self.clear_on_entry(id);
         self.perform(id, &self.xml(id).checks);
         self.rule(id, own);
@@ -324,6 +327,7 @@ impl<'a> Xml<'_, 'a> {
     }
 
     fn leave(&mut self, id: NodeId, returned: Returned, exits: Exits) {
+        self.tick.announce(id, Event::of(Status::ALL[returned as usize]));
         if let Some(&traced) = self.tick.node_statuses.get(id) {
             self.tick.program.choose(traced, returned as u32);
         }

@@ -1,11 +1,13 @@
 //! `btspace check`.
 
+use std::path::PathBuf;
+
 use btspace::CheckOptions;
 
 use crate::Result;
 use crate::interrupt::cancel_on_interrupt;
 use crate::options::{BudgetOptions, ModelOptions, SamplingOptions};
-use crate::output::{OutputOptions, note, with_progress};
+use crate::output::{OutputOptions, note, with_progress, write_file};
 
 /// Prove or refute the checks of a model
 #[derive(clap::Args)]
@@ -22,6 +24,9 @@ pub struct CheckArguments {
     /// Make each claim about this tree [default: the check's own]
     #[arg(long, value_name = "NAME")]
     tree: Option<String>,
+    /// Write the verdicts into this file as JUnit XML, for CI
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     #[command(flatten)]
     sampling: SamplingOptions,
     #[command(flatten)]
@@ -46,6 +51,9 @@ impl CheckArguments {
             check.warnings.iter().for_each(|warning| note(format_args!("warning: {}: {warning}", check.name)));
         }
         self.output.deliver_all(&report, || Ok(report.files()), &[], &report.outdated_files())?;
+        if let Some(path) = &self.junit {
+            write_file(path, &report.to_junit(model.name().unwrap_or("btspace")))?;
+        }
         // A check with no start is a mistake in the model, whatever the other verdicts are.
         let Some((last, others)) = report.errors.split_last() else { return Ok(report.verdict().into()) };
         others.iter().for_each(note);
