@@ -5,6 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::declared::{Declared, Signature};
 use super::scope::whole_name;
 use super::variable::declared_shape;
+use super::xml::Completion;
 use super::{Input, InputForm, ModelBuilder, Network, Scope, TableForm, Variable};
 use crate::error::{Error, Result};
 use crate::expr::tensor::{self, Tensor};
@@ -56,19 +57,26 @@ impl<'a> Meaning<'a> {
 }
 
 /// The state variables get the first slots, in order.
-pub fn scope(written: &ModelBuilder, leaf_names: IndexSet<String>) -> Result<Scope> {
-    let declarations = declarations(written)?;
+pub fn scope(written: &ModelBuilder, completion: &Completion, leaf_names: IndexSet<String>) -> Result<Scope> {
+    let declarations = declarations(written, completion)?;
+    // What is added for free tree files counts towards no limit.
+    let spare = completion.state.len() + completion.disturbances.len();
     let order = dependency_order(&declarations)?;
     // The size of a vector may be a parameter, so it takes one pass to learn how many slots to set aside.
     let mut sizes = vec![1; declarations.len()];
-    let scope = resolve(&declarations, &order, &mut sizes, leaf_names.clone())?;
-    if sizes.iter().all(|size| *size == 1) { Ok(scope) } else { resolve(&declarations, &order, &mut sizes, leaf_names) }
+    let scope = resolve(&declarations, &order, &mut sizes, spare, leaf_names.clone())?;
+    if sizes.iter().all(|size| *size == 1) {
+        Ok(scope)
+    } else {
+        resolve(&declarations, &order, &mut sizes, spare, leaf_names)
+    }
 }
 
 fn resolve(
     declarations: &Declarations,
     order: &[usize],
     sizes: &mut [usize],
+    spare: usize,
     leaf_names: IndexSet<String>,
 ) -> Result<Scope> {
     let mut graph = Graph::new();
@@ -100,7 +108,7 @@ fn resolve(
             (scope.inputs.len(), "inputs", limits::VARIABLES),
             (scope.disturbances.len(), "disturbances", limits::VARIABLES),
         ];
-        if let Some((_, what, most)) = counts.into_iter().find(|count| count.0 > count.2) {
+        if let Some((_, what, most)) = counts.into_iter().find(|count| count.0 > count.2 + spare) {
             return Err(name.error(format!("the model has too many {what}; the limit is {most}")));
         }
     }
@@ -207,14 +215,18 @@ impl Scope {
     }
 }
 
-fn declarations(written: &ModelBuilder) -> Result<Declarations<'_>> {
+fn declarations<'a>(written: &'a ModelBuilder, completion: &'a Completion) -> Result<Declarations<'a>> {
     let (parts, params): (Vec<_>, Vec<_>) = written.params.iter().partition(|param| param.0.text().contains('['));
     let mut listed: Vec<(&Formula, Meaning)> = Vec::new();
-    listed.extend(written.state.iter().map(|(name, variable)| (name, Meaning::State(variable))));
+    listed
+        .extend(written.state.iter().chain(&completion.state).map(|(name, variable)| (name, Meaning::State(variable))));
     listed.extend(written.inputs.iter().map(|(name, input)| (name, Meaning::Input(input))));
-    listed.extend(written.disturbances.iter().map(|(name, variable)| (name, Meaning::Disturbance(variable))));
+    let disturbances = written.disturbances.iter().chain(&completion.disturbances);
+    listed.extend(disturbances.map(|(name, variable)| (name, Meaning::Disturbance(variable))));
     listed.extend(params.into_iter().map(|(name, value)| (name, Meaning::Param(value, Vec::new()))));
-    listed.extend(written.defines.iter().map(|(name, value)| (name, Meaning::Define(value))));
+    listed.extend(
+        written.defines.iter().chain(&completion.constants).map(|(name, value)| (name, Meaning::Define(value))),
+    );
     listed.extend(written.tables.iter().map(|(name, table)| (name, Meaning::Table(table))));
     listed.extend(written.networks.iter().map(|(name, network)| (name, Meaning::Network(network))));
 

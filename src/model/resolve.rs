@@ -18,8 +18,12 @@ const DEFAULT_HORIZON_TICKS: u64 = 1000;
 
 pub fn model(written: ModelBuilder) -> Result<Model> {
     let inline = written.trees.iter().flat_map(|(_, root)| root.inline_leaves());
-    let mut scope =
-        names::scope(&written, written.leaves.iter().chain(inline).map(|leaf| leaf.name.to_string()).collect())?;
+    let completion = xml::Completion::of(&written)?;
+    let leaf_names =
+        written.leaves.iter().chain(inline).map(|leaf| leaf.name.to_string()).chain(completion.leaves.clone());
+    let mut scope = names::scope(&written, &completion, leaf_names.collect())?;
+    scope.unbound = completion.unbound;
+    completion.warnings.into_iter().for_each(|warning| scope.warn(warning));
     let clock = Clock { dt: scope.value(scope.names["dt"]).value };
     let horizon = match &written.horizon {
         Some(seconds) => clock.horizon(scope.number(seconds)?).map_err(|error| error.at(seconds.place()))?,

@@ -5,6 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::declared::Declared;
 use super::events::{Observation, Observations};
 use super::lower::Lowering;
+use super::xml::Unbound;
 use super::{Input, ResolvedVariable};
 use crate::error::{Result, Warning};
 use crate::expr::tensor::{self, Dims, Tensor};
@@ -68,6 +69,8 @@ pub struct Scope {
     pub observations: Observations,
     /// Holds what a free node has just drawn, once any node is free.
     pub drawn: Option<Slot>,
+    /// The state variables that stand for undeclared entries of free tree files, by name.
+    pub unbound: IndexMap<String, Unbound>,
     /// How deep the syntax that is being lowered lies, through calls too.
     pub(super) nesting: usize,
     expanded_bytes: usize,
@@ -94,6 +97,7 @@ impl Scope {
             acting: IndexMap::new(),
             observations: Observations::default(),
             drawn: None,
+            unbound: IndexMap::new(),
             nesting: 0,
             expanded_bytes: 0,
         }

@@ -106,6 +106,7 @@ impl<'a> Tick<'a> {
             node_statuses,
         };
         tick.listen(listening);
+        tick.let_application_write();
         if detail >= Detail::Watched {
             tick.copy_affected_state();
         }

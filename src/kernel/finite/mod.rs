@@ -42,13 +42,15 @@ pub struct Abstraction {
     pub reaches: Vec<Reach>,
 }
 
-/// Where a continuous variable may be. The graph knows no more of it, but shows that it stays there.
+/// What the graph knows of a continuous variable. It shows that this stays true.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reach {
-    /// In its range or among its starts, after each tick.
+    /// All that it can, as of a discrete one. That suits a count that the tree keeps.
+    Exact,
+    /// It is in its range or among its starts, after each tick.
     Range,
-    /// Within this bound, since each step scales it by at most 1 and then adds a tiny share of the bound.
+    /// It is within this bound, since each step scales it by at most 1 and then adds a tiny share of the bound.
     Drifts(f64),
 }
 

@@ -113,6 +113,10 @@ impl Walker {
                 }
                 Domain::Range { ends, .. } => {
                     let range = match *reaches.next().ok_or(Obstruction::Misfit)? {
+                        Reach::Exact => {
+                            walker.store.set(variable.slot, span(starts)?.into());
+                            continue;
+                        }
                         Reach::Range => span(ends)?.hull(span(starts)?),
                         Reach::Drifts(bound) if bound.is_finite() && 2.0 * span(starts)?.magnitude() < bound => {
                             walker.treatments[variable.slot.index()] = Treatment::Drifting(index, bound);

@@ -7,10 +7,11 @@ use super::read;
 use crate::error::Result;
 use crate::load::ModelFiles;
 use crate::load::table::Entry;
-use crate::model::Node;
 use crate::model::xml::{Driver, GateForm, Version, XmlForm};
+use crate::model::{FreeKind, Node};
 
-const KEYS: [&str; 8] = ["xml", "id", "version", "driver", "loop", "defaults", "nodes", "gates"];
+const KEYS: [&str; 10] =
+    ["xml", "id", "free", "nodes_model", "version", "driver", "loop", "defaults", "nodes", "gates"];
 const DRIVERS: [&str; 2] = ["tickOnce", "tickExactlyOnce"];
 
 pub fn tree(entry: &Entry, folder: &Path, files: &mut ModelFiles) -> Result<Node> {
@@ -18,7 +19,17 @@ pub fn tree(entry: &Entry, folder: &Path, files: &mut ModelFiles) -> Result<Node
     let file = table
         .text("xml")?
         .ok_or_else(|| entry.key.error(format!("`{}` needs `xml`, the path of a tree file", entry.key)))?;
-    let document = read::document(&folder.join(file.text()), files).map_err(|error| error.at(file.place()))?;
+    let mut document = read::document(&folder.join(file.text()), files).map_err(|error| error.at(file.place()))?;
+    if let Some(entry) = table.get("nodes_model") {
+        for file in if entry.is_list() {
+            entry.list()?.iter().map(Entry::text).collect::<Result<_>>()?
+        } else {
+            vec![entry.text()?]
+        } {
+            read::add_models(&mut document, &folder.join(file.text()), files)
+                .map_err(|error| error.at(file.place()))?;
+        }
+    }
     let version = table.formula("version")?.map_or(Ok(document.version()), |number| read::version(&number))?;
     let passes_again = match table.text("driver")? {
         Some(name) if !DRIVERS.contains(&name.text()) => {
@@ -38,6 +49,7 @@ pub fn tree(entry: &Entry, folder: &Path, files: &mut ModelFiles) -> Result<Node
         defaults: table.each("defaults", ports)?,
         aliases: table.each("nodes", Entry::text)?,
         gates: table.each("gates", gate)?,
+        free: table.flag("free")?.then_some(FreeKind::Action),
     };
     Ok(Node::xml(form))
 }

@@ -16,12 +16,26 @@ use crate::model::xml::{Builtin, Direction, Document, Element, NodeModel, Port, 
 const GENERIC_TAGS: [&str; 6] = ["Action", "Condition", "Control", "Decorator", "SubTree", "SubTreePlus"];
 
 pub fn document(path: &Path, store: &mut ModelFiles) -> Result<Document> {
+    let document = unvalidated(path, store)?;
+    document.validate().map(|()| document)
+}
+
+/// Adds the `<TreeNodesModel>` of another file, for the nodes that the document does not describe yet.
+pub fn add_models(document: &mut Document, path: &Path, store: &mut ModelFiles) -> Result<()> {
+    let other = unvalidated(path, store)?;
+    if other.models.is_empty() {
+        return Err(other.place.error("this file has no <TreeNodesModel> with any node in it"));
+    }
+    other.models.into_iter().for_each(|(id, model)| _ = document.models.entry(id).or_insert(model));
+    Ok(())
+}
+
+fn unvalidated(path: &Path, store: &mut ModelFiles) -> Result<Document> {
     let source = store.read(path)?;
     let (trees, models, refusals) = Default::default();
     let document = Document { place: Place::new(&source, 0..0), format: None, main: None, trees, models, refusals };
     let mut reader = Reader { document, store, open: Vec::new(), files: 0, bytes: 0 };
     reader.file(path, &source)?;
-    reader.document.validate()?;
     Ok(reader.document)
 }
 

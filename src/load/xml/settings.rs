@@ -1,8 +1,13 @@
 //! What a model says of a tree file, in Rust.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use super::{TreeFile, read};
 use crate::error::Result;
 use crate::expr::Formula;
+use crate::load::ModelFiles;
+use crate::model::FreeKind;
 use crate::model::xml::GateForm;
 
 /// How the host program ticks a tree of version 4.
@@ -36,6 +41,22 @@ impl TreeFile {
     /// Says which version of BehaviorTree.CPP runs the file. It is an error unless that is 3 or 4.
     pub fn version(mut self, version: u32) -> Result<Self> {
         self.form.version = read::version(&version.into())?;
+        Ok(self)
+    }
+
+    /// Frees each leaf, custom node, gate and blackboard entry that the model does not describe.
+    #[must_use]
+    pub fn free(mut self) -> Self {
+        self.form.free = Some(FreeKind::Action);
+        self
+    }
+
+    /// Reads the kinds and the ports of further nodes from the `<TreeNodesModel>` in another file.
+    pub fn nodes_model(mut self, path: impl AsRef<Path>) -> Result<Self> {
+        let mut document = Arc::unwrap_or_clone(self.document);
+        read::add_models(&mut document, path.as_ref(), &mut ModelFiles::default())?;
+        self.document = Arc::new(document);
+        self.form.document = self.document.clone();
         Ok(self)
     }
 

@@ -24,7 +24,9 @@ pub fn bind(
     scope: &mut Scope,
 ) -> Result<Tree> {
     let (expanded, root) = Expanded::of(form)?;
-    refuse_unbound(&expanded, &root, leaves)?;
+    if form.free.is_none() {
+        refuse_unbound(&expanded, &root, leaves)?;
+    }
     expanded.flaws(&root).into_iter().for_each(|flaw| scope.warn(flaw.error));
     let mut binding =
         Binding { entries: Entries::new(&expanded, leaves, plant, scope), leaves, clock, nodes: Vec::new() };
@@ -62,7 +64,7 @@ fn refuse_unbound(expanded: &Expanded, root: &Instance, leaves: &Leaves) -> Resu
     let names: Vec<String> = unbound.keys().map(|id| format!("`{id}`")).collect();
     Err(first
         .error(format!("the model has no leaf for {}", names.join(", ")))
-        .hint(format!("add a table such as [leaf.{first}] for each; `btspace init` prints them for a tree file")))
+        .hint(format!("add a table such as [leaf.{first}] for each, or give the tree `free = true`")))
 }
 
 /// Motion changes a variable without any node writing it, so the library's notion of an update does not apply.
@@ -146,14 +148,19 @@ impl<'a> Binding<'a, '_> {
         let mut ports = Ports { entries: &mut self.entries, node, clock: self.clock, checks: Vec::new() };
         let (rule, label) = match (node.role, leaf_for(element, self.leaves)) {
             (Role::Builtin(builtin), _) => (ports.rule(builtin)?, element.label(Some(builtin))),
-            (Role::Leaf, Some(leaf)) => (XmlRule::Leaf(ports.leaf(leaf)?), leaf.name.to_string()),
-            _ => (XmlRule::SubTree, format!("SubTree({})", element.id)),
+            (Role::Leaf, table) => {
+                let leaf = ports.leaf_in_place_of(table);
+                (XmlRule::Leaf(ports.leaf(&leaf)?), leaf.name.to_string())
+            }
+            (Role::Custom, _) => (XmlRule::Free, element.id.to_string()),
+            (Role::SubTree, _) => (XmlRule::SubTree, format!("SubTree({})", element.id)),
         };
         let specs = if let Role::Builtin(builtin) = node.role { builtin.ports } else { &[] };
         let lead =
             specs.iter().find(|port| port.kind == PortKind::Millis).map_or(Ok(0.0), |port| ports.lead(port.name))?;
         let (hooks, driver) = (ports.hooks()?, expanded.form.driver);
-        let xml = XmlNode { rule, hooks, driver, checks: ports.checks, lead, records: Vec::new() };
+        let liberties = ports.liberties(&rule);
+        let xml = XmlNode { rule, liberties, hooks, driver, checks: ports.checks, lead, records: Vec::new() };
         let name = element.name.clone().filter(|name| *name != label && name != element.id.text());
         self.nodes.push(TreeNode {
             kind: Kind::Xml(Box::new(xml)),

@@ -99,7 +99,7 @@ pub struct PortModel {
     pub default: Option<Formula>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Document {
     /// The `<root>` of the first file.
     pub place: Place,

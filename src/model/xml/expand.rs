@@ -139,6 +139,8 @@ impl<'a> Expanded<'a> {
         let builtin = self.builtin(element.id.text()).filter(|_| !element.has_subtree_tag());
         let checked = builtin.map(|builtin| self.check_builtin(element, builtin).map(|()| builtin));
         node.role = match checked.and_then(|checked| checked.map_err(|error| self.errors.push(error)).ok()) {
+            // The length of a queue on the blackboard is not known.
+            Some(builtin) if form.free.is_some() && has_unknown_queue(element, builtin) => Role::Custom,
             Some(builtin) => Role::Builtin(builtin),
             None if element.children.is_empty() => Role::Leaf,
             None => Role::Custom,
@@ -235,11 +237,16 @@ impl<'a> Expanded<'a> {
             None => id.error(format!("`{id}` is a custom node, so its rule is not known")).hint(
                 match self.near_miss(element) {
                     Some(like) => format!("did you mean `{like}`? If it only behaves so, give nodes.{id} = \"{like}\""),
-                    None => format!("name the built-in node that it behaves like, as in nodes.{id} = \"Sequence\""),
+                    None => format!("name the built-in node that it behaves like, as in nodes.{id} = \"Sequence\", or give the tree `free = true`"),
                 },
             ),
         }
     }
+}
+
+fn has_unknown_queue(element: &Element, builtin: &Builtin) -> bool {
+    let mut queues = builtin.ports.iter().filter(|port| port.kind == PortKind::Queue);
+    queues.any(|port| element.port(port.name).is_some_and(|text| port_key(port.name, text.text()).is_some()))
 }
 
 fn check_port(builtin: &Builtin, id: &str, name: &Formula) -> Result<()> {

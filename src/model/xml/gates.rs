@@ -36,6 +36,9 @@ impl Ports<'_, '_, '_> {
         let is_speed = kind == GateKind::Speed;
         let Some((_, form)) = supplied.filter(|(_, form)| if is_speed { &form.speed } else { &form.open }.is_some())
         else {
+            if self.entries.expanded.form.free.is_some() && supplied.is_none() {
+                return self.free_gate(kind);
+            }
             let (what, example) = kind.needs();
             return Err(id
                 .error(format!("`{id}` reads {what}, which the model must supply"))

@@ -7,11 +7,13 @@ mod bind;
 mod blackboard;
 mod catalog;
 mod compare;
+mod comparisons;
 mod document;
 mod entries;
 mod evaluate;
 mod expand;
 mod flaws;
+mod free;
 mod gates;
 mod leaves;
 mod near_misses;
@@ -21,6 +23,7 @@ pub mod script;
 mod survey;
 mod traits;
 mod types;
+mod undeclared;
 mod values;
 
 use std::sync::Arc;
@@ -30,11 +33,13 @@ pub use blackboard::{Key, Target, in_braces, is_constant_name, model_name, truth
 pub use catalog::{Behavior, Builtin, GateKind, PortKind, Version};
 pub use document::{Direction, Document, Element, HOOKS, NodeModel, Port, PortModel};
 pub use expand::{Expanded, Instance, Role};
+pub use free::{FreeWrite, Liberties};
 pub use leaves::with_output_ports;
 pub use node::{Driver, Effect, Gate, Hooks, Keeps, Returned, Script, Setting, XmlNode, XmlRule};
 pub use traits::Again;
+pub use undeclared::{Completion, Unbound};
 
-use super::leaf::Assignments;
+use super::leaf::{Assignments, FreeKind};
 use crate::error::Place;
 use crate::expr::Formula;
 
@@ -54,6 +59,8 @@ pub struct XmlForm {
     /// The built-in node that each custom one behaves like. A `?` after its name marks a guess.
     pub aliases: Assignments,
     pub gates: Vec<(Formula, GateForm)>,
+    /// If all that the model does not describe is free, the kind of the leaves that are no conditions.
+    pub free: Option<FreeKind>,
 }
 
 /// What a Nav2 node reads from the robot, in the model's terms.
@@ -77,6 +84,6 @@ impl XmlForm {
         let (place, version) = (document.place.clone(), document.version());
         let driver = Driver { passes_again: true, loops: false };
         let guesses_version = document.format.is_none();
-        Self { document, place, id: None, version, guesses_version, driver, defaults, aliases, gates }
+        Self { document, place, id: None, version, guesses_version, driver, defaults, aliases, gates, free: None }
     }
 }

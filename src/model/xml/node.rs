@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::GateKind;
+use super::{GateKind, Liberties};
 use crate::expr::{ExprId, Graph, Slot};
 use crate::model::leaf::Writes;
 use crate::model::{LeafUse, Scope, Status};
@@ -192,6 +192,8 @@ pub enum XmlRule {
     SingleTrigger,
     GoalUpdater,
     Gate(Gate),
+    /// An inner node that does as it likes.
+    Free,
 }
 
 #[derive(Clone, Debug)]
@@ -206,6 +208,7 @@ pub struct XmlNode {
     pub lead: f64,
     /// At the root, the records of entries' types that the tree must keep.
     pub records: Vec<Slot>,
+    pub liberties: Liberties,
 }
 
 impl XmlNode {
@@ -215,7 +218,7 @@ impl XmlNode {
         let tests = hooks.overrides.iter().map(|each| &each.0).chain(&hooks.only_while);
         let mut effects: Vec<&Vec<Effect>> = tests.map(|test| &test.effects).collect();
         effects.extend([&hooks.on_success, &hooks.on_failure, &hooks.on_halted]);
-        let mut own = Vec::new();
+        let mut own: Vec<usize> = self.liberties.writes.iter().map(|write| write.variable).collect();
         match &self.rule {
             XmlRule::Leaf(leaf) => own.extend(leaf.affected()),
             XmlRule::Script(script) | XmlRule::Precondition { test: script, .. } => effects.push(&script.effects),
@@ -233,6 +236,7 @@ impl XmlNode {
         self.rule.traits().remembers
             || matches!(&self.rule, XmlRule::Leaf(leaf) if leaf.has_memory(scope))
             || self.hooks.has_preconditions()
+            || !self.liberties.given.is_empty()
             || !(self.hooks.on_halted.is_empty() && self.records.is_empty())
     }
 

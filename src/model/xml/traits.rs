@@ -80,6 +80,7 @@ impl XmlRule {
             Persistent { .. } => Traits { abandons: true, ticks_again: Again::All, ..STATEFUL },
             // It does not count skipped children from tick to tick, so it can come round to one that has failed.
             RoundRobin { wraps } => Traits { ticks_again: if *wraps { Again::AfterSkip } else { Again::Passed }, ..STATEFUL },
+            Free => Traits { is_concurrent: true, abandons: true, ticks_again: Again::All, ..STATEFUL },
             Rate(_) | SingleTrigger => Traits { minds_reset: true, ..STATEFUL },
             Gate(gate) => match gate.kind {
                 GateKind::PauseResume => Traits { minds_reset: true, ticks_again: Again::All, ..STATEFUL },

@@ -18,6 +18,7 @@ use crate::expr::{Binary, Node};
 use crate::kernel::finite::{ANY_COUNT, Abstraction, ENDLESS, Edge, FiniteProof, Fork, Obstruction, Reach};
 use crate::kernel::finite::{StateGraph, Successor, VertexId, Waits, breaks, is_whole, machine_of, waits_in};
 use crate::kernel::{Proof, ProofMethod};
+use crate::model::Extent;
 use crate::tick::{Machine, Obligation};
 
 /// The factor between the bounds that are tried for a variable that leaves its range. It is also the first.
@@ -181,12 +182,27 @@ impl FiniteMethod {
         });
         if self.abstraction.loose.len() == before {
             // A counter can also be loose only between two forks.
-            self.has_given_up = before == 0 || !is_finite(&self.obligation);
+            self.has_given_up = !(self.follow_counts() || (before > 0 && is_finite(&self.obligation)));
             self.abstraction.loose.clear();
         }
         let mut candidate = path.run(&mut graph, &self.obligation.starts);
         candidate.last += most_ticks(&self.obligation).filter(|_| !path.cycle.is_empty()).unwrap_or(0);
         candidate
+    }
+
+    /// Follows exactly each continuous variable that has one start and that no motion moves. Returns whether any is new.
+    fn follow_counts(&mut self) -> bool {
+        let Obligation { model, tree, starts, .. } = &self.obligation;
+        let by_plant = model.0.plant.next.iter().chain(&model.0.plant.rate).map(|write| write.0);
+        let moved: Vec<usize> = tree.leaves(tree.root).flat_map(|(_, leaf)| leaf.moved()).chain(by_plant).collect();
+        let continuous = (0..model.state().len()).filter(|index| !model.state()[*index].is_discrete());
+        let mut is_new = false;
+        for (index, reach) in continuous.zip(&mut self.abstraction.reaches) {
+            if matches!(starts.extents[index], Extent::Pinned(_)) && !moved.contains(&index) {
+                is_new |= std::mem::replace(reach, Reach::Exact) != Reach::Exact;
+            }
+        }
+        is_new
     }
 
     /// Changes the abstraction so that the obstruction may go, or gives up.

@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 use super::{Exits, Xml};
 use crate::eval::Label;
 use crate::expr::{Binary, ExprId, Graph, Slot};
-use crate::model::{Event, NodeId};
 use crate::model::xml::{Again, GateKind, Keeps, XmlRule};
+use crate::model::{Event, NodeId};
 
 /// A stored status. Idle is 0, and nothing tells Success from Failure.
 const RUNNING: usize = 1;

@@ -6,6 +6,7 @@
 
 mod acting;
 mod events;
+mod free;
 mod leaves;
 mod memory;
 mod nav2;
@@ -61,6 +62,7 @@ struct Xml<'t, 'a> {
     wake_up: Option<Slot>,
     /// The rounds that this tick's loops have taken, and how many they may.
     rounds: (Slot, u64),
+    counts_rounds: bool,
     /// The nodes that watch for writes, each with its variable.
     watchers: Vec<(NodeId, usize)>,
     /// The records of entries' types that are kept.
@@ -75,10 +77,12 @@ pub fn lower(tick: &mut Tick, results: [Label; 3]) -> Acting {
     let rounds = (tick.temporary(SlotKind::Discrete, Graph::ZERO), 0);
     let records = tick.tree.nodes.iter().filter_map(|node| node.xml()).flat_map(|xml| xml.records.clone()).collect();
     let (memory, watchers, late_timeouts) = Default::default();
-    let mut xml = Xml { tick, memory, wake_up: None, rounds, watchers, records, late_timeouts };
+    let mut xml = Xml { tick, memory, wake_up: None, rounds, counts_rounds: true, watchers, records, late_timeouts };
     let driver = xml.xml(root).driver;
     xml.rounds.1 = (limits::ROUNDS + xml.bounded_rounds(root)).min(limits::BOUNDED_ROUNDS);
     xml.allocate(driver.passes_again);
+    // A count that cannot run out only tells apart runs that are otherwise alike, of which draws make many.
+    xml.counts_rounds = !xml.tick.model.has_draws() || xml.may_run_out_of_rounds();
     xml.tick.memory.extend(&xml.records);
     xml.let_time_pass();
 
@@ -246,9 +250,20 @@ impl<'a> Xml<'_, 'a> {
         once.saturating_mul(times as u64).min(limits::BOUNDED_ROUNDS)
     }
 
+    fn may_run_out_of_rounds(&self) -> bool {
+        let is_endless = |id| matches!(&self.xml(id).rule, XmlRule::Count { times, .. } if times.least < 0.0);
+        let yields =
+            |id| matches!(self.xml(id).rule, XmlRule::Chain { yields: true, .. } | XmlRule::Count { yields: true, .. });
+        let loops = |id| is_endless(id) || (self.wake_up.is_some() && yields(id));
+        self.rounds.1 >= limits::BOUNDED_ROUNDS || (0..self.tick.tree.nodes.len()).any(loops)
+    }
+
     /// Counts a round of a loop, and ends the run if there have been too many. A node that `is_endless`
     /// gives up sooner than the others, so that it is the one named.
     fn count_round(&mut self, id: NodeId, is_endless: bool) {
+        if !self.counts_rounds {
+            return;
+        }
         let (slot, most) = self.rounds;
         let most = if is_endless { most } else { 2 * most };
         self.increment(slot);
@@ -312,6 +327,7 @@ impl<'a> Xml<'_, 'a> {
         self.announce_entry(id);
         self.clear_on_entry(id);
         self.perform(id, &self.xml(id).checks);
+        self.take_liberties(id);
         self.rule(id, own);
         for (returned, effects) in [(Returned::Success, &hooks.on_success), (Returned::Failure, &hooks.on_failure)] {
             self.place(own.of(returned));
@@ -392,6 +408,7 @@ impl<'a> Xml<'_, 'a> {
             XmlRule::SingleTrigger => self.single_trigger(id, exits),
             XmlRule::GoalUpdater => self.node(self.child(id), exits),
             XmlRule::Gate(gate) => self.gate(id, gate, exits),
+            XmlRule::Free => self.free_node(id, exits),
         }
     }
 
