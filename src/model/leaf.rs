@@ -61,8 +61,6 @@ pub(crate) enum FreeKind {
     Condition,
     /// Those, or Running.
     Action,
-    /// The same, but it is always Running when it starts.
-    SlowAction,
 }
 
 /// A condition or an action.
@@ -529,7 +527,6 @@ impl LeafUse {
     /// Whether its first tick differs from the later ones, through `idle` or `on_start`.
     pub fn minds_starting(&self, scope: &Scope) -> bool {
         !self.on_start.is_empty()
-            || self.free == Some(FreeKind::SlowAction)
             || scope.idle.is_some_and(|idle| scope.graph.slots_read(self.expressions()).contains(&idle))
     }
 

@@ -70,7 +70,6 @@ impl Tick<'_> {
             self.program.place(started);
         }
         if let Some(kind) = leaf.free {
-            self.program.jump_if(if kind == FreeKind::SlowAction { past.starts } else { Graph::FALSE }, results[2]);
             self.draw(node, Freedom::Status, if kind == FreeKind::Condition { 2 } else { Status::ALL.len() });
         }
         let (success, failure) = match &leaf.rule {

@@ -133,6 +133,7 @@ impl Machine {
             stops: self.stops.iter().map(meaning).collect(),
             sites: self.sites.clone(),
             memory: self.memory.clone(),
+            awaiting: self.awaiting,
             tallies: self.tallies.clone(),
             node_statuses: self.node_statuses.clone(),
             ignored: self.ignored.clone(),

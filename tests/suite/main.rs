@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod compatibility;
 mod doubtful_models;
+mod finite;
 mod fuzz;
 mod known_answers;
 mod lemmas;

@@ -212,7 +212,7 @@ fn doubt(judge: &Judge, findings: &Findings, caller: Caller) -> Option<Doubt> {
         let longer =
             format!("a longer {}, or `within` to make lateness a violation", caller.spell(&CallOption::Horizon));
         let why = format!("in most of one sampled run {}, and it was not seen to repeat a state", judge.unmet_text());
-        return Some(Doubt::new(why, Some(judge.model.named_state(&trial.start)), longer));
+        return Some(Doubt::new(DoubtCause::Horizon, why, Some(judge.model.named_state(&trial.start)), longer));
     }
     let (_, trial) = worst.rfind(|(score, _)| judge.obligation.must_end && !score.met)?;
     let (figures, time) = (findings.figures, judge.model.clock().seconds(judge.length));

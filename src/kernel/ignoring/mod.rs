@@ -109,7 +109,11 @@ impl Split {
 
     /// That the rest does not diverge for as long as the claim was shown to stay open.
     pub fn rest(&self, claim: &Verified) -> Option<Obligation> {
-        Some(self.claim.only_safety(claim.ticks.filter(|_| self.claim.must_end).or(self.claim.watched_until)).on(self.rest.clone()?))
+        Some(
+            self.claim
+                .only_safety(claim.ticks.filter(|_| self.claim.must_end).or(self.claim.watched_until))
+                .on(self.rest.clone()?),
+        )
     }
 }
 

@@ -45,11 +45,11 @@ impl TreeFile {
             .is_some_and(|ending| ["xml", "btproj"].iter().any(|each| ending.eq_ignore_ascii_case(each)))
     }
 
-    /// The text of a model for the file, with each leaf, blackboard entry and custom node ready to fill in.
+    /// The text of a model for the file, in which each leaf is free and ready to fill in.
     ///
     /// It names the file by its absolute path, so that it loads wherever it is saved.
     pub fn starter_model(&self) -> Result<String> {
-        starter::model(&self.document, &absolute(&self.path))
+        Ok(self.loaded_starter(&absolute(&self.path), Path::new(""))?.0)
     }
 
     /// Like [`starter_model`](Self::starter_model), for a model in `folder` that names the file by a relative path.
@@ -60,8 +60,13 @@ impl TreeFile {
         let parent = path.parent().and_then(|parent| parent.canonicalize().ok());
         let relative = parent.zip(folder.canonicalize().ok()).and_then(|(to, from)| pathdiff::diff_paths(to, from));
         let relative = relative.zip(path.file_name()).map_or(path.clone(), |(parent, name)| parent.join(name));
+        self.loaded_starter(&relative, folder)
+    }
+
+    /// The starter model and its warnings, for a model in `folder` that names the file by `path`.
+    fn loaded_starter(&self, path: &Path, folder: &Path) -> Result<(String, Vec<Warning>)> {
         let (text, model, mut files) =
-            (starter::model(&self.document, &relative)?, folder.join("model.toml"), ModelFiles::default());
+            (starter::model(&self.document, path)?, folder.join("model.toml"), ModelFiles::default());
         files.insert(&model, &text);
         let warnings = files.load(model)?.warnings();
         Ok((text, warnings))

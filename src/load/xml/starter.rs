@@ -6,60 +6,69 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use super::nav2_conditions::Nav2Conditions;
-use super::needs::{EntryUse, Needs, TreeNeeds};
+use super::needs::TreeNeeds;
 use crate::error::Result;
 use crate::expr::Formula;
-use crate::model::xml::{
-    Direction, Document, Element, Expanded, GateKind, PortKind, XmlForm, in_braces, is_constant_name, model_name,
-};
+use crate::model::xml::{Completion, Direction, Document, Element, Expanded, PortKind, XmlForm, in_braces, model_name};
+use crate::model::{FreeKind, Model, Node};
 
 const HEADER: &str = "\
-# The tree file is used as it is. This model adds what its leaves do.
-# Every value below is a placeholder.
+# The tree file is used as it is. Its leaves are free: they may do anything, until their tables say more.
 dt = 0.1       # seconds from one tick to the next
 horizon = 60   # seconds that a sampled run may last
+
+[state]   # add the robot's own variables, such as battery = [0, 100]
 ";
 
 const FOOTER: &str = "
-[check.finishes]
-succeeds = true
+[check.always_returns]   # with no obstacle, this claims only that no tick throws or loops for ever
+avoids = false
+
+# [check.in_order]
+# avoids = \"started(Drive) and not once(succeeded(Undock))\"
 ";
 
 pub fn model(document: &Arc<Document>, path: &Path) -> Result<String> {
-    let mut forms: IndexMap<&str, XmlForm> = IndexMap::new();
+    let mut forms = Vec::new();
     for id in document.entry_trees() {
-        forms.entry(id).or_insert(XmlForm { id: Some(id.into()), ..XmlForm::new(document.clone()) }).guess_nodes()?;
+        let mut form = XmlForm { id: Some(id.into()), free: Some(FreeKind::Action), ..XmlForm::new(document.clone()) };
+        let guesses = form.guess_nodes()?;
+        forms.push((id, form, guesses));
     }
-    let (mut needs, mut trees) = (Needs::default(), Vec::new());
-    for (id, form) in &forms {
+    let (mut trees, mut leaves) = (Vec::new(), IndexMap::<&str, Vec<&Element>>::new());
+    for (_, form, _) in &forms {
         let (expanded, root) = Expanded::of(form)?;
-        trees.push((*id, needs.add(&expanded, &root)?));
+        let needs = TreeNeeds::of(&expanded, &root);
+        needs.leaves.iter().for_each(|(id, uses)| leaves.entry(id).or_default().extend(uses));
+        trees.push(needs);
     }
-    let uses = |tree: &TreeNeeds, id: &str| tree.uses.get(id).copied().unwrap_or(0);
+    let bare = forms.iter().fold(Model::builder(1), |model, (id, form, _)| model.tree(id, Node::xml(form.clone())));
+    let entries = Completion::of(&bare)?;
+    let variables: Vec<&str> = entries.state.iter().chain(&entries.disturbances).map(|each| each.0.text()).collect();
     let nav2 = Nav2Conditions::new(
-        |id| trees.iter().map(|tree| uses(&tree.1, id)).max().unwrap_or(0),
-        |name| needs.entries.contains_key(name) || needs.labels.contains(name),
+        |id| trees.iter().map(|tree| tree.uses(id)).max().unwrap_or(0),
+        |name| variables.contains(&name) || entries.constants.iter().any(|each| each.0.text() == name),
     );
-    let mut text = HEADER.to_owned() + &variables(&needs);
+    let mut text = HEADER.to_owned();
+    if !variables.is_empty() {
+        text += "# These blackboard entries need no declaring. `btspace show` prints the values that they are given.\n";
+        text.extend(variables.chunks(6).map(|names| format!("#   {}\n", names.join(", "))));
+    }
     text.extend(nav2.state.iter().map(String::as_str));
     if !nav2.plant.is_empty() {
         text += &format!("\n[plant]\n{}", nav2.plant);
     }
-    for (id, tree) in &trees {
+    for ((id, form, guesses), tree) in forms.iter().zip(&trees) {
         let mut name = if trees.len() == 1 { "main" } else { id }.to_owned();
-        while needs.leaves.contains_key(name.as_str()) {
+        while leaves.contains_key(name.as_str()) {
             name += "_tree";
         }
-        let path = quoted(&path.to_string_lossy());
-        text += &format!(
-            "\n[tree.{}]\nxml = {path}   # as seen from this model's folder\nid = {}\n",
-            key(&name),
-            quoted(id)
-        );
-        text += &options(&forms[id], tree);
-        text.extend(nav2.defaults.iter().filter(|line| line.1 <= uses(tree, line.0)).map(|line| line.2.as_str()));
+        let (name, path) = (key(&name), quoted(&path.to_string_lossy()));
+        text += &format!("\n[tree.{name}]\nxml = {path}   # as seen from this model's folder\nid = {}\n", quoted(id));
+        text += &options(form, guesses, tree);
+        text.extend(nav2.defaults.iter().filter(|line| line.1 <= tree.uses(line.0)).map(|line| line.2.as_str()));
     }
-    for (id, uses) in &needs.leaves {
+    for (id, uses) in &leaves {
         let known = nav2.tables.iter().find(|table| table.0 == *id);
         text += &known.map_or_else(|| leaf(id, uses, document), |table| table.1.clone());
     }
@@ -81,42 +90,9 @@ fn in_one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-fn variables(needs: &Needs) -> String {
-    let is_param = |name: &str, used: &EntryUse| !used.is_state && (used.is_setting || is_constant_name(name));
-    let params = needs.entries.iter().filter(|(name, used)| is_param(name, used)).map(|entry| entry.0);
-    let constants: IndexSet<&String> = params.chain(&needs.labels).collect();
-    let mut text = String::new();
-    if !constants.is_empty() {
-        text += "\n[params]   # constants; each string or enum value needs a number of its own\n";
-    }
-    for (position, name) in constants.iter().enumerate() {
-        let is_setting = needs.entries.get(*name).is_some_and(|used| used.is_setting);
-        text += &format!("{} = {}\n", key(name), if is_setting { 1 } else { position + 2 });
-    }
-    text += "\n[state]   # add the robot's own variables, such as battery = [0, 100]\n";
-    let entries: Vec<_> = needs.entries.iter().filter(|entry| !constants.contains(entry.0)).collect();
-    for (name, used) in &entries {
-        let labels: Vec<String> =
-            used.labels.iter().filter(|label| constants.contains(label)).map(|label| quoted(label)).collect();
-        let is_label = |label: &String| needs.entries.get(label).is_none_or(|used| !used.is_setting);
-        let domain = match used {
-            EntryUse { positions: count @ 1.., .. } => {
-                format!("values = {:?}, start = 0", (0..*count).collect::<Vec<_>>())
-            }
-            EntryUse { is_setting: true, .. } => "values = [1], start = 1".to_owned(),
-            EntryUse { is_computed: false, .. } if !labels.is_empty() && used.labels.iter().all(is_label) => {
-                format!("values = [{}], start = {}", labels.join(", "), labels[0])
-            }
-            EntryUse { is_computed: false, is_tested: true, .. } => "values = [false, true], start = false".to_owned(),
-            _ => "range = [0, 1], start = 0".to_owned(),
-        };
-        text += &format!("{} = {{ {domain} }}\n", key(name));
-    }
-    text
-}
-
-fn options(form: &XmlForm, tree: &TreeNeeds) -> String {
-    let mut text = "# driver = \"tickExactlyOnce\"   # if the program does not call tickOnce or tickWhileRunning\n\
+fn options(form: &XmlForm, guesses: &[(Formula, &str)], tree: &TreeNeeds) -> String {
+    let mut text = "free = true   # so is every custom node, gate and entry that this model does not describe\n\
+                    # driver = \"tickExactlyOnce\"   # if the program does not call tickOnce or tickWhileRunning\n\
                     # loop = true                  # if it goes on ticking once the tree has finished\n"
         .to_owned();
     if form.guesses_version {
@@ -131,6 +107,9 @@ fn options(form: &XmlForm, tree: &TreeNeeds) -> String {
             key(id.text())
         );
     }
+    for (id, like) in guesses {
+        text += &format!("# nodes.{} = \"{like}\"   # if it behaves like a built-in node, name that\n", key(id.text()));
+    }
     for id in &tree.unsure_wrapping {
         text += &format!("# defaults.{}.wrap_around = true   # true up to Nav2 Kilted, false since\n", key(id));
     }
@@ -144,8 +123,7 @@ fn options(form: &XmlForm, tree: &TreeNeeds) -> String {
     }
     for (id, kind) in &tree.gates {
         let (what, example) = kind.needs();
-        let placeholder = if *kind == GateKind::Speed { "speed = 0" } else { "open = \"true\"" };
-        text += &format!("# {id} reads {what}, as in\n# {example}\ngates.{} = {{ {placeholder} }}\n", key(id));
+        text += &format!("# {} reads {what}, as in\n# gates.{} = {example}\n", in_one_line(id), key(id));
     }
     text
 }
@@ -189,6 +167,6 @@ fn leaf(id: &str, uses: &[&Element], document: &Document) -> String {
     for port in outputs.filter(|port| ports.contains_key(port.name.as_str())) {
         text += &format!("# on_success.{} = 0   # writes the entry that this port is given\n", port.name);
     }
-    let is_condition = uses[0].tag == "Condition" || model.is_some_and(|model| model.tag == "Condition");
-    text + if is_condition { "condition = \"true\"\n" } else { "success = \"true\"\nfailure = \"false\"\n" }
+    let instead = if document.is_condition(uses[0]) { "`condition`" } else { "`success` and `failure`" };
+    text + &format!("free = true   # or give {instead}\n")
 }

@@ -178,11 +178,11 @@ impl Document {
         self.trees.keys().map(String::as_str).filter(|id| !used.contains(id)).collect()
     }
 
-    /// The tree `id`, else the main tree, else the only one. `place` is where the choice is made.
+    /// The tree `id`, else the main tree, else the only one that no other uses. `place` is where the choice is made.
     pub fn choose(&self, id: Option<&Formula>, place: &Place) -> Result<&Element> {
         match id.or(self.main.as_ref()) {
             Some(id) => self.trees.get(id.text()).ok_or_else(|| self.no_such_tree(id)),
-            None if self.trees.len() == 1 => Ok(&self.trees[0]),
+            None if self.entry_trees().len() == 1 => Ok(&self.trees[self.entry_trees()[0]]),
             None => Err(place
                 .error(format!("the file has {} trees and no `main_tree_to_execute`", self.trees.len()))
                 .hint(format!("choose one, as in id = \"{}\"", self.entry_trees()[0]))),

@@ -43,28 +43,25 @@ fn likeness(element: &Element, version: Version) -> &'static str {
 }
 
 impl XmlForm {
-    /// Adds a guess at each custom inner node, and at each leaf that nearly names a built-in one.
-    pub fn guess_nodes(&mut self) -> Result<()> {
+    /// Adds a guess at each node that nearly names a built-in one. Returns what each other custom inner node resembles.
+    pub fn guess_nodes(&mut self) -> Result<Vec<(Formula, &'static str)>> {
         let (expanded, root) = Expanded::despite_errors(self)?;
-        let mut guesses: IndexMap<&str, (&Formula, Option<&str>)> = IndexMap::new();
+        let mut guesses: IndexMap<&str, (&Element, Option<&'static str>)> = IndexMap::new();
         for Instance { element, role, .. } in root.all() {
-            let like = match role {
-                Role::Custom => Some(likeness(element, self.version)),
-                Role::Leaf => expanded.near_miss(element).filter(|like| *like != "SubTree"),
-                Role::Builtin(_) | Role::SubTree => continue,
-            };
-            // A guess must suit every use.
-            let guess = &mut guesses.entry(element.id.text()).or_insert((&element.id, like)).1;
-            if *guess != like {
-                *guess = guess.and(like).and(Some("Sequence"));
+            if matches!(role, Role::Custom | Role::Leaf) && expanded.builtin(element.id.text()).is_none() {
+                let like = expanded.near_miss(element).filter(|like| *like != "SubTree");
+                // A guess must suit every use.
+                let guess = &mut guesses.entry(element.id.text()).or_insert((element, like)).1;
+                *guess = guess.filter(|_| *guess == like);
             }
         }
-        let is_custom = |id: &Formula| expanded.builtin(id.text()).is_none();
-        let guesses = guesses.into_values().filter(|guess| is_custom(guess.0));
-        let guesses: Vec<_> =
-            guesses.filter_map(|(id, like)| Some((id.clone(), format!("{}?", like?).into()))).collect();
-        self.aliases.extend(guesses);
-        Ok(())
+        let near =
+            guesses.values().filter_map(|(element, like)| Some((element.id.clone(), format!("{}?", (*like)?).into())));
+        let others = guesses.values().filter(|(element, like)| like.is_none() && !element.children.is_empty());
+        let others = others.map(|(element, _)| (element.id.clone(), likeness(element, self.version))).collect();
+        let near: Vec<(Formula, Formula)> = near.collect();
+        self.aliases.extend(near);
+        Ok(others)
     }
 }
 

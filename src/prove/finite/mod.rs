@@ -109,6 +109,11 @@ impl Method for FiniteMethod {
         Turn::GivesUp(None)
     }
 
+    /// A tree with free nodes seldom owes its claim to the motion, so there this method goes first.
+    fn share(&self) -> f64 {
+        if self.machine.sites.is_empty() { 1.0 } else { 4.0 }
+    }
+
     fn setback(&self) -> Setback {
         Setback::new(ProofMethod::Finite, self.hindrance.clone())
     }

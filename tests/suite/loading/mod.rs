@@ -103,7 +103,7 @@ fn bad_ranges_and_times() {
         ("horizon = -1", "0 seconds or more", ""),
         ("check.c = { succeeds = true, at.x = [1, 0] }", "no value from 1 to 0", "lower end first"),
         ("check.c.dwells = 0.1", "longer than one tick", ""),
-        ("check.c.within = 1", "claims nothing", "succeeds, reaches"),
+        ("check.c.within = 1", "claims nothing", "succeeds, finishes, reaches"),
         ("check.c = { avoids = 'x > 2', within = 1 }", "`within` goes only with", ""),
         ("format = 2", "has format 2", ""),
     ]);

@@ -19,8 +19,14 @@ fn includes_are_relative_to_their_file_and_later_trees_replace_earlier_ones() {
     let case = file(&root(&format!("<include path='parts/a.xml'/>{main}")))
         .beside("parts/a.xml", &root(&format!("<include path='b.xml'/>{}", tree("A", "<Yes id='1'/>"))))
         .beside("parts/b.xml", &root(&tree("B", "<Yes id='2'/>")));
-    assert!(case.load().unwrap_err().message().contains("3 trees and no `main_tree_to_execute`"));
-    case.option("id = 'Main'").ends(Success, 0, 13);
+    case.ends(Success, 0, 13);
+}
+
+#[test]
+fn of_several_trees_that_no_other_uses_the_model_must_choose_one() {
+    let case = file(&root(&(tree("A", "<Yes id='1'/>") + &tree("B", "<Yes id='2'/>"))));
+    assert!(case.load().unwrap_err().message().contains("2 trees and no `main_tree_to_execute`"));
+    case.option("id = 'B'").ends(Success, 0, 2);
 }
 
 #[test]

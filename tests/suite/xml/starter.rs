@@ -13,7 +13,7 @@ fn starter(case: &Case) -> (String, Model) {
 }
 
 #[test]
-fn the_starter_model_declares_all_that_a_tree_needs() {
+fn the_starter_model_leaves_free_all_that_a_tree_needs() {
     let main = r#"<Sequence _skipIf="stopped || health != FINE">
         <Script code="mode := 'go home'; laps += 1; x := 2"/>
         <Switch2 variable="{mode}" case_1="idle" case_2="go home"><Dock/><Action ID="Go to" speed="2"/><Dock/></Switch2>
@@ -23,16 +23,16 @@ fn the_starter_model_declares_all_that_a_tree_needs() {
         <LoopString queue="a;b" value="{letter}"><main/></LoopString>
     </Sequence>"#;
     let (text, model) = starter(&file(&root(&(tree("Main", main) + &tree("Lap", "<Script code='laps := 0'/>")))));
-    assert_eq!(
-        model.variable_names(),
-        ["stopped", "health", "mode", "laps", "x", "step", "Lap_laps", "Lap_2_laps", "letter"]
-    );
-    for line in
-        ["[leaf.IsNear]\ncondition", "[leaf.\"Go to\"]", "nodes.Throttle = ", "stopped = { values = [false, true]"]
-    {
+    assert_eq!(model.variable_names(), ["mode", "laps", "x", "step", "Lap_laps", "Lap_2_laps", "letter"]);
+    for line in [
+        "[leaf.IsNear]\nfree = true   # or give `condition`",
+        "[leaf.\"Go to\"]",
+        "# nodes.Throttle = ",
+        "stopped, health",
+    ] {
         assert!(text.contains(line), "{line}\n{text}");
     }
-    assert_eq!(model.default_tree().summary(&Sampling::new().samples(4)).unwrap().outcomes.success, 4);
+    assert_eq!(model.default_tree().summary(&Sampling::new().samples(4)).unwrap().outcomes.diverged, 0);
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn a_near_miss_keeps_its_logic_and_every_guess_warns_until_it_is_confirmed() {
     let model = starter(&case).1;
     assert!(model.variable_names().is_empty());
     assert_eq!(model.default_tree().simulate(&Sampling::new()).unwrap().outcome, Outcome::Failure);
-    for words in ["did you mean `Inverter`?", "`Patient` behaves like `Sequence` is a guess", "version 3"] {
+    for words in ["did you mean `Inverter`?", "version 3"] {
         assert!(warnings(&model).contains(words), "{}", warnings(&model));
     }
     let (folder, confirmed) = (case.folder(), |text: String| text.replace("?\"", "\"").replace("# version", "version"));
