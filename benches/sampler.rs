@@ -47,5 +47,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             println!("{name}: btspace is {:.1} times as fast as scalar Rust\n", scalar.div_duration_f64(lanes));
         }
     }
+    chance(&mut criterion)
+}
+
+/// A million runs of a tree whose four actions fail by chance.
+fn chance(criterion: &mut Criterion) -> Result<(), Box<dyn std::error::Error>> {
+    const RUNS: u64 = 1_000_000;
+    let tree = Model::load(format!("{}/examples/models/pick_and_place.toml", env!("CARGO_MANIFEST_DIR")))?.default_tree();
+    let sampling = Sampling::new().runs(RUNS);
+    assert!((tree.summary(&sampling)?.success_fraction - 0.914128).abs() < 0.001);
+    let mut group = criterion.benchmark_group("pick_and_place");
+    group.throughput(Throughput::Elements(RUNS));
+    group.bench_function("btspace", |bencher| bencher.iter(|| tree.summary(&sampling)));
+    group.finish();
     Ok(())
 }

@@ -18,6 +18,7 @@ pub enum Caller {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum CallOption {
     Horizon,
+    Runs,
     /// The seconds that a check may take.
     Seconds,
     Work,
@@ -45,6 +46,7 @@ impl Caller {
         };
         match option {
             CallOption::Horizon => pick("--horizon", "Sampling::horizon", "horizon="),
+            CallOption::Runs => pick("--runs N", "Sampling::runs", "runs="),
             CallOption::Seconds => pick("--budget", "Budget::seconds", "Budget(seconds=…)"),
             CallOption::Work => pick("--work", "Budget::work", "Budget(work=…)"),
             CallOption::Memory => pick("--memory", "Budget::memory_mib", "Budget(memory_mib=…)"),

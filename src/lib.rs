@@ -50,12 +50,13 @@ pub use {indexmap, nalgebra, ndarray};
 #[doc = include_str!("../docs/rust.md")]
 struct Manual;
 
+pub use analysis::chance::{Probability, Solution};
 pub use analysis::chatter::{BoundaryClass, BoundaryPoint, Chatter, ShortestRest, SwitchingBoundary};
 pub use analysis::check::{
     CertificateReport, CheckOptions, CheckReport, CheckResult, Doubt, DoubtCause, ProofPart, Verdict, Witness,
     WitnessChoice, WitnessDisturbances, WitnessEvent, WitnessReplay,
 };
-pub use analysis::compare::{ComparedTree, Comparison, Switching};
+pub use analysis::compare::{ComparedTree, Comparison, Contrast, Estimate, Switching};
 pub use analysis::lemmas::{ChildRegions, CompositionLemma, Lemmas, Premise, SafetyLemma};
 pub use analysis::map::{LongerRuns, Map, MapAxis, MapPlan, MapShard, ProvedMap, ProvedRegion, Summary};
 pub use analysis::report::{Report, ReportOptions};

@@ -42,6 +42,8 @@ pub const TRACE_CELLS: u64 = 100_000_000;
 pub const POINTS: u64 = 10_000_000_000;
 /// Starts whose results are kept one by one.
 pub const KEPT_POINTS: u64 = 1 << 28;
+/// Runs in a row of a sweep that is set against the first.
+pub const PAIRED_RUNS: u64 = 1 << 24;
 /// Starts in a search for switching boundaries or a test of the lemmas.
 pub const PROBED_POINTS: u64 = 1 << 22;
 /// Starts times the children of one node, in a test of the lemmas.

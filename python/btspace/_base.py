@@ -196,11 +196,16 @@ def _is_same(left: Output, right: Output) -> bool:
 
 
 def flat(record: Record) -> Record:
-    """The single values of a record, with a column for each outcome."""
+    """The single values of a record, with a column for each outcome, exact figure and end of a difference."""
     row: Record = {}
     for key, value in record.items():
         if key == "outcomes":
             row |= value
+        elif key == "solution":
+            row |= {f"exact:{name}": figure for name, figure in flat(value).items()}
+        elif key == "difference":
+            for figure, ends in value.items():
+                row |= {f"difference:{figure}:{end}": number for end, number in (ends or {}).items()}
         elif not isinstance(value, dict | list):
             row[key] = value
     return row

@@ -32,10 +32,12 @@ class _Figures(Result):
     tree = Field[str]()
     points = Field[int]()
     """The number of starts."""
+    runs = Field[int | None]()
+    """The runs from each start, if that was set. The other counts are of runs."""
     outcomes = Field[dict[str, int]]()
     success_fraction = Field[float]()
     success_interval = Field[list[float] | None]()
-    """For `samples`, a 95 % confidence interval of that share."""
+    """For `samples` and for `runs`, a 95 % confidence interval of that share."""
     tau = Field[float | None]()
     """The longest sampled time to Success, in seconds."""
     mean_time = Field[float | None]()
@@ -44,6 +46,8 @@ class _Figures(Result):
     failed_by = Field[dict[str, int]]()
     diverged_by = Field[dict[str, int]]()
     never_acted = Field[list[str]]()
+    solution = Field[Record | None]()
+    """For a finite model with chance in it, the exact figures."""
     worst = Field[State | None]()
     """Under a check, the start with the least margin."""
 
@@ -58,7 +62,10 @@ class Summary(_Figures):
 
 
 class Map(_Figures):
-    """The run from each start. The arrays have an axis for each of `axes`, or a single axis for `samples`."""
+    """The run from each start. The arrays have an axis for each of `axes`, or a single axis for `samples`.
+
+    With several `runs` from each start, those are a further axis, the last.
+    """
 
     @property
     def axes(self) -> dict[str, NDArray[np.float64]]:
@@ -90,14 +97,26 @@ class Map(_Figures):
         """Under a check with an obstacle, each run's least margin. It is NaN where there is no run."""
         return self._arrays.get("margin")
 
+    @property
+    def probability(self) -> NDArray[np.float64] | None:
+        """With `runs`, the share of each start's runs that succeed."""
+        return self._arrays.get("probability")
+
+    @property
+    def claim_probability(self) -> NDArray[np.float64] | None:
+        """With `runs` and a check, the share of each start's runs that are known to keep its claim."""
+        return self._arrays.get("claim_probability")
+
     def files(self) -> dict[str, bytes]:
         """The pictures, and the arrays as `map.npz`."""
         return super().files() | {"map.npz": self._output.arrays()}
 
     def _table(self) -> Record:
         starts: Any = self.axes.values()
-        if self.outcome.ndim > 1:
+        each = self.runs or 1
+        if self.outcome.ndim - (each > 1) > 1:
             starts = np.meshgrid(*starts, indexing="ij")
+        starts = [np.repeat(values, each) for values in starts]
         runs = {"outcome": outcome_names(self.outcome), "ticks": self.ticks, "time": self.time}
         runs |= {name: self._arrays[name] for name in ("violated", "margin") if name in self._arrays}
         has_run = np.ravel(self.outcome != Outcome.NONE)

@@ -55,9 +55,10 @@ class Condition(Leaf):
         on_success: Assignments | None = None,
         on_failure: Assignments | None = None,
         on_start: Assignments | None = None,
+        chance: Formula | None = None,
     ) -> None:
         effects = given(on_success=on_success, on_failure=on_failure, on_start=on_start)
-        super().__init__(name, {name: given(args=args, condition=holds) | effects})
+        super().__init__(name, {name: given(args=args, condition=holds, chance=chance) | effects})
 
 
 class Action(Leaf):
@@ -78,10 +79,11 @@ class Action(Leaf):
         on_start: Assignments | None = None,
         on_halt: Assignments | None = None,
         latches: bool | None = None,
+        chance: Formula | None = None,
     ) -> None:
         keys = given(args=args, success=success, failure=failure, next=next, rate=rate, set=set, latches=latches)
         effects = given(on_success=on_success, on_failure=on_failure, on_start=on_start, on_halt=on_halt)
-        super().__init__(name, {name: keys | effects})
+        super().__init__(name, {name: keys | given(chance=chance) | effects})
 
 
 class _Inner(Node):

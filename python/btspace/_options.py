@@ -29,6 +29,8 @@ class SamplingOptions(RunOptions, total=False):
     """Cells along every continuous axis, or along each."""
     samples: int | None
     """The number of random starts, evenly spread, in place of a grid."""
+    runs: int | None
+    """Runs from each start, each with random draws of its own."""
     seed: int | None
     """Draws the disturbances at random; without it they are nominal."""
 
@@ -84,6 +86,7 @@ def native(
         "at": [_start(variable, value) for variable, value in at.items()],
         "grid": grid,
         "samples": _whole("samples", options.get("samples")),
+        "runs": _whole("runs", options.get("runs")),
         "horizon": None if horizon is None else float(horizon),
         "seed": _whole("seed", options.get("seed")),
         "check": options.get("check"),

@@ -19,6 +19,10 @@ class Variable:
     range: Sequence[Formula] | None = None
     _: KW_ONLY
     values: Iterable[Formula] | None = None
+    weights: Iterable[Formula] | None = None
+    """How often a disturbance takes each of its `values`."""
+    normal: Sequence[Formula] | None = None
+    """The mean and the standard deviation of a disturbance, which is cut off at its `range` or at five deviations."""
     unit: str | None = None
     wrap: bool | None = None
     clamp: bool | None = None
@@ -44,6 +48,9 @@ class Check:
     during: Formula | None = None
     step: Formula | None = None
     inside: str | None = None
+    probability: Formula | None = None
+    """Asks only that the claim hold at least this often."""
+    confidence: Formula | None = None
 
 
 @dataclass(frozen=True)

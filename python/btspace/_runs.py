@@ -112,6 +112,10 @@ class CheckResult(_Judged):
     """Whether the witness is shown to break the claim in exact arithmetic too."""
     assumption = Field[str | None]()
     """What `safeguards` takes for granted."""
+    probability = Field[Record | None]()
+    """For a check with a `probability`: its `estimate`, `lo` and `hi`, and whether they are `exact`."""
+    solution = Field[Record | None]()
+    """For such a check of a finite model: the probability of each outcome, the `mean_time` and `success_by`."""
     witness = Field[Record | None]()
     """The run that refutes the claim, for `Model.replay_witness`."""
     unknown = Field[Record | None]()
@@ -134,7 +138,8 @@ class CheckResult(_Judged):
 
 
 def _row(check: Record) -> Record:
-    return flat({key: value for key, value in check.items() if key not in ("witness", "unknown")})
+    row = flat({key: value for key, value in check.items() if key not in ("witness", "unknown", "probability")})
+    return row | {f"probability:{key}": value for key, value in (check["probability"] or {}).items()}
 
 
 class CheckReport(_Judged):

@@ -9,6 +9,7 @@ pub struct Options {
     at: Vec<(String, String, Option<String>)>,
     grid: Option<Vec<usize>>,
     samples: Option<u64>,
+    runs: Option<u64>,
     horizon: Option<f64>,
     seed: Option<u64>,
     check: Option<String>,
@@ -27,6 +28,7 @@ impl Options {
         });
         sampling = self.grid.iter().cloned().fold(sampling, Sampling::grid);
         sampling = self.samples.into_iter().fold(sampling, Sampling::samples);
+        sampling = self.runs.into_iter().fold(sampling, Sampling::runs);
         sampling = self.horizon.into_iter().fold(sampling, Sampling::horizon);
         sampling = self.seed.into_iter().fold(sampling, Sampling::seed);
         self.check.as_deref().into_iter().fold(sampling, Sampling::check)

@@ -19,11 +19,16 @@ pub fn starts_or_about(model: &Model, sampling: &Sampling, points: u64) -> Resul
         Density::Automatic => Starts::new(model, &region, &Starts::automatic(&region, points))?,
         density => Starts::new(model, &region, density)?,
     };
+    within_limit(starts.seeded(sampling.seed.unwrap_or(0)))
+}
+
+/// Refuses more runs than can be kept as states.
+pub fn within_limit(starts: Starts) -> Result<Starts> {
     if starts.count() > limits::PROBED_POINTS {
         let error = Error::new(format!("this takes at most {} starts, not {}", limits::PROBED_POINTS, starts.count()));
         return Err(error.hint("use a coarser grid, fix some variables, or take samples"));
     }
-    Ok(starts.seeded(sampling.seed.unwrap_or(0)))
+    Ok(starts)
 }
 
 /// The starts at which `from` holds, with their indices.

@@ -1,5 +1,6 @@
 //! The questions that users ask of a tree. Each analysis returns plain data.
 
+pub(crate) mod chance;
 pub(crate) mod chatter;
 pub(crate) mod check;
 pub(crate) mod compare;

@@ -43,3 +43,10 @@ pub struct Outcomes {
     /// Runs that diverged.
     pub diverged: u64,
 }
+
+impl Outcomes {
+    /// The number of runs.
+    pub fn total(&self) -> u64 {
+        self.success + self.failure + self.running + self.diverged
+    }
+}

@@ -42,7 +42,7 @@ impl Plane {
         // The worst over a hidden variable shows only if a cell has samples all along it.
         let free = starts.extents.iter().filter(|extent| !matches!(extent, Extent::Pinned(_))).count();
         let in_a_cell = Self::SAMPLES_IN_A_CELL * 5f64.powi((free - axes.len()).min(2) as i32);
-        let room = starts.count() as f64 / in_a_cell / axes.iter().filter_map(values).product::<usize>() as f64;
+        let room = starts.points() as f64 / in_a_cell / axes.iter().filter_map(values).product::<usize>() as f64;
         let bins = if continuous == 2 { room.sqrt() } else { room } as usize;
         let cells = |axis: &usize| {
             values(axis).unwrap_or_else(|| starts.grid().map_or(bins, |grid| grid[*axis]).clamp(1, Self::MOST_CELLS))

@@ -3,7 +3,7 @@
 use crate::caller::Caller;
 use crate::error::Result;
 use crate::expr::Formula;
-use crate::model::{At, Model, Region};
+use crate::model::{At, Extent, Model, Region};
 use crate::progress::Progress;
 use crate::sample::{Density, Disturbances, Starts};
 
@@ -18,6 +18,8 @@ pub struct Sampling {
     pub(crate) density: Density,
     pub(crate) horizon: Option<f64>,
     pub(crate) seed: Option<u64>,
+    pub(crate) runs: Option<u64>,
+    pub(crate) draws_by_index: bool,
     pub(crate) check: Option<String>,
     pub(crate) axes: Vec<String>,
     pub(crate) progress: Progress,
@@ -64,6 +66,11 @@ impl Sampling {
         Self { seed: Some(seed), ..self }
     }
 
+    /// Makes so many runs from each start, each with draws of its own. The seed is 0 unless one is given.
+    pub fn runs(self, count: u64) -> Self {
+        Self { runs: Some(count), ..self }
+    }
+
     /// Uses the starts of one of the model's checks, and counts the runs that violate it.
     pub fn check(self, name: &str) -> Self {
         Self { check: Some(name.to_owned()), ..self }
@@ -99,16 +106,47 @@ impl Sampling {
         if self.density != Density::Automatic {
             return Ok(self.clone());
         }
-        let runs = (TICKS_IN_ALL / model.horizon(self.horizon)?.max(1)).min(4 * Starts::DEFAULT_POINTS);
-        let points = (runs / jobs as u64).clamp(FEWEST, Starts::DEFAULT_POINTS);
-        Ok(Self { density: Starts::automatic(&self.region(model)?, points), ..self.clone() })
+        let region = self.region(model)?;
+        let runs = self.runs_each(model, &region).unwrap_or(1).max(1);
+        let most = if runs > 1 { Self::AUTOMATIC_RUNS } else { 4 * Starts::DEFAULT_POINTS };
+        let in_all = (TICKS_IN_ALL / model.horizon(self.horizon)?.max(1)).min(most);
+        let points = (in_all / runs / jobs as u64).clamp(FEWEST, Starts::DEFAULT_POINTS);
+        Ok(Self { density: Starts::automatic(&region, points), ..self.clone() })
+    }
+
+    /// About the runs in all, where several are made from each start and the number of starts is left open.
+    const AUTOMATIC_RUNS: u64 = 1 << 21;
+
+    /// The runs from each start, if they were asked for or the check is about chance.
+    pub(crate) fn runs_each(&self, model: &Model, region: &Region) -> Option<u64> {
+        let has_one_start = region.extents.iter().all(|extent| matches!(extent, Extent::Pinned(_)));
+        self.runs.or(self.is_about_chance(model).then_some(if has_one_start { 1 << 16 } else { 1 << 8 }))
+    }
+
+    pub(crate) fn is_about_chance(&self, model: &Model) -> bool {
+        let check = self.check.as_ref().and_then(|name| model.resolved_check(name).ok());
+        self.runs.is_some() || check.is_some_and(|check| check.level.is_some())
     }
 
     pub(crate) fn starts(&self, model: &Model) -> Result<Starts> {
-        Ok(Starts::new(model, &self.region(model)?, &self.density)?.seeded(self.seed.unwrap_or(0)))
+        let region = self.region(model)?;
+        let runs = self.runs_each(model, &region).unwrap_or(1);
+        let density = match self.density {
+            Density::Automatic if runs > 1 => {
+                &Starts::automatic(&region, (Self::AUTOMATIC_RUNS / runs).clamp(256, Starts::DEFAULT_POINTS))
+            }
+            _ => &self.density,
+        };
+        let starts = Starts::new(model, &region, density)?.seeded(self.seed.unwrap_or(0)).with_runs(runs)?;
+        Ok(if self.draws_by_index { starts.drawing_by_index() } else { starts })
+    }
+
+    /// The seed of the draws, if there are to be any.
+    pub(crate) fn drawn_seed(&self, model: &Model) -> Option<u64> {
+        self.seed.or(self.is_about_chance(model).then_some(0))
     }
 
     pub(crate) fn disturbances(&self, model: &Model) -> Disturbances {
-        Disturbances::seeded(model, self.seed)
+        Disturbances::seeded(model, self.drawn_seed(model))
     }
 }

@@ -17,6 +17,8 @@ pub struct Draw {
     pub values: Vec<ExprId>,
     /// Whether it decides if a loop without fuel goes round again. The first option leaves that loop.
     pub steers_loop: bool,
+    /// Of two options that are not equally likely, the probability of the first.
+    pub chance: Option<f64>,
 }
 
 /// The finaliser of SplitMix64.
@@ -47,6 +49,9 @@ impl Dice {
             Self::Steady(key) | Self::Fresh(key) => (key, earlier),
         };
         let random = mix(mix(mix(key).wrapping_add(draw.site as u64)).wrapping_add(round));
+        if let (Self::Fresh(_), Some(chance)) = (self, draw.chance) {
+            return usize::from((random >> 11) as f64 / (1u64 << 53) as f64 >= chance);
+        }
         (((random >> 32) * draw.values.len() as u64) >> 32) as usize
     }
 }

@@ -54,6 +54,11 @@ impl Decimal {
         };
         (nearest, bounds)
     }
+
+    /// The digits of a whole number, and the power of ten that scales it to this one.
+    pub fn scaled(&self) -> (&str, i64) {
+        (&self.digits, self.exponent - self.digits.len() as i64)
+    }
 }
 
 #[cfg(test)]

@@ -18,6 +18,7 @@ mod margin;
 mod nan;
 mod numbers;
 mod ops;
+pub(crate) mod rational;
 mod rewrite;
 mod sine;
 pub(crate) mod syntax;

@@ -43,7 +43,7 @@ impl Trial {
         match (self.edits.iter().rfind(|edit| edit.0.contains(&tick)), &self.source) {
             (Some((_, values)), _) => values[index],
             (None, Source::Drawn(disturbances, key)) => {
-                disturbances.value(index, &model.disturbances()[index].domain, *key, tick)
+                disturbances.value(index, &model.disturbances()[index], *key, tick)
             }
             (None, Source::Listed(rows)) => rows[(tick as usize).min(rows.len() - 1)][index],
         }

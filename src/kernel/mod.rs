@@ -6,6 +6,7 @@
 mod boxes;
 pub(crate) mod cells;
 mod certificate;
+pub(crate) mod chain;
 pub(crate) mod clearance;
 pub(crate) mod finite;
 pub(crate) mod ignoring;
@@ -42,6 +43,8 @@ pub enum ProofMethod {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Proof {
     Cells(cells::CellProof),
+    /// It shows a probability, and so is no part of any other proof.
+    Chain(chain::ChainProof),
     Finite(finite::FiniteProof),
     /// Every trigger is answered, since each is within so many ticks.
     Answered {
@@ -79,6 +82,9 @@ pub(crate) fn verify(obligation: &Obligation, proof: &Proof, progress: &Progress
     if obligation.margin.is_some_and(|margin| obligation.obstacle.is_none() || !margin.is_finite()) {
         return Err("it claims a margin that this check does not have".to_owned());
     }
+    if let Proof::Chain(proof) = proof {
+        return proof.verify(obligation, progress);
+    }
     let verified = verify_runs(obligation, proof, progress)?;
     clearance::verify(obligation, progress)?;
     Ok(verified)
@@ -87,6 +93,7 @@ pub(crate) fn verify(obligation: &Obligation, proof: &Proof, progress: &Progress
 /// The part of [`verify`] that is about runs.
 pub(crate) fn verify_runs(obligation: &Obligation, proof: &Proof, progress: &Progress) -> Result<Verified, String> {
     let verified = match proof {
+        Proof::Chain(_) => return Err("a probability says nothing of every run".to_owned()),
         Proof::Finite(proof) => proof.verify(obligation, progress)?,
         Proof::Answered { ticks, proof } if obligation.is_open_ended() && *ticks <= limits::TICKS => {
             Verified { ticks: Some(*ticks), ..verify_runs(&obligation.with_patience(Some(*ticks)), proof, progress)? }

@@ -21,12 +21,12 @@ const TOP_KEYS: [&str; 18] = [
     "params", "state", "input", "disturbance", "define", "table", "network", "plant", "leaf", "tree", "check",
 ];
 #[rustfmt::skip]
-const LEAF_KEYS: [&str; 13] = [
+const LEAF_KEYS: [&str; 14] = [
     "condition", "success", "failure", "next", "rate", "set", "args",
-    "on_success", "on_failure", "on_start", "on_halt", "latches", "free",
+    "on_success", "on_failure", "on_start", "on_halt", "latches", "free", "chance",
 ];
 const CLAIMS: [&str; 6] = ["succeeds", "finishes", "reaches", "avoids", "dwells", "safeguards"];
-const CHECK_KEYS: [&str; 9] = ["tree", "at", "from", "after", "within", "ensures", "during", "step", "inside"];
+const CHECK_KEYS: [&str; 11] = ["tree", "at", "from", "after", "within", "ensures", "during", "step", "inside", "probability", "confidence"];
 
 /// Reads a model file whose tree files are relative to `folder`.
 pub fn read(source: &Arc<Source>, folder: &Path, files: &mut ModelFiles) -> Result<ModelBuilder> {
@@ -57,7 +57,7 @@ pub fn read(source: &Arc<Source>, folder: &Path, files: &mut ModelFiles) -> Resu
         state: top
             .each("state", |entry| variable(entry, &["range", "values", "size", "unit", "wrap", "clamp", "start"]))?,
         inputs: top.each("input", input)?,
-        disturbances: top.each("disturbance", |entry| variable(entry, &["range", "values", "size", "unit"]))?,
+        disturbances: top.each("disturbance", |entry| variable(entry, &["range", "values", "weights", "normal", "size", "unit"]))?,
         defines: top.each("define", Entry::array)?,
         tables: top.each("table", |entry| data.table(entry))?,
         networks: top.each("network", |entry| data.network(entry))?,
@@ -86,11 +86,19 @@ fn variable(entry: &Entry, keys: &[&str]) -> Result<Variable> {
         .table()
         .map_err(|_| entry.expected("a range such as [0, 1], or a table with `range` or `values`"))?
         .only(keys)?;
+    let normal = table.get("normal").map(|normal| match normal.list().map(|parts| <[Entry; 2]>::try_from(parts).ok()) {
+        Ok(Some([mean, deviation])) => Ok([mean.array()?, deviation.array()?]),
+        _ => Err(normal.place().error("`normal` is a list of two: the mean and the standard deviation")),
+    });
+    let normal = normal.transpose()?;
     let mut variable = match (table.get("range"), table.get("values")) {
+        (None, None) if let Some([mean, deviation]) = normal.clone() => Variable::normal(mean, deviation),
         (Some(ends), None) => range(ends)?,
         (None, Some(values)) => Variable::values(values.formulas()?),
         _ => return Err(entry.key.error(format!("`{}` needs either `range` or `values`", entry.key))),
     };
+    variable.normal = normal;
+    variable.weights = table.get("weights").map(Entry::formulas).transpose()?;
     variable.unit = table.text("unit")?.map(|unit| unit.to_string());
     variable.start = table.get("start").map(Entry::array).transpose()?;
     variable.size = table.formula("size")?;
@@ -133,6 +141,7 @@ fn leaf(entry: &Entry) -> Result<Leaf> {
     leaf.on_failure = table.each("on_failure", Entry::array)?;
     leaf.on_start = table.each("on_start", Entry::array)?;
     leaf.on_halt = table.each("on_halt", Entry::array)?;
+    leaf.chance = table.formula("chance")?;
     leaf.latches = table.get("latches").map(Entry::flag).transpose()?;
     leaf.free = table.get("free").map(free_kind).transpose()?.flatten();
     Ok(leaf)
@@ -187,5 +196,7 @@ fn check(entry: &Entry) -> Result<Check> {
         during: table.formula("during")?,
         step: table.formula("step")?,
         inside: table.formula("inside")?,
+        probability: table.formula("probability")?,
+        confidence: table.formula("confidence")?,
     })
 }

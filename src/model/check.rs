@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{At, Clock, Extent, Reads, Region, Scope, Tree};
+use super::{At, Chance, Clock, Extent, Reads, Region, Scope, Tree};
 use crate::error::{Place, Result};
 use crate::expr::{Constant, ExprId, Formula, Graph};
 
-/// A claim that must hold for every start and every disturbance sequence.
+/// A claim that must hold for every start and every disturbance sequence, or with some [probability](Self::probability).
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Check {
@@ -20,6 +20,8 @@ pub struct Check {
     pub(crate) during: Option<Formula>,
     pub(crate) step: Option<Formula>,
     pub(crate) inside: Option<Formula>,
+    pub(crate) probability: Option<Formula>,
+    pub(crate) confidence: Option<Formula>,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +47,8 @@ impl Check {
             during: None,
             step: None,
             inside: None,
+            probability: None,
+            confidence: None,
         }
     }
 
@@ -125,6 +129,28 @@ impl Check {
         Self { inside: Some(predicate.into()), ..self }
     }
 
+    /// Asks only that the claim hold at least this often, from a uniformly drawn start and under random draws.
+    pub fn probability(self, at_least: impl Into<Formula>) -> Self {
+        Self { probability: Some(at_least.into()), ..self }
+    }
+
+    /// Says how sure a sampled verdict on a [`probability`](Self::probability) must be. The default is 0.99.
+    pub fn confidence(self, level: impl Into<Formula>) -> Self {
+        Self { confidence: Some(level.into()), ..self }
+    }
+
+    fn resolve_probability(&self, scope: &mut Scope) -> Result<(Option<Chance>, f64)> {
+        let level = self.probability.as_ref().map(|formula| {
+            let id = scope.constant_number(formula)?;
+            Chance::new("probability", formula, id, &mut scope.graph)
+        });
+        let confidence = self.confidence.as_ref().map_or(Ok(0.99), |formula| match scope.number(formula)? {
+            value if 0.0 < value && value < 1.0 => Ok(value),
+            value => Err(formula.error(format!("`confidence` must lie between 0 and 1, as 0.99 does, not {value}"))),
+        });
+        Ok((level.transpose()?, confidence?))
+    }
+
     fn refuse_foreign_keys(&self) -> Result<()> {
         use ClaimForm::*;
         let keys = [
@@ -138,6 +164,8 @@ impl Check {
             (&self.ensures, "ensures", matches!(self.claim, Succeeds), "`succeeds`"),
             (&self.during, "during", matches!(self.claim, Avoids(_)) || self.after.is_some(), "`avoids` or `after`"),
             (&self.step, "step", matches!(self.claim, Safeguards(_)), "`safeguards`"),
+            (&self.probability, "probability", !matches!(self.claim, Safeguards(_)), "claims about runs, not `safeguards`"),
+            (&self.confidence, "confidence", self.probability.is_some(), "`probability`"),
             (&self.inside, "inside", matches!(self.claim, Safeguards(_)), "`safeguards`"),
         ];
         for (value, key, belongs, claims) in keys {
@@ -207,7 +235,10 @@ impl Check {
                 Claim::Safeguards { obstacle: scope.predicate(obstacle, Reads::REGION)?, step: length, inside }
             }
         };
+        let (level, confidence) = self.resolve_probability(scope)?;
         Ok(ResolvedCheck {
+            level,
+            confidence,
             name: name.to_string(),
             place: name.place().clone(),
             written: self.clone(),
@@ -231,6 +262,9 @@ pub(crate) fn refuse_unfit_guard(tree: &Tree, region: &Region, scope: &Scope) ->
         return Err(format!("`{}` has memory", tree.nodes[node].label));
     }
     for (id, leaf) in tree.leaves(tree.root) {
+        if leaf.chance.is_some_and(|chance| chance.certain.is_none()) {
+            return Err(format!("the status of `{}` is left to chance", tree.nodes[id].label));
+        }
         // An instant effect passes what it reads on to later statuses.
         let effects = leaf.effects().map(|write| write.1);
         let read = scope.graph.slots_read(leaf.guards().into_iter().chain(effects));
@@ -290,4 +324,7 @@ pub(crate) struct ResolvedCheck {
     pub tree: Arc<Tree>,
     pub region: Region,
     pub claim: Claim,
+    /// The probability with which the claim must hold, if not always.
+    pub level: Option<Chance>,
+    pub confidence: f64,
 }

@@ -7,7 +7,7 @@ use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 use super::scope::{Locals, whole_name};
-use super::{Reads, Scope};
+use super::{Chance, Reads, Scope};
 use crate::error::Result;
 use crate::expr::tensor::Tensor;
 use crate::expr::{Binary, ExprId, Formula, Graph, syntax};
@@ -81,6 +81,7 @@ pub struct Leaf {
     pub(crate) on_halt: Assignments,
     pub(crate) latches: Option<bool>,
     pub(crate) free: Option<FreeKind>,
+    pub(crate) chance: Option<Formula>,
     affine: Option<(DMatrix<f64>, DVector<f64>)>,
     closures: Option<Closures>,
     moves: Option<Vec<Formula>>,
@@ -102,6 +103,7 @@ impl Leaf {
             on_halt,
             latches: None,
             free: None,
+            chance: None,
             affine: None,
             closures: None,
             moves: None,
@@ -214,13 +216,20 @@ impl Leaf {
         Self { latches: Some(latches), ..self }
     }
 
+    /// Each time that the leaf would return Success, it does so with this probability, and else returns Failure.
+    ///
+    /// An action with no [`success`](Self::success) tries at once.
+    pub fn chance(self, probability: impl Into<Formula>) -> Self {
+        Self { chance: Some(probability.into()), ..self }
+    }
+
     /// What the leaf has that a model file cannot say.
     pub(crate) fn rust_part(&self) -> Option<&'static str> {
         self.closures.as_ref().map(|_| "closures f and r").or(self.affine.as_ref().map(|_| "x ↦ Ax + b"))
     }
 
     pub(super) fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        [&self.condition, &self.success, &self.failure]
+        [&self.condition, &self.success, &self.failure, &self.chance]
             .into_iter()
             .flatten()
             .chain(self.assignments().map(|pair| &pair.1))
@@ -286,8 +295,17 @@ impl Leaf {
             }
             (Some(_), ..) => Rule::Condition(status(&self.condition)?),
             (None, Some(closures), None) => Rule::Closures { closures: closures.clone(), moves: self.moved(scope)? },
+            (None, None, _) if self.chance.is_some() && self.success.is_none() => {
+                Rule::Action { success: Graph::TRUE, failure: status(&self.failure)? }
+            }
             (None, None, _) => Rule::Action { success: status(&self.success)?, failure: status(&self.failure)? },
         };
+        let chance = self.chance.as_ref().map(|formula| {
+            scope.has_leaf_chance = true;
+            let id = scope.typed(formula, false, &locals, Reads::STATUS)?;
+            Chance::new("chance", formula, id, &mut scope.graph)
+        });
+        let chance = chance.transpose()?;
         let mut motion = self.motion.resolve(scope, &locals, Reads::MOTION)?;
         for (index, next) in self.affine_motion(scope)? {
             let name = Formula::from(&scope.state[index].name);
@@ -305,6 +323,7 @@ impl Leaf {
             // A free leaf may repeat its result anyway.
             latches: self.latches.or(self.free.map(|_| false)),
             free: self.free,
+            chance,
         })
     }
 
@@ -455,6 +474,8 @@ pub(crate) struct LeafUse {
     pub latches: Option<bool>,
     /// If it is free, its rule reads what it has just drawn.
     pub free: Option<FreeKind>,
+    /// The probability that a Success stays one.
+    pub chance: Option<Chance>,
 }
 
 impl LeafUse {

@@ -4,6 +4,7 @@
 //! expression graph, and expands every tree.
 
 mod builder;
+mod chance;
 mod check;
 mod declared;
 mod events;
@@ -28,6 +29,7 @@ pub(crate) mod xml;
 use std::sync::Arc;
 
 pub use builder::{Integrator, ModelBuilder};
+pub(crate) use chance::{Chance, Distribution};
 pub use check::Check;
 pub(crate) use check::{Claim, ClaimForm, During, ResolvedCheck, refuse_unfit_guard};
 pub(crate) use declared::TableForm;
@@ -126,7 +128,12 @@ impl Model {
 
     /// Whether some node of some tree is free to choose.
     pub(crate) fn has_draws(&self) -> bool {
-        self.0.scope.drawn.is_some()
+        self.0.scope.drawn.is_some() || self.0.scope.has_leaf_chance
+    }
+
+    /// Whether the model states a probability: a leaf's `chance`, or a disturbance's `weights` or `normal`.
+    pub(crate) fn has_chance(&self) -> bool {
+        self.0.scope.has_leaf_chance || self.0.written.disturbances.iter().any(|each| each.1.has_distribution())
     }
 
     pub(crate) fn state_slots(&self) -> Vec<Slot> {

@@ -133,7 +133,7 @@ impl Scope {
             }
             Meaning::Define(value) => self.tensor(value, &[])?,
             Meaning::State(variable) | Meaning::Disturbance(variable) => {
-                let (shape, parts) = variable.resolve(name, slots, self)?;
+                let (shape, parts) = variable.resolve(name, matches!(meaning, Meaning::Disturbance(_)), slots, self)?;
                 let reads = parts.iter().map(|part| self.held_in(part.slot, part.boolean)).collect();
                 if matches!(meaning, Meaning::State(_)) { &mut self.state } else { &mut self.disturbances }
                     .extend(parts);

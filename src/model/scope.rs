@@ -71,6 +71,8 @@ pub struct Scope {
     pub drawn: Option<Slot>,
     /// The state variables that stand for undeclared entries of free tree files, by name.
     pub unbound: IndexMap<String, Unbound>,
+    /// Whether some leaf has a `chance`.
+    pub has_leaf_chance: bool,
     /// How deep the syntax that is being lowered lies, through calls too.
     pub(super) nesting: usize,
     expanded_bytes: usize,
@@ -98,6 +100,7 @@ impl Scope {
             observations: Observations::default(),
             drawn: None,
             unbound: IndexMap::new(),
+            has_leaf_chance: false,
             nesting: 0,
             expanded_bytes: 0,
         }

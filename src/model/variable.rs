@@ -6,10 +6,11 @@ use std::ops::{Index, RangeInclusive};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::Scope;
+use super::chance::DEVIATIONS;
+use super::{Distribution, Scope};
 use crate::error::{Place, Result};
 use crate::expr::tensor::{self, Dims, Tensor};
-use crate::expr::{Constant, ExprId, Formula, Slot, SlotKind};
+use crate::expr::{Binary, Constant, ExprId, Formula, Slot, SlotKind};
 use crate::limits;
 
 /// A state variable or a disturbance. `lo..=hi` is short for [`Variable::range`].
@@ -21,12 +22,17 @@ pub struct Variable {
     pub(crate) unit: Option<String>,
     pub(crate) start: Option<Formula>,
     pub(crate) size: Option<Formula>,
+    pub(crate) weights: Option<Vec<Formula>>,
+    /// The mean and the standard deviation.
+    pub(crate) normal: Option<[Formula; 2]>,
 }
 
 #[derive(Clone, Debug)]
 enum DomainForm {
     Range([Formula; 2]),
     Values(Vec<Formula>),
+    /// A few deviations to each side of a normal mean.
+    AroundMean,
 }
 
 /// What happens to a value that has left its range.
@@ -49,8 +55,27 @@ impl Variable {
         Self::new(DomainForm::Values(values.into_iter().map(Into::into).collect()))
     }
 
+    /// A normal disturbance, cut off five deviations from its mean or at the ends that [`cut_off`](Self::cut_off) gives.
+    pub fn normal(mean: impl Into<Formula>, deviation: impl Into<Formula>) -> Self {
+        Self { normal: Some([mean.into(), deviation.into()]), ..Self::new(DomainForm::AroundMean) }
+    }
+
+    /// Gives a normal disturbance its range.
+    pub fn cut_off(self, lo: impl Into<Formula>, hi: impl Into<Formula>) -> Self {
+        Self { domain: DomainForm::Range([lo.into(), hi.into()]), ..self }
+    }
+
+    /// Says how often a discrete disturbance takes each of its values. Only their ratios matter.
+    pub fn weights(self, weights: impl IntoIterator<Item = impl Into<Formula>>) -> Self {
+        Self { weights: Some(weights.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    pub(super) fn has_distribution(&self) -> bool {
+        self.weights.is_some() || self.normal.is_some()
+    }
+
     fn new(domain: DomainForm) -> Self {
-        Self { domain, bounds: Bounds::Free, unit: None, start: None, size: None }
+        Self { domain, bounds: Bounds::Free, unit: None, start: None, size: None, weights: None, normal: None }
     }
 
     /// Wraps the value into `[lo, hi)` after each tick, as for an angle.
@@ -83,8 +108,9 @@ impl Variable {
         let domain = match &self.domain {
             DomainForm::Range(ends) => ends.as_slice(),
             DomainForm::Values(values) => values,
+            DomainForm::AroundMean => &[],
         };
-        domain.iter().chain(&self.start).chain(&self.size)
+        domain.iter().chain(self.weights.iter().flatten()).chain(self.normal.iter().flatten()).chain(&self.start).chain(&self.size)
     }
 
     pub(super) fn slot_kind(&self) -> SlotKind {
@@ -95,17 +121,33 @@ impl Variable {
     pub(super) fn resolve(
         &self,
         name: &Formula,
+        is_disturbance: bool,
         slots: impl FnOnce(usize, &mut Scope) -> Vec<Slot>,
         scope: &mut Scope,
     ) -> Result<(Dims, Vec<ResolvedVariable>)> {
+        if self.has_distribution() && !is_disturbance {
+            return Err(name.error(format!("`{name}` is a state variable, and only a disturbance has a distribution")));
+        }
         let (shape, domains) = match &self.domain {
+            DomainForm::AroundMean => {
+                let written = self.normal.iter().flatten().map(|formula| scope.constant_numbers(formula));
+                let shape = declared_shape(name, self.size.as_ref(), &written.collect::<Result<Vec<_>>>()?, scope)?;
+                let mut domains = Vec::new();
+                for [mean, deviation] in self.normal_parts(name, &shape, scope)? {
+                    let times = scope.graph.number(DEVIATIONS);
+                    let reach = scope.graph.binary(Binary::Mul, times, deviation);
+                    let ids = [Binary::Sub, Binary::Add].map(|side| scope.graph.binary(side, mean, reach));
+                    domains.push((range_domain(name.text(), name, ids, true, scope)?, false));
+                }
+                (shape, domains)
+            }
             DomainForm::Range([lo, hi]) => {
                 let ends = [scope.constant_numbers(lo)?, scope.constant_numbers(hi)?];
                 let shape = declared_shape(name, self.size.as_ref(), &ends, scope)?;
                 let (los, his) = (scope.fitted(lo, &ends[0], name, &shape)?, scope.fitted(hi, &ends[1], name, &shape)?);
                 let part = |at: usize| {
                     let name = format!("{name}{}", tensor::subscript(&shape, at));
-                    range_domain(&name, lo, [los[at], his[at]], scope).map(|domain| (domain, false))
+                    range_domain(&name, lo, [los[at], his[at]], is_disturbance, scope).map(|domain| (domain, false))
                 };
                 let domains = (0..los.len()).map(part).collect::<Result<_>>()?;
                 (shape, domains)
@@ -133,8 +175,17 @@ impl Variable {
             boolean,
             bounds: self.bounds,
             start: None,
+            distribution: Distribution::Uniform,
         };
         let mut parts: Vec<ResolvedVariable> = domains.into_iter().enumerate().map(part).collect();
+        for (part, ids) in parts.iter_mut().zip(self.normal_parts(name, &shape, scope)?) {
+            part.distribution = Distribution::normal(name, ids.map(|id| scope.value(id).value), &part.domain)?;
+        }
+        if let Some(weights) = &self.weights {
+            for part in &mut parts {
+                part.distribution = Distribution::weighted(name, weights, &mut part.domain, scope)?;
+            }
+        }
         if let Some(start) = &self.start {
             let values = parts[0].constants(start, name, &shape, scope)?;
             for (part, value) in parts.iter_mut().zip(values) {
@@ -142,6 +193,17 @@ impl Variable {
             }
         }
         Ok((shape, parts))
+    }
+
+    /// The mean and the deviation of each part, if it is normal.
+    fn normal_parts(&self, name: &Formula, shape: &[usize], scope: &mut Scope) -> Result<Vec<[ExprId; 2]>> {
+        let Some([mean, deviation]) = &self.normal else { return Ok(Vec::new()) };
+        let mut parts = |formula| scope.constant_numbers(formula).and_then(|value| scope.fitted(formula, &value, name, shape));
+        let (means, deviations) = (parts(mean)?, parts(deviation)?);
+        match deviations.iter().map(|id| scope.value(*id).value).find(|value| *value < 0.0) {
+            Some(value) => Err(deviation.error(format!("a standard deviation cannot be negative, as {value} is"))),
+            None => Ok(means.into_iter().zip(deviations).map(Into::into).collect()),
+        }
     }
 }
 
@@ -168,9 +230,9 @@ pub(super) fn declared_shape(
     }
 }
 
-fn range_domain(name: &str, written: &Formula, ids: [ExprId; 2], scope: &Scope) -> Result<Domain> {
+fn range_domain(name: &str, written: &Formula, ids: [ExprId; 2], may_be_point: bool, scope: &Scope) -> Result<Domain> {
     let [lo, hi] = ids.map(|id| scope.value(id).value);
-    if lo >= hi {
+    if lo > hi || (lo == hi && !may_be_point) {
         let error = written.error(format!("the range of `{name}` is empty: {lo} is not below {hi}"));
         return Err(error.hint("write the lower end first; to fix a variable's start, give it `start`"));
     }
@@ -226,6 +288,7 @@ pub(crate) struct ResolvedVariable {
     pub boolean: bool,
     pub bounds: Bounds,
     pub start: Option<Constant>,
+    pub distribution: Distribution,
 }
 
 impl ResolvedVariable {
@@ -252,6 +315,7 @@ impl ResolvedVariable {
     /// A disturbance's value when nothing disturbs.
     pub fn nominal(&self) -> f64 {
         match &self.domain {
+            _ if let Some(likeliest) = self.distribution.mode(&self.domain) => likeliest,
             Domain::Range { ends: [lo, hi], .. } => 0.5 * lo.value + 0.5 * hi.value,
             Domain::Values { values, .. } => values[0].value,
         }

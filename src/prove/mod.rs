@@ -5,6 +5,7 @@
 
 mod budget;
 pub(crate) mod cells;
+pub(crate) mod chance;
 pub(crate) mod finite;
 pub(crate) mod parts;
 pub(crate) mod schedule;

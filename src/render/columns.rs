@@ -1,7 +1,8 @@
 //! Tables with one summary in each row.
 
+use super::chance::chance;
 use super::text::{count, number, percent};
-use crate::analysis::compare::Switching;
+use crate::analysis::compare::{Contrast, Estimate, Switching};
 use crate::analysis::map::Summary;
 
 /// A title and the cells under it.
@@ -22,7 +23,7 @@ pub fn summary_columns(rows: &[&Summary]) -> Vec<TextColumn> {
     type Count = fn(&Summary) -> u64;
     type Measure = fn(&Summary) -> Option<f64>;
     let share = |title, runs: Count| {
-        TextColumn::new(title, rows.iter().map(|row| percent(runs(row) as f64 / row.points as f64)))
+        TextColumn::new(title, rows.iter().map(|row| percent(runs(row) as f64 / row.outcomes.total() as f64)))
     };
     let share_if_any = |title, runs: Count| rows.iter().any(|row| runs(row) > 0).then(|| share(title, runs));
     let measure = |title, value: Measure| {
@@ -38,10 +39,31 @@ pub fn summary_columns(rows: &[&Summary]) -> Vec<TextColumn> {
         share_if_any("diverged", |row| row.outcomes.diverged),
         measure("τ (s)", |row| row.tau),
         measure("mean (s)", |row| row.mean_time),
+        rows.iter().all(|row| row.solution.is_some()).then(|| {
+            TextColumn::new("exact success", rows.iter().flat_map(|row| &row.solution).map(|exact| chance(exact.success)))
+        }),
+        measure("exact mean (s)", |row| row.solution.as_ref()?.mean_time),
         rows.iter().any(|row| row.violated.is_some()).then_some(violated),
         share_if_any("undecided", |row| row.undecided.unwrap_or(0)),
         measure("margin", |row| row.margin),
     ];
+    columns.into_iter().flatten().collect()
+}
+
+/// Each row against the first, if the runs were drawn.
+pub fn contrast_columns(rows: &[Option<&Contrast>]) -> Vec<TextColumn> {
+    let column = |title, scale: f64, part: fn(&Contrast) -> Option<Estimate>| {
+        let cell = |Estimate { estimate, lo, hi }: Estimate| {
+            // The digits that the width of the interval leaves meaningful.
+            let decimals = (1.0 - ((hi - lo) * scale).log10().floor()).clamp(0.0, 6.0) as usize;
+            let [estimate, lo, hi] = [estimate, lo, hi].map(|value| value * scale + 0.0);
+            format!("{estimate:+.decimals$} ({lo:+.decimals$} to {hi:+.decimals$})")
+        };
+        let cells = rows.iter().map(|row| row.and_then(part).map(cell).unwrap_or_default());
+        rows.iter().any(|row| row.and_then(part).is_some()).then(|| TextColumn::new(title, cells))
+    };
+    let columns =
+        [column("Δ success (%)", 100.0, |row| Some(row.success)), column("Δ mean (s)", 1.0, |row| row.mean_time)];
     columns.into_iter().flatten().collect()
 }
 

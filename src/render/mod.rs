@@ -3,6 +3,7 @@
 //! A result's `Display` form is its text, its `Serialize` form is its JSON, its `figure` method is
 //! its picture, and its `files` method is what saving it writes.
 
+mod chance;
 mod chatter;
 mod check;
 mod columns;

@@ -32,7 +32,7 @@ impl Plane {
         let over = if hidden.is_empty() { String::new() } else { format!(", over all {}", listed(&hidden)) };
         let mut sentences = Vec::new();
         if self.starts.grid().is_none() {
-            let samples = count(self.starts.count());
+            let samples = count(self.starts.points());
             sentences
                 .push(format!("Each cell shows {combined} of those of the {samples} samples that fall in it{over}."));
         } else if !hidden.is_empty() {

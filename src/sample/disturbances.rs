@@ -4,7 +4,7 @@ use fearless_simd::Level;
 
 use crate::eval::{Dice, Draws, LANES, Lanes, mix};
 use crate::expr::dispatch;
-use crate::model::{Domain, Model, ResolvedVariable};
+use crate::model::{Distribution, Domain, Model, ResolvedVariable};
 use crate::tick::Environment;
 
 /// A rule for the disturbances. Drawn ones depend only on the seed, the run and the tick.
@@ -12,6 +12,7 @@ use crate::tick::Environment;
 pub enum Disturbances {
     /// One value for each disturbance.
     Constant(Vec<f64>),
+    /// Each is drawn anew in every tick, by its own distribution.
     Uniform {
         seed: u64,
     },
@@ -57,7 +58,7 @@ impl Disturbances {
             .disturbances()
             .iter()
             .enumerate()
-            .map(|(index, each)| self.value(index, &each.domain, key, tick))
+            .map(|(index, each)| self.value(index, each, key, tick))
             .collect()
     }
 
@@ -76,22 +77,16 @@ impl Disturbances {
 
     /// One of the [`values`](Self::values).
     #[inline(always)]
-    pub fn value(&self, index: usize, domain: &Domain, key: u64, tick: u64) -> f64 {
-        let (drawn, is_extreme) = match self {
-            Self::Constant(values) => return values[index],
-            Self::Uniform { .. } => (fraction(key, tick, index), false),
-            Self::Extreme { hold, .. } => (fraction(key, tick >> hold, index), true),
-        };
-        match domain {
-            Domain::Values { values, .. } => values[(drawn * values.len() as f64) as usize].value,
-            Domain::Range { ends: [lo, hi], .. } if is_extreme => {
-                if drawn < 0.5 {
-                    lo.value
-                } else {
-                    hi.value
-                }
+    pub fn value(&self, index: usize, variable: &ResolvedVariable, key: u64, tick: u64) -> f64 {
+        let domain = &variable.domain;
+        match (self, domain) {
+            (Self::Constant(values), _) => values[index],
+            (Self::Uniform { .. }, _) => variable.distribution.quantile(domain, fraction(key, tick, index)),
+            (Self::Extreme { hold, .. }, Domain::Range { ends, .. }) => {
+                ends[usize::from(fraction(key, tick >> hold, index) >= 0.5)].value
             }
-            Domain::Range { ends: [lo, hi], .. } => lo.value + drawn * (hi.value - lo.value),
+            // A hunt is for the worst case, however unlikely.
+            (Self::Extreme { hold, .. }, _) => Distribution::Uniform.quantile(domain, fraction(key, tick >> hold, index)),
         }
     }
 
@@ -107,8 +102,29 @@ impl Disturbances {
         if model.has_draws() {
             (0..LANES).for_each(|lane| lanes.set_dice(lane, self.dice(keys[lane], clock - began[lane])));
         }
+        // The common cases are told apart outside the loop over the lanes, which leaves it no branch and so vectorises.
         dispatch!(Level::new(), _ => for (index, each) in model.disturbances().iter().enumerate() {
-            lanes.fill(each.slot, #[inline(always)] |lane| self.value(index, &each.domain, keys[lane], clock - began[lane]));
+            match (self, &each.domain, &each.distribution) {
+                (Self::Uniform { .. }, Domain::Range { ends, .. }, Distribution::Uniform) => {
+                    let [lo, hi] = ends.map(|end| end.value);
+                    lanes.fill(each.slot, #[inline(always)] |lane| {
+                        lo + fraction(keys[lane], clock - began[lane], index) * (hi - lo)
+                    });
+                }
+                (Self::Uniform { .. }, Domain::Values { values, .. }, Distribution::Weighted { cumulative, .. }) if values.len() == 2 => {
+                    let (first, second, bound) = (values[0].value, values[1].value, cumulative[0]);
+                    lanes.fill(each.slot, #[inline(always)] |lane| {
+                        if fraction(keys[lane], clock - began[lane], index) < bound { first } else { second }
+                    });
+                }
+                (Self::Extreme { hold, .. }, Domain::Range { ends, .. }, _) => {
+                    let ([lo, hi], hold) = (ends.map(|end| end.value), *hold);
+                    lanes.fill(each.slot, #[inline(always)] |lane| {
+                        if fraction(keys[lane], (clock - began[lane]) >> hold, index) < 0.5 { lo } else { hi }
+                    });
+                }
+                _ => lanes.fill(each.slot, #[inline(always)] |lane| self.value(index, each, keys[lane], clock - began[lane])),
+            }
         });
     }
 }

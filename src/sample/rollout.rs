@@ -174,7 +174,7 @@ impl<'a> Pool<'a> {
             self.carried.iter().zip(&self.start).for_each(|(slot, value)| self.lanes.set(*slot, lane, *value));
             tallies.iter().for_each(|(slot, initial)| self.lanes.set(*slot, lane, *initial));
             (self.index[lane], self.began[lane], self.keys[lane]) =
-                (index, self.clock, self.job.disturbances.key(&self.start, self.job.starts.repeat(index)));
+                (index, self.clock, self.job.starts.key_at(self.job.disturbances, index, &self.start));
             cohort.insert(lane);
         }
         self.cycles.iter_mut().for_each(|search| search.forget(cohort));

@@ -39,6 +39,8 @@ pub struct Starts {
     runs: u64,
     /// Whether no two starts are the same state.
     are_distinct: bool,
+    /// Whether a run's draws depend on its index alone, and not on its state.
+    draws_by_index: bool,
 }
 
 impl Starts {
@@ -101,7 +103,30 @@ impl Starts {
             Layout::Samples(_) => region.extents.iter().any(|extent| is_resolved(extent, count)),
             Layout::List(..) => false,
         };
-        Self { extents: region.extents.clone(), from: region.from, layout, count, runs: 1, are_distinct }
+        Self { extents: region.extents.clone(), from: region.from, layout, count, runs: 1, are_distinct, draws_by_index: false }
+    }
+
+    /// Starts that are each uniform over the whole region, so that sampling may stop after any number of them.
+    pub fn independent(region: &Region, count: u64, seed: u64) -> Self {
+        let layout = Layout::Samples(Strata::none(dimensions(&region.extents), seed));
+        Self { are_distinct: false, ..Self::of(region, layout, count) }
+    }
+
+    /// These starts, with so many runs from each.
+    pub fn with_runs(self, runs: u64) -> Result<Self> {
+        match self.count.saturating_mul(runs) {
+            0 => Err(Error::new("each start needs at least one run")),
+            all if all > limits::POINTS => {
+                let error = Error::new(format!("that is more than {} runs, which is the limit", limits::POINTS));
+                Err(error.hint("take fewer starts, or fewer runs from each"))
+            }
+            _ => Ok(Self { runs, ..self }),
+        }
+    }
+
+    /// These starts, with draws that stay the same when the region moves.
+    pub fn drawing_by_index(self) -> Self {
+        Self { draws_by_index: true, are_distinct: false, ..self }
     }
 
     /// These starts, with samples drawn from `seed`.
@@ -145,10 +170,24 @@ impl Starts {
         self.count * self.runs
     }
 
+    /// The number of starts.
+    pub fn points(&self) -> u64 {
+        self.count
+    }
+
+    pub fn runs_each(&self) -> u64 {
+        self.runs
+    }
+
+    /// How many runs in a row share a random start, and so are not independent of each other.
+    pub fn cluster(&self) -> u64 {
+        if self.grid().is_none() && dimensions(&self.extents) > 0 { self.runs } else { 1 }
+    }
+
     /// What tells a run from the others that start in the same state.
     ///
     /// It is 0 for the first run from a start that no other equals, so `simulate` can repeat that run from its state alone.
-    pub fn repeat(&self, index: u64) -> u64 {
+    fn repeat(&self, index: u64) -> u64 {
         match &self.layout {
             Layout::List(_, repeats) => repeats[index as usize],
             _ if self.are_distinct => index % self.runs,
@@ -158,7 +197,12 @@ impl Starts {
 
     /// The key of a run's draws.
     pub fn key(&self, disturbances: &Disturbances, index: u64) -> u64 {
-        disturbances.key(&self.state(index), self.repeat(index))
+        self.key_at(disturbances, index, &self.state(index))
+    }
+
+    /// The same, for a caller that has the run's state at hand.
+    pub(super) fn key_at(&self, disturbances: &Disturbances, index: u64, state: &[f64]) -> u64 {
+        disturbances.key(if self.draws_by_index { &[] } else { state }, self.repeat(index))
     }
 
     /// The number of values in a start.

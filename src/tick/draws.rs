@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Machine, Stop, Tick};
 use crate::eval::{Draw, Draws, Passed, Point};
-use crate::expr::{ExprId, Slot};
-use crate::model::{Domain, NodeId};
+use crate::expr::{ExprId, Graph, Slot, SlotKind};
+use crate::model::{Chance, Domain, NodeId};
 
 /// What a node is free to choose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +18,8 @@ pub enum Freedom {
     Gate,
     /// What an inner node does next: it returns a `Status`, or from option 3 on ticks and halts each child in turn.
     Move,
+    /// Whether a leaf's Success stays one or becomes a Failure, with the weights of these two.
+    Chance([ExprId; 2]),
 }
 
 /// A place at which runs part. Every machine of one tree numbers its sites alike.
@@ -51,6 +53,16 @@ impl Tick<'_> {
         self.graph().read(slot)
     }
 
+    /// Whether a leaf that would succeed fails by chance.
+    pub(super) fn draw_chance(&mut self, node: NodeId, chance: Chance) -> ExprId {
+        if let Some(works) = chance.certain {
+            return if works { Graph::FALSE } else { Graph::TRUE };
+        }
+        let fails = self.graph().new_slot(SlotKind::Discrete);
+        self.draw(node, Freedom::Chance(chance.weights), 2, fails);
+        self.graph().flag(fails)
+    }
+
     /// Has the node give a discrete variable any of its values.
     pub(super) fn draw_entry(&mut self, node: NodeId, index: usize) {
         let variable = &self.model.state()[index];
@@ -61,7 +73,8 @@ impl Tick<'_> {
 
     fn draw_among(&mut self, node: NodeId, freedom: Freedom, values: Vec<ExprId>, slot: Slot) {
         let (site, _) = self.sites.insert_full(Site { node, freedom, options: values.len() });
-        self.program.draw(Draw { site, slot, values, steers_loop: freedom == Freedom::Move });
+        let chance = if let Freedom::Chance([works, _]) = freedom { self.graph().tightest(works).map(|known| known.0) } else { None };
+        self.program.draw(Draw { site, slot, values, steers_loop: freedom == Freedom::Move, chance });
     }
 }
 

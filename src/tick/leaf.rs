@@ -94,15 +94,22 @@ impl Tick<'_> {
                 [Status::Success, Status::Failure].map(|each| self.graph().is(status, f64::from(each as u8))).into()
             }
         };
-        for (predicate, effects, result) in
-            [(success, &leaf.on_success, results[0]), (failure, &leaf.on_failure, results[1])]
-        {
-            self.refuse_nan(&[predicate], Some(node), false);
-            let otherwise = self.program.only_if(predicate);
-            self.assign_at_once(node, effects);
-            self.program.jump(result);
-            self.program.place(otherwise);
+        let [fails, runs] = [(); 2].map(|()| self.program.label());
+        self.refuse_nan(&[success], Some(node), false);
+        let otherwise = self.program.only_if(success);
+        if let Some(chance) = leaf.chance {
+            let is_unlucky = self.draw_chance(node, chance);
+            self.program.jump_if(is_unlucky, fails);
         }
+        self.assign_at_once(node, &leaf.on_success);
+        self.program.jump(results[0]);
+        self.program.place(otherwise);
+        self.refuse_nan(&[failure], Some(node), false);
+        self.program.branch(failure, fails, runs);
+        self.program.place(fails);
+        self.assign_at_once(node, &leaf.on_failure);
+        self.program.jump(results[1]);
+        self.program.place(runs);
         self.program.jump(results[2]);
         self.leaves.insert(node, leaf);
         next_ticks

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Breach, Detail, Listening, Machine, Stop, Tick};
 use crate::eval::{Block, Exit, Label, Program, Step};
 use crate::expr::{Constant, ExprId, Graph, Slot, SlotKind};
-use crate::model::{Claim, During, Model, Region, ResolvedCheck, Status, Tree};
+use crate::model::{Chance, Claim, During, Model, Region, ResolvedCheck, Status, Tree};
 
 /// What must be shown of the runs from some starts: that none ends badly in the obligation's
 /// [`machine`](Self::machine), and perhaps that all end well by a deadline. Times are ticks.
@@ -39,6 +39,8 @@ pub struct Obligation {
     pub outlasts_tree: bool,
     /// In place of the claim's own machine, a slice of it.
     slice: Option<Arc<Machine>>,
+    /// The probability that suffices, if not every run need meet the claim. A proof for all runs shows that too.
+    pub level: Option<Chance>,
 }
 
 /// Within `inside`, the success region misses the obstacle, and every state within `step` of it is a start.
@@ -76,7 +78,7 @@ pub struct ClaimMachine {
 
 impl Obligation {
     pub fn of(model: &Model, check: &ResolvedCheck) -> Self {
-        Self::new(model, &check.tree, check.region.clone(), check.claim)
+        Self { level: check.level, ..Self::new(model, &check.tree, check.region.clone(), check.claim) }
     }
 
     pub fn new(model: &Model, tree: &Arc<Tree>, starts: Region, claim: Claim) -> Self {
@@ -97,6 +99,7 @@ impl Obligation {
             clearance: None,
             outlasts_tree: false,
             slice: None,
+            level: None,
         };
         match claim {
             Claim::Responds { within, during, .. } => {
@@ -148,6 +151,11 @@ impl Obligation {
     /// Whether a trigger may wait for any time, but not for ever. No stop of the machine tells of that.
     pub fn is_open_ended(&self) -> bool {
         self.awaits && self.patience.is_none()
+    }
+
+    /// Whether it asks for the root's Success, at any time, and for nothing else.
+    pub fn is_plain_success(&self) -> bool {
+        matches!(self.claim, Claim::Succeeds { within: None, ensures: None, .. }) && self.obstacle.is_none()
     }
 
     /// The last tick that can matter to the claim, if there is one.

@@ -1,6 +1,7 @@
 //! The integration tests, as one program so that they link once.
 
 mod arrays;
+mod chance;
 mod chatter;
 mod check;
 mod compare;

@@ -9,7 +9,7 @@ mod search;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::memoryless::{Actors, Probe, Runner, admitted, starts_or_about};
+use super::memoryless::{Actors, Probe, Runner, admitted, starts_or_about, within_limit};
 use super::objection::Objection;
 use super::{Inapplicable, Sampling};
 use crate::behavior_tree::BehaviorTree;
@@ -124,7 +124,8 @@ impl BehaviorTree {
         const RUNS: u64 = 1 << 12;
         let (model, tree) = (&self.model, &*self.tree);
         let horizon = model.horizon(sampling.horizon)?;
-        let candidates = starts_or_about(model, sampling, RUNS)?;
+        let runs = sampling.runs.unwrap_or(1);
+        let candidates = within_limit(starts_or_about(model, sampling, (RUNS / runs.max(1)).max(1))?.with_runs(runs)?)?;
         let run_starts = candidates.subset(&admitted(model, &candidates)?.0);
         let nominal = Runner::nominal(model, &sampling.progress);
         let disturbed = Runner { disturbances: sampling.disturbances(model), ..nominal.clone() };

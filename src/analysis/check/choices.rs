@@ -54,7 +54,7 @@ impl<'a> NamedSites<'a> {
                 let child = &self.names[self.tree.nodes[site.node].children[child]];
                 format!("{} {child}", if is_halt { "halt" } else { "tick" })
             }
-            Freedom::Status | Freedom::Move => STATUSES[option].to_owned(),
+            Freedom::Status | Freedom::Move | Freedom::Chance(_) => STATUSES[option].to_owned(),
             Freedom::Gate => ["open", "closed"][option].to_owned(),
             Freedom::Entry(index) => self.model.state()[index].labels[option].clone(),
         }

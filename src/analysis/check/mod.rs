@@ -3,6 +3,7 @@
 mod account;
 mod acting;
 mod certified;
+mod chance;
 mod choices;
 mod doubt;
 mod events;
@@ -100,7 +101,7 @@ impl Model {
         let judges: Vec<Judge> = checks.iter().map(|check| Judge::new(self, check, horizon)).collect();
         let hunt = |judge| {
             let mut hunt = Hunt::new(judge, &options.sampling);
-            let has_starts = if proof::skips_hunt(judge, options) { hunt.briefly() } else { hunt.everywhere() }?;
+            let has_starts = if judge.check.level.is_some() || proof::skips_hunt(judge, options) { hunt.briefly() } else { hunt.everywhere() }?;
             Ok(match has_starts {
                 true => (CheckResult::of(judge, &hunt.findings, &options.sampling)?, Some(hunt)),
                 false => (CheckResult::without_starts(judge, &options.sampling.progress)?, None),
@@ -115,6 +116,7 @@ impl Model {
             return Err(errors.remove(0));
         }
         let settle = |(judge, (sampled, hunt)): (&Judge, (CheckResult, Option<Hunt>))| match hunt {
+            Some(_) if let Some(level) = judge.check.level => chance::decide(judge, level.value, sampled, options),
             // The finite method may find a shorter witness than the hunt's.
             Some(mut hunt)
                 if !options.sample_only && (sampled.verdict != Verdict::Refuted || is_finite(&judge.obligation)) =>

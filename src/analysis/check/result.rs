@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::sets::Evidence;
 use super::witness::Witness;
 use super::{Doubt, DoubtCause};
+use crate::analysis::chance::{Probability, Solution};
 use crate::analysis::Sampling;
 use crate::analysis::simulate::Trace;
 use crate::caller::{CallOption, Caller};
@@ -21,11 +22,11 @@ use crate::sample::Starts;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// The claim is true for every real start and every disturbance sequence.
+    /// The claim is true for every real start and every disturbance sequence, or is solved to have its probability.
     Proved,
-    /// A witness breaks the claim.
+    /// A witness breaks the claim, or its probability is too low.
     Refuted,
-    /// The claim held in every sample, and no proof was asked for.
+    /// The claim held in every sample and no proof was asked for, or its sampled probability is high enough.
     Unrefuted,
     /// None of the others.
     Unknown,
@@ -62,6 +63,11 @@ pub struct CheckResult {
     pub dwell: Option<f64>,
     /// The largest `step` that the samples allow.
     pub max_step: Option<f64>,
+    /// For a check with a `probability`, how often its claim holds.
+    pub probability: Option<Probability>,
+    /// For such a check of a finite model, the probabilities of the tree's outcomes, and its times.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub solution: Option<Solution>,
     /// What proved the claim.
     pub methods: Vec<ProofMethod>,
     /// The state variables that the proof did not need.
@@ -183,6 +189,8 @@ impl CheckResult {
             unknown: None,
             warnings: Vec::new(),
             trace,
+            probability: None,
+            solution: None,
             methods: Vec::new(),
             ignored: Vec::new(),
             proved_tau: None,

@@ -1,23 +1,26 @@
 //! Trees side by side on the same starts.
 
+mod contrast;
 mod difference;
 mod orderings;
+mod ranks;
 mod switches;
 
-use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
+pub use contrast::{Contrast, Estimate};
 pub(crate) use difference::{Change, Difference};
 pub use switches::Switching;
 
 use super::map::{Map, Summary};
-use super::{Outcome, Plane, Sampling};
+use super::{Plane, Sampling};
 use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
-use crate::model::Model;
+use crate::model::{Model, Tree};
+use crate::progress::Progress;
 
 /// The figures of several trees, from the same starts and under the same disturbances.
 #[derive(Clone, Debug, Serialize)]
@@ -30,6 +33,10 @@ pub struct Comparison {
     pub trees: Vec<ComparedTree>,
     #[serde(skip)]
     pub(crate) plane: Plane,
+    #[serde(skip)]
+    model: Model,
+    #[serde(skip)]
+    sampling: Sampling,
 }
 
 /// One tree of a [`Comparison`].
@@ -41,22 +48,30 @@ pub struct ComparedTree {
     /// An ordering's place, from 1. Orderings with the same figures share one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rank: Option<usize>,
+    /// Under chance, an ordering's place by its probability of success alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probability_rank: Option<usize>,
+    /// Under chance, its place by its mean time to Success alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_rank: Option<usize>,
     /// The figures that a map of the tree gives.
     #[serde(flatten)]
     pub summary: Summary,
-    /// The starts from which this tree succeeds and the first does not.
+    /// The runs in which this tree succeeds and the first does not.
     pub gained: u64,
-    /// The starts from which the first tree succeeds and this one does not.
+    /// The runs in which the first tree succeeds and this one does not.
     pub lost: u64,
+    /// If the runs are random, how this tree differs from the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub difference: Option<Contrast>,
     /// How often the acting leaves change.
     #[serde(flatten)]
     pub switching: Switching,
-    /// Each time at which a run succeeds, with the share of the starts that has succeeded by then.
+    /// Each time at which a run succeeds, with the share of the runs that has succeeded by then.
     #[serde(skip)]
     pub success_curve: Vec<[f64; 2]>,
-    /// Only the trees that the figure sets against the first have one.
     #[serde(skip)]
-    pub(crate) difference: Option<Difference>,
+    tree: Arc<Tree>,
 }
 
 impl Model {
@@ -81,68 +96,54 @@ impl Model {
             return Err(Error::new(format!("the tree `{}` is named twice", names[at])));
         }
         let trees = names.iter().map(|name| self.tree(name)).collect::<Result<Vec<_>>>()?;
-        let baseline = Baseline::new(&trees, sampling)?;
-        let measure = |(at, tree)| baseline.measure(tree, at, at <= Comparison::MOST_DIFFERENCES);
-        let trees = trees.par_iter().enumerate().map(measure).collect::<Result<_>>()?;
-        Ok(Comparison { orderings: None, trees, plane: baseline.map.plane })
+        let trees: Vec<Arc<Tree>> = trees.into_iter().map(|tree| tree.tree).collect();
+        Comparison::of(self, &trees, sampling)
     }
 }
 
 impl Comparison {
     /// More difference maps than this do not fit one figure.
-    const MOST_DIFFERENCES: usize = 4;
+    pub(crate) const MOST_DIFFERENCES: usize = 4;
+
+    fn of(model: &Model, trees: &[Arc<Tree>], sampling: &Sampling) -> Result<Self> {
+        let sampling = sampling.shared_among(model, trees.len())?;
+        // A `BehaviorTree` keeps the programs compiled for it, so each is made only while it is needed.
+        let map = |tree: &Arc<Tree>| BehaviorTree::new(model, tree.clone()).map(&sampling);
+        let first = map(&trees[0])?;
+        let measure = |(at, tree)| ComparedTree::of(&first, (at > 0).then(|| map(tree)).transpose()?.as_ref());
+        let trees = trees.par_iter().enumerate().map(measure).collect::<Result<_>>()?;
+        Ok(Self { orderings: None, trees, plane: first.plane, model: model.clone(), sampling })
+    }
+
+    /// Where each of the next few trees differs from the first. Only pictures need this, so the runs are made again.
+    pub(crate) fn differences(&self) -> Vec<(&ComparedTree, Difference)> {
+        let sampling = self.sampling.clone().progress(&Progress::default());
+        let map = |each: &ComparedTree| {
+            BehaviorTree::new(&self.model, each.tree.clone()).map(&sampling).expect("this map has been made before")
+        };
+        let others = &self.trees[1..self.trees.len().min(1 + Self::MOST_DIFFERENCES)];
+        let Some(first) = others.first().map(|_| map(&self.trees[0])) else { return Vec::new() };
+        others.iter().map(|other| (other, Difference::new(&first, &map(other)))).collect()
+    }
 }
 
 impl ComparedTree {
-    /// Better first: fewer violations, more successes, a shorter τ, a shorter mean time, fewer switches.
-    fn merit(&self, other: &Self) -> Ordering {
-        let key = |Self { summary, switching, .. }: &Self| {
-            let successes = std::cmp::Reverse(summary.outcomes.success);
-            (summary.violated, successes, summary.tau, summary.mean_time, switching.mean_switches)
-        };
-        key(self).partial_cmp(&key(other)).unwrap_or(Ordering::Equal)
-    }
-}
-
-/// The runs of the first tree.
-struct Baseline {
-    sampling: Sampling,
-    map: Map,
-}
-
-impl Baseline {
-    fn new(trees: &[BehaviorTree], sampling: &Sampling) -> Result<Self> {
-        let sampling = sampling.shared_among(&trees[0].model, trees.len())?;
-        Ok(Self { map: trees[0].map(&sampling)?, sampling })
-    }
-
-    /// The figures of the tree at place `at`.
-    fn measure(&self, tree: &BehaviorTree, at: usize, is_drawn: bool) -> Result<ComparedTree> {
-        let own = (at > 0).then(|| tree.map(&self.sampling)).transpose()?;
-        let map = own.as_ref().unwrap_or(&self.map);
-        let count = |wanted| Change::of_successes(&self.map, map).filter(|change| *change == Some(wanted)).count();
-        Ok(ComparedTree {
-            name: tree.name().to_owned(),
+    /// The figures of the `other` map against the first, or of the first itself.
+    fn of(first: &Map, other: Option<&Map>) -> Result<Self> {
+        let map = other.unwrap_or(first);
+        let count = |wanted| Change::of_successes(first, map).filter(|change| *change == Some(wanted)).count();
+        Ok(Self {
+            name: map.summary.tree.clone(),
             rank: None,
+            probability_rank: None,
+            time_rank: None,
             summary: map.summary.clone(),
             gained: count(Change::Better) as u64,
             lost: count(Change::Worse) as u64,
+            difference: other.and_then(|other| Contrast::between(first, other)),
             switching: Switching::of(&map.survey)?,
-            success_curve: success_curve(tree, map),
-            difference: (at > 0 && is_drawn).then(|| Difference::new(&self.map, map)),
+            success_curve: map.success_curve(),
+            tree: map.survey.tree.tree.clone(),
         })
     }
-}
-
-fn success_curve(tree: &BehaviorTree, map: &Map) -> Vec<[f64; 2]> {
-    let mut counts: BTreeMap<u32, u64> = BTreeMap::new();
-    for (_, ticks) in map.outcome.iter().zip(&map.ticks).filter(|run| *run.0 == Some(Outcome::Success)) {
-        *counts.entry(*ticks).or_default() += 1;
-    }
-    let mut so_far = 0;
-    let point = |(ticks, count): (u32, u64)| {
-        so_far += count;
-        [tree.model.clock().seconds(ticks.into()), so_far as f64 / map.summary.points as f64]
-    };
-    counts.into_iter().map(point).collect()
 }

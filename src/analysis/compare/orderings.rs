@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
-use super::{Baseline, ComparedTree, Comparison};
+use super::{Comparison, ranks};
 use crate::analysis::Sampling;
 use crate::behavior_tree::BehaviorTree;
 use crate::caller::CallOption;
@@ -19,30 +18,14 @@ impl BehaviorTree {
     /// `node` is the name of this tree or of one that it uses, which means its root in every use, or else a node's
     /// label, such as `Fallback`. Nodes that share a label are numbered from the top left, as in `Fallback #2`.
     pub fn compare_orderings(&self, node: &str, sampling: &Sampling) -> Result<Comparison> {
-        let variants = self.orderings(node)?;
-        let baseline = Baseline::new(&variants, sampling)?;
-        // A tree keeps the programs compiled for it, so each is made only while it is needed.
-        let measure = |at: usize, is_drawn| {
-            baseline.measure(&Self::new(&self.model, variants[at].tree.clone()), at, is_drawn).map(|tree| (at, tree))
-        };
-        let all_drawn = variants.len() <= 1 + Comparison::MOST_DIFFERENCES;
-        let mut ranked: Vec<(usize, ComparedTree)> =
-            (0..variants.len()).into_par_iter().map(|at| measure(at, all_drawn)).collect::<Result<_>>()?;
-        ranked[1..].sort_by(|a, b| a.1.merit(&b.1));
-        if !all_drawn {
-            for entry in &mut ranked[1..=Comparison::MOST_DIFFERENCES] {
-                *entry = measure(entry.0, true)?;
-            }
-        }
-        let mut trees: Vec<ComparedTree> = ranked.into_iter().map(|entry| entry.1).collect();
-        for at in 0..trees.len() {
-            trees[at].rank = Some(1 + trees.iter().filter(|other| other.merit(&trees[at]).is_lt()).count());
-        }
-        Ok(Comparison { orderings: Some(node.to_owned()), trees, plane: baseline.map.plane })
+        let mut comparison = Comparison::of(&self.model, &self.orderings(node)?, sampling)?;
+        ranks::rank(&mut comparison.trees);
+        comparison.trees[1..].sort_by_key(|tree| tree.rank);
+        Ok(Comparison { orderings: Some(node.to_owned()), ..comparison })
     }
 
     /// The written order first. Orders that only exchange identical children count once.
-    fn orderings(&self, node: &str) -> Result<Vec<Self>> {
+    fn orderings(&self, node: &str) -> Result<Vec<Arc<Tree>>> {
         let uses = find(&self.tree, node).map_err(|error| match self.model.tree_names().contains(&node) {
             true => error
                 .advise(format!("to reorder the tree `{node}` itself, choose it with"), CallOption::Tree(node.into())),
@@ -66,7 +49,7 @@ impl BehaviorTree {
             for &id in &uses {
                 tree.nodes[id].children = order.iter().map(|at| self.tree.nodes[id].children[*at]).collect();
             }
-            Self::new(&self.model, Arc::new(tree))
+            Arc::new(tree)
         };
         Ok(orders.into_iter().map(reordered).collect())
     }

@@ -203,7 +203,7 @@ impl BehaviorTree {
             tree: tree.name.clone(),
             points: experiment.states.len() as u64,
             horizon: model.clock().seconds(experiment.horizon),
-            nominal_disturbances: !model.disturbances().is_empty(),
+            nominal_disturbances: !model.disturbances().is_empty() || model.has_draws(),
             nodes,
             setup: PictureSetup { tree: self.clone(), plane: experiment.plane, horizon: experiment.horizon },
         })

@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::first_tick::{FirstTick, Obstacle};
 use super::path::Path;
-use super::{Map, Survey};
+use super::{ChanceLayers, Map, Survey};
 use crate::analysis::{Outcome, Plane};
 
 /// A map over its two axes. A cell of several starts holds the worst of them, and one of none is `None` or NaN.
@@ -17,6 +17,8 @@ pub(crate) struct Layers {
     pub slowest: Option<Path>,
     pub first_tick: FirstTick,
     pub check: Option<CheckLayers>,
+    /// With several runs from each start.
+    pub chance: Option<ChanceLayers>,
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +53,7 @@ impl Map {
             first_tick: FirstTick::new(&survey.tree, plane, slowest.as_ref()),
             slowest,
             check: self.check_layers(),
+            chance: self.chance_layers(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The region of attraction: the outcome of a run from each start.
 
+mod chance;
 mod first_tick;
 mod judge;
 mod layers;
@@ -14,7 +15,9 @@ use std::sync::Arc;
 use ndarray::ArrayD;
 use serde::Serialize;
 
+pub(crate) use chance::ChanceLayers;
 pub(crate) use first_tick::FirstTick;
+pub(crate) use judge::MapJudge;
 pub(crate) use layers::{CheckLayers, Layers};
 pub(crate) use path::Path;
 pub use plan::{MapPlan, MapShard};
@@ -33,6 +36,7 @@ use crate::sample::Starts;
 /// The run from each start. It serializes as its summary.
 ///
 /// The arrays have one axis for each variable that is not pinned, or a single axis for samples.
+/// With several [runs](Sampling::runs) from each start, those are a further axis, the last.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Map {
@@ -55,6 +59,9 @@ pub struct Map {
     pub(crate) plane: Plane,
     #[serde(skip)]
     pub(crate) survey: Arc<Survey>,
+    /// Under a check with several runs from each start, whether each is known to keep the claim.
+    #[serde(skip)]
+    held: Option<Vec<bool>>,
     #[serde(skip)]
     notable: NotableRuns,
 }
@@ -95,8 +102,9 @@ impl Map {
     /// The value of a state variable in each start.
     pub(crate) fn values_by_start(&self, variable: usize) -> impl ExactSizeIterator<Item = f64> {
         let mut state = self.survey.starts.state(0);
-        (0..self.ticks.len()).map(move |index| {
-            self.survey.starts.write_state(index as u64, &mut state);
+        let starts = &self.survey.starts;
+(0..starts.points() as usize).map(move |index| {
+            starts.write_state(index as u64 * starts.runs_each(), &mut state);
             state[variable]
         })
     }
@@ -121,11 +129,17 @@ pub(crate) fn free_variables(starts: &Starts) -> impl Iterator<Item = usize> {
     (0..starts.extents.len()).filter(|variable| !matches!(starts.extents[*variable], Extent::Pinned(_)))
 }
 
-/// One value for each start, with an axis for each variable of a grid that is not pinned.
-pub(crate) fn shaped<T>(starts: &Starts, values: Vec<T>) -> ArrayD<T> {
-    let shape = match starts.grid() {
+/// The length of each variable of a grid that is not pinned, or the number of samples.
+pub(crate) fn shape_of(starts: &Starts) -> Vec<usize> {
+    match starts.grid() {
         Some(cells) => free_variables(starts).map(|variable| cells[variable]).collect(),
-        None => vec![values.len()],
-    };
-    ArrayD::from_shape_vec(shape, values).expect("there is one value for each start")
+        None => vec![starts.points() as usize],
+    }
+}
+
+/// One value for each run, in the shape of a map's arrays.
+pub(crate) fn shaped<T>(starts: &Starts, values: Vec<T>) -> ArrayD<T> {
+    let mut shape = shape_of(starts);
+    shape.extend(Some(starts.runs_each() as usize).filter(|runs| *runs > 1));
+    ArrayD::from_shape_vec(shape, values).expect("there is one value for each run")
 }

@@ -42,7 +42,8 @@ pub struct MapShard {
 struct Fates {
     outcome: Vec<Option<Outcome>>,
     ticks: Vec<u32>,
-    violated: Vec<bool>,
+    /// `None` where the claim was still open at the horizon.
+    violated: Vec<Option<bool>>,
     margin: Vec<f64>,
 }
 
@@ -65,7 +66,7 @@ impl MapPlan {
     pub fn shard(&self, chunks: Range<usize>) -> Result<MapShard> {
         let (most, asked) = (limits::KEPT_POINTS, self.survey.starts.count());
         if asked > most {
-            let error = Error::new(format!("results are kept for at most {most} starts, not {asked}"));
+            let error = Error::new(format!("results are kept for at most {most} runs, not {asked}"));
             return Err(error.hint("take fewer starts, or ask only for the summary"));
         }
         let (count, length) = (self.announce(&chunks)? as usize, self.survey.rollouts().chunk_length() as usize);
@@ -73,7 +74,7 @@ impl MapPlan {
         let mut fates = Fates {
             outcome: vec![None; count],
             ticks: vec![0; count],
-            violated: vec![false; judge.map_or(0, |_| count)],
+            violated: vec![None; judge.map_or(0, |_| count)],
             margin: vec![f64::NAN; judge.and_then(|judge| judge.watcher.margin).map_or(0, |_| count)],
         };
         let parts = (
@@ -87,7 +88,7 @@ impl MapPlan {
             self.survey.run_chunk(chunk, |at, fate| {
                 (outcome[at], ticks[at]) = (Some(fate.outcome), fate.ticks);
                 if let Some(judgement) = fate.judgement {
-                    violated[at] = judgement.violated;
+                    violated[at] = (!judgement.undecided).then_some(judgement.violated);
                     judgement.margin.into_iter().for_each(|least| margin[at] = least);
                 }
             })
@@ -110,11 +111,13 @@ impl MapPlan {
         if optional.chain([fates.ticks.len()]).any(|length| length as u64 != starts.count()) {
             return Err(Error::new("these shards do not hold a run for each start of this map"));
         }
+        let judged = |wanted| fates.violated.iter().map(|violated| *violated == Some(wanted)).collect();
         Ok(Map {
             summary: self.survey.summary(&totals)?,
             outcome: shaped(starts, fates.outcome),
             ticks: shaped(starts, fates.ticks),
-            violated: (!fates.violated.is_empty()).then(|| shaped(starts, fates.violated)),
+            violated: (!fates.violated.is_empty()).then(|| shaped(starts, judged(true))),
+            held: (!fates.violated.is_empty() && starts.runs_each() > 1).then(|| judged(false)),
             margin: (!fates.margin.is_empty()).then(|| shaped(starts, fates.margin)),
             plane: self.plane.clone(),
             survey: Arc::clone(&self.survey),

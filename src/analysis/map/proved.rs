@@ -139,17 +139,4 @@ impl ProvedMap {
         let full = whole_volume(&hidden) * (1.0 - 1e-9);
         (plane, covered.mapv(|(depth, ticks)| (depth >= full).then_some(ticks)))
     }
-
-    /// Seconds, and the share of the sampled starts that has succeeded by then.
-    pub(crate) fn sampled_growth(&self) -> Vec<[f64; 2]> {
-        let mut counts: BTreeMap<u32, u64> = BTreeMap::new();
-        let successes =
-            self.map.outcome.iter().zip(&self.map.ticks).filter(|run| *run.0 == Some(crate::Outcome::Success));
-        successes.for_each(|(_, ticks)| *counts.entry(*ticks).or_default() += 1);
-        let grow = |so_far: &mut u64, (ticks, count): (u32, u64)| {
-            *so_far += count;
-            Some([f64::from(ticks) * self.map.survey.tree.dt(), *so_far as f64 / self.map.summary.points as f64])
-        };
-        counts.into_iter().scan(0, grow).collect()
-    }
 }

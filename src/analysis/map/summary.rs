@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::judge::Judgement;
+use crate::analysis::chance::Solution;
 use crate::analysis::statistics::share_interval;
 use crate::analysis::{Outcome, Outcomes};
 use crate::behavior_tree::BehaviorTree;
@@ -22,11 +23,14 @@ pub struct Summary {
     pub tree: String,
     /// The number of starts.
     pub points: u64,
+    /// The runs from each start, if that was set. The counts below are of runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runs: Option<u64>,
     /// How their runs ended.
     pub outcomes: Outcomes,
     /// The share that succeeded, at once or later.
     pub success_fraction: f64,
-    /// For samples, a 95 % confidence interval of that share over all starts.
+    /// For samples, and for several runs from each start, a 95 % confidence interval of that share.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub success_interval: Option<[f64; 2]>,
     /// The longest time to Success, if any run succeeded.
@@ -53,6 +57,12 @@ pub struct Summary {
     /// The seed of the disturbances, if any were drawn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
+    /// For a finite model with chance in it, the exact figures.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub solution: Option<Solution>,
+    /// Advice on how the runs were made, if there is any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     /// The check that gave the starts. The fields below are about it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
@@ -216,17 +226,20 @@ impl Totals {
 
     pub fn summary(&self, tree: &BehaviorTree, starts: &Starts) -> Summary {
         let [success, failure, running, diverged] = self.outcomes;
-        let (points, nodes) = (self.outcomes.iter().sum::<u64>(), &tree.tree.nodes);
+        let (runs, nodes) = (self.outcomes.iter().sum::<u64>(), &tree.tree.nodes);
+        // A start's share of successes varies no more than one run does, so it counts as one trial.
+        let cluster = starts.cluster() as f64;
         let mut acted: IndexMap<&str, bool> = IndexMap::new();
         for (id, _) in tree.tree.leaves(tree.tree.root).filter(|(_, leaf)| is_meant_to_act(leaf)) {
             *acted.entry(&nodes[id].label).or_default() |= self.acted.get(id) == Some(&true);
         }
         Summary {
             tree: tree.name().to_owned(),
-            points,
+            points: runs / starts.runs_each(),
+            runs: None,
             outcomes: Outcomes { success, failure, running, diverged },
-            success_fraction: success as f64 / points as f64,
-            success_interval: starts.grid().is_none().then(|| share_interval(success as f64, points as f64)),
+            success_fraction: success as f64 / runs as f64,
+            success_interval: (starts.grid().is_none() || starts.runs_each() > 1).then(|| share_interval(success as f64 / cluster, runs as f64 / cluster)),
             tau: self.slowest.map(|(ticks, _)| tree.model.clock().seconds(ticks)),
             mean_time: self.slowest.map(|_| self.success_ticks as f64 / success as f64 * tree.dt()),
             slowest: self.slowest.map(|(_, index)| tree.model.named_state(&starts.state(index))),
@@ -238,6 +251,8 @@ impl Totals {
             never_acted: acted.into_iter().filter(|(_, acted)| !acted).map(|(label, _)| label.to_owned()).collect(),
             horizon: tree.model.clock().seconds(tree.model.0.horizon),
             seed: None,
+            solution: None,
+            note: None,
             check: None,
             violated: self.check.map(|check| check.violated),
             violated_successes: self.check.map(|check| check.violated_successes),

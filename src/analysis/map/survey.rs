@@ -2,6 +2,8 @@
 
 use super::judge::{Judgement, MapJudge};
 use super::{LongerRuns, Summary, Totals};
+use crate::analysis::chance::Solution;
+use crate::caller::CallOption;
 use crate::analysis::{Outcome, Sampling};
 use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
@@ -45,6 +47,11 @@ impl Survey {
         })
     }
 
+    /// Whether the runs have random draws.
+    pub fn is_drawn(&self) -> bool {
+        !matches!(self.disturbances, Disturbances::Constant(_))
+    }
+
     /// The plain runs.
     pub fn rollouts(&self) -> Rollouts<'_> {
         let Self { tree, starts, disturbances, sampling, .. } = self;
@@ -84,7 +91,15 @@ impl Survey {
         let mut summary = totals.summary(&self.tree, &self.starts);
         summary.check = self.sampling.check.clone();
         summary.horizon = self.tree.model.clock().seconds(self.horizon);
-        summary.seed = self.sampling.seed.filter(|_| !matches!(self.disturbances, Disturbances::Constant(_)));
+        let (model, sampling) = (&self.tree.model, &self.sampling);
+        summary.seed = sampling.drawn_seed(model).filter(|_| self.is_drawn());
+        summary.runs = sampling.is_about_chance(model).then_some(self.starts.runs_each());
+        if summary.runs.is_some() || model.has_chance() {
+            summary.solution = Solution::of(&self.tree, &sampling.region(model)?, self.horizon, &sampling.progress)?;
+        }
+        summary.note = (model.has_chance() && !self.is_drawn()).then(|| {
+            format!("Chance was not drawn, so each run is the nominal one. To draw it, give {}", sampling.caller.spell(&CallOption::Runs))
+        });
         if summary.can_finish {
             summary.longer_runs = self.longer_runs(totals)?;
         }

@@ -139,7 +139,7 @@ impl Model {
             1 => None,
             _ => omitted.unless_done("The comparison", self.compare(&names, sampling))?,
         };
-        let others = self.other_views(&tree, comparison.as_ref(), sampling, &mut omitted)?;
+        let others = self.other_views(comparison.as_ref(), sampling, &mut omitted)?;
         let mut views = vec![View::new(&map, if others.is_empty() { 1.0 } else { MAIN_SHARE })?];
         views.extend(others);
 
@@ -181,10 +181,9 @@ impl Model {
         Ok(self.check_all(&if options.sample_only { checking.sample_only() } else { checking })?.checks)
     }
 
-    /// The maps of the checks, and of the first few trees beside `main`.
+    /// The maps of the checks, and of the first few other trees.
     fn other_views(
         &self,
-        main: &BehaviorTree,
         comparison: Option<&Comparison>,
         sampling: &Sampling,
         omitted: &mut Omitted,
@@ -194,9 +193,8 @@ impl Model {
             omitted.0.push(format!("Only the first {MOST_CHECK_VIEWS} checks have a map."));
             checks.truncate(MOST_CHECK_VIEWS);
         }
-        let rivals = comparison.iter().flat_map(|comparison| &comparison.trees).filter(|tree| tree.name != main.name());
-        let (drawn, undrawn): (Vec<_>, Vec<_>) = rivals.partition(|tree| tree.difference.is_some());
-        if !undrawn.is_empty() {
+        let drawn = comparison.map(Comparison::differences).unwrap_or_default();
+        if comparison.is_some_and(|comparison| comparison.trees.len() > 1 + drawn.len()) {
             omitted.0.push(format!("Only the first {} trees of the comparison have a map.", drawn.len() + 1));
         }
         let count = checks.len() + drawn.len();
@@ -213,9 +211,8 @@ impl Model {
             let made = view(&self.tree_of_check(name)?, &sampling.clone().check(name));
             views.extend(omitted.unless_done(&format!("The map of check `{name}`"), made)?);
         }
-        for rival in drawn {
-            let difference = rival.difference.as_ref().and_then(|difference| difference.successes.clone());
-            views.push(View { difference, ..view(&self.tree(&rival.name)?, sampling)? });
+        for (rival, difference) in drawn {
+            views.push(View { difference: difference.successes, ..view(&self.tree(&rival.name)?, sampling)? });
         }
         Ok(views)
     }

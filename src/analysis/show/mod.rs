@@ -78,6 +78,12 @@ pub struct VariableOutline {
     pub range: Option<[f64; 2]>,
     /// The values of a discrete one.
     pub values: Option<Vec<Value>>,
+    /// The probability of each of those values, if it has `weights`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weights: Option<Vec<f64>>,
+    /// The mean and the standard deviation, if it is `normal`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub normal: Option<[f64; 2]>,
     /// Its unit.
     pub unit: Option<String>,
     /// Whether it wraps into its range.
@@ -159,6 +165,8 @@ fn variable(variable: &ResolvedVariable) -> (String, VariableOutline) {
     let outline = VariableOutline {
         range,
         values,
+        weights: variable.distribution.probabilities(),
+        normal: variable.distribution.mean_and_deviation(),
         unit: variable.unit.clone(),
         wrap: variable.bounds == Bounds::Wrap,
         clamp: variable.bounds == Bounds::Clamp,
@@ -183,7 +191,7 @@ fn leaf_keys(leaf: &Leaf) -> IndexMap<String, String> {
     let args: Vec<&str> = leaf.args.iter().map(Formula::text).collect();
     let args = (!args.is_empty()).then(|| ("args".to_owned(), args.join(", ")));
     args.into_iter()
-        .chain(given([("condition", &leaf.condition), ("success", &leaf.success), ("failure", &leaf.failure)]))
+        .chain(given([("condition", &leaf.condition), ("success", &leaf.success), ("failure", &leaf.failure), ("chance", &leaf.chance)]))
         .chain(leaf.rust_part().map(|part| ("rust".to_owned(), part.to_owned())))
         .chain(motion_keys(&leaf.motion))
         .chain(keys("on_success.", &leaf.on_success))
@@ -221,6 +229,8 @@ fn check_keys(tree: &str, check: &Check) -> IndexMap<String, String> {
             ("during", during),
             ("step", step),
             ("inside", inside),
+            ("probability", &check.probability),
+            ("confidence", &check.confidence),
         ]))
         .chain([("tree".to_owned(), tree.to_owned())])
         .chain(at)

@@ -30,8 +30,8 @@ impl BehaviorTree {
 }
 
 fn only_start(model: &Model, sampling: &Sampling) -> Result<Vec<f64>> {
-    if sampling.density != Density::Automatic {
-        return Err(Error::new("a simulation has one start, so it takes no grid and no samples"));
+    if sampling.density != Density::Automatic || sampling.runs.is_some() {
+        return Err(Error::new("a simulation is one run, so it takes no grid, no samples and no number of runs"));
     }
     let (mut start, mut missing) = (Vec::new(), Vec::new());
     for (variable, extent) in model.state().iter().zip(sampling.region(model)?.extents) {

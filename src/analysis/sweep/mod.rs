@@ -3,6 +3,8 @@
 mod flips;
 mod vary;
 
+use std::sync::{Arc, OnceLock};
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -12,12 +14,13 @@ pub use vary::Vary;
 
 use super::Sampling;
 use super::check::{CheckOptions, Verdict};
-use super::compare::Switching;
-use super::map::{Summary, Survey};
+use super::compare::{Contrast, Switching};
+use super::map::{Map, Summary, Survey};
 use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::State;
+use crate::prove::Budget;
 
 /// A tree's figures at each value of one parameter, or each pair of values of two.
 #[derive(Clone, Debug, Serialize)]
@@ -46,7 +49,10 @@ pub struct SweepRow {
     /// How often the acting leaves change.
     #[serde(flatten)]
     pub switching: Switching,
-    /// Under a check, its verdict by sampling. That can be refuted by a run which is not among the row's own.
+    /// If the runs are random, how this row differs from the first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub difference: Option<Contrast>,
+    /// Under a check, its verdict by sampling, or by solving a finite model's chances. That can be refuted by a run which is not among the row's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
 }
@@ -67,6 +73,8 @@ pub struct SweepPlan {
     tree: BehaviorTree,
     sampling: Sampling,
     axes: Vec<SweepAxis>,
+    /// The runs of the first row, once a difference has needed them.
+    first: Arc<OnceLock<Map>>,
 }
 
 impl BehaviorTree {
@@ -95,7 +103,11 @@ impl BehaviorTree {
         let sampling = sampling.shared_among(&self.model, rows)?;
         // A mistake in the sampling is not the fault of any one row.
         Survey::new(self, &sampling)?;
-        Ok(SweepPlan { tree: self.clone(), sampling, axes })
+        let mut plan = SweepPlan { tree: self.clone(), sampling, axes, first: Arc::default() };
+        // Draws follow a run's start, so where the starts move they must follow its index to be the same in each row.
+        let extents = |index| Some(plan.sampling.region(&plan.tree_at(&plan.params(index)).ok()?.model).ok()?.extents);
+        plan.sampling.draws_by_index = extents(0) != extents(rows - 1);
+        Ok(plan)
     }
 }
 
@@ -110,7 +122,7 @@ impl SweepPlan {
         if index >= self.row_count() {
             return Err(Error::new(format!("the sweep has {} rows, so none of index {index}", self.row_count())));
         }
-        self.row_at(self.params(index))
+        self.row_at(index)
     }
 
     /// Makes the sweep from all of its rows, in order. Under a check it runs more, to narrow down the flips.
@@ -139,21 +151,53 @@ impl SweepPlan {
         model.tree(self.tree.name())
     }
 
-    fn row_at(&self, params: State) -> Result<SweepRow> {
-        let tree = self.tree_at(&params)?;
-        let summary = tree.summary(&self.sampling).map_err(|error| in_row(error, &params))?;
-        let switching = Switching::of(&Survey::new(&tree, &self.sampling)?)?;
+    fn row_at(&self, index: usize) -> Result<SweepRow> {
+        let params = self.params(index);
+        let (tree, in_this_row) = (self.tree_at(&params)?, |error| in_row(error, &params));
+        let survey = Survey::new(&tree, &self.sampling).map_err(in_this_row)?;
+        let (summary, difference) = match survey.is_drawn() && survey.starts.count() <= limits::PAIRED_RUNS {
+            true if index == 0 => (self.first_map()?.summary.clone(), None),
+            true => {
+                let map = tree.map(&self.sampling).map_err(in_this_row)?;
+                let difference = Contrast::between(self.first_map()?, &map);
+                (map.summary, difference)
+            }
+            false => (tree.summary(&self.sampling).map_err(in_this_row)?, None),
+        };
         let verdict = match summary.violated {
-            Some(1..) => Some(Verdict::Refuted),
+            Some(1..) if !self.asks_probability() => Some(Verdict::Refuted),
             _ => self.verdict_at(&params)?,
         };
-        Ok(SweepRow { params, summary, switching, verdict })
+        Ok(SweepRow { switching: Switching::of(&survey)?, params, summary, difference, verdict })
     }
 
-    /// Hunts for a violation, since a row's own runs miss the edges of the starts and the worst disturbances.
+    /// It is made outside the lock, since a thread that waits there could be one that the map needs.
+    fn first_map(&self) -> Result<&Map> {
+        if let Some(map) = self.first.get() {
+            return Ok(map);
+        }
+        let params = self.params(0);
+        let map = self.tree_at(&params)?.map(&self.sampling).map_err(|error| in_row(error, &params))?;
+        Ok(self.first.get_or_init(|| map))
+    }
+
+    fn asks_probability(&self) -> bool {
+        let check = self.sampling.check.as_ref().and_then(|name| self.tree.model.resolved_check(name).ok());
+        check.is_some_and(|check| check.level.is_some())
+    }
+
+    /// Runs the check itself, since a row's own runs miss the edges of the starts and the worst disturbances.
     fn verdict_at(&self, params: &State) -> Result<Option<Verdict>> {
+        /// For a probability: about half a second, and the same on any machine.
+        const WORK: u64 = 250_000;
         let Some(check) = &self.sampling.check else { return Ok(None) };
-        let options = CheckOptions::new().sample_only().tree(self.tree.name()).sampling(self.sampling.clone());
+        let options = CheckOptions::new().tree(self.tree.name());
+        let options = match self.asks_probability() {
+            true => options
+                .budget(Budget::new().work(WORK).seconds(f64::INFINITY))
+                .sampling(Sampling { runs: None, density: Default::default(), ..self.sampling.clone() }),
+            false => options.sample_only().sampling(self.sampling.clone()),
+        };
         Ok(Some(self.tree_at(params)?.model.check(check, &options)?.verdict))
     }
 }

@@ -135,11 +135,15 @@ pub struct SamplingOptions {
     /// Take this many random starts, evenly spread, in place of a grid
     #[arg(long, value_name = "N")]
     pub samples: Option<u64>,
+    /// Make this many runs from each start, each with random draws of its own
+    #[arg(long, value_name = "N")]
+    pub runs: Option<u64>,
 }
 
 impl SamplingOptions {
     pub fn sampling(&self, progress: &Progress) -> Sampling {
         let sampling = self.samples.into_iter().fold(self.run.sampling(progress), Sampling::samples);
+        let sampling = self.runs.into_iter().fold(sampling, Sampling::runs);
         if self.grid.is_empty() { sampling } else { sampling.grid(self.grid.iter().copied()) }
     }
 }

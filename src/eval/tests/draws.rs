@@ -15,7 +15,7 @@ fn three_digits() -> (Program, Slot) {
     program.set(number, Graph::ZERO);
     program.place(again);
     let values = [1.0, 2.0, 3.0].map(|value| program.graph.number(value)).into();
-    program.draw(Draw { site: 0, slot: digit, values, steers_loop: false });
+    program.draw(Draw { site: 0, slot: digit, values, steers_loop: false, chance: None });
     let graph = &mut program.graph;
     let (so_far, last, ten) = (graph.read(number), graph.read(digit), graph.number(10.0));
     let shifted = graph.binary(Binary::Mul, so_far, ten);

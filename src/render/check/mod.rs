@@ -8,6 +8,7 @@ use std::fmt;
 
 use rayon::prelude::*;
 
+use super::chance::success_by_time;
 use super::text::{count, entry, number, percent};
 use super::{Figure, OutputFile};
 use crate::analysis::check::{CheckReport, CheckResult, Verdict};
@@ -29,7 +30,15 @@ impl fmt::Display for Verdict {
 impl CheckResult {
     /// The witness, or else the worst sampled run, against the obstacle or the goal. It shows the tube of a
     /// proof; or the tube that failed, and the starts that are left.
+    ///
+    /// For a probability, its value or its interval, with a finite model's outcomes and its success by each time.
     pub fn figure(&self) -> Figure {
+        if let Some(probability) = &self.probability {
+            let level = Some(probability.asked).filter(|_| self.claim.starts_with("succeeds"));
+            let solved = self.solution.iter().flat_map(|each| [each.outcomes_panel(), success_by_time(None, Some(each), level)]);
+            let panels: Vec<_> = [probability.panel()].into_iter().chain(solved).collect();
+            return Figure::grid(self.headline(), panels.len(), panels).caption(format!("The claim has {probability}."));
+        }
         let mut caption = match &self.witness {
             Some(witness) => witness.account.clone(),
             None if self.samples == 0 => "No run was sampled.".to_owned(),
@@ -57,6 +66,9 @@ impl CheckResult {
 
     /// What is certain, a phrase at a time. Text and page spell τ differently.
     pub(super) fn proved_phrases(&self, tau: &str) -> Vec<String> {
+        if let Some(probability) = &self.probability {
+            return probability.exact.then(|| probability.to_string()).into_iter().collect();
+        }
         if self.verdict != Verdict::Proved {
             let so_far = |share: f64| format!("about {} of the starts are proved", percent(share.min(0.99999)));
             return self.partly_proved().map(so_far).into_iter().collect();
@@ -67,6 +79,11 @@ impl CheckResult {
 
     /// What was only seen, a phrase at a time.
     pub(super) fn sampled_phrases(&self, tau: &str) -> Vec<String> {
+        match &self.probability {
+            Some(probability) if !probability.exact => return vec![format!("{} runs", count(self.samples)), probability.to_string()],
+            _ if self.samples == 0 => return Vec::new(),
+            _ => {}
+        }
         let figures = [
             (tau, self.tau, " s"),
             ("margin", self.margin, ""),
@@ -87,6 +104,7 @@ impl CheckResult {
         let ignoring =
             if self.ignored.is_empty() { String::new() } else { format!(", ignoring {}", self.ignored.join(", ")) };
         remarks.extend((!methods.is_empty()).then(|| ("method", methods.join(" and ") + &ignoring)));
+        remarks.extend(self.solution.iter().map(|solution| ("runs", solution.to_string())));
         remarks.extend(self.witness.iter().map(|witness| ("witness", witness.account.clone())));
         remarks.extend(self.confirmed.map(|is_exact| match is_exact {
             true => ("", "It breaks the claim in exact arithmetic too.".to_owned()),
@@ -110,10 +128,15 @@ impl fmt::Display for CheckResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.headline())?;
         self.starts.iter().try_for_each(|starts| entry(f, "starts", starts))?;
-        entry(f, "sampled", &self.sampled_phrases("tau").join(", "))?;
-        let proved = self.proved_phrases("tau");
-        if !proved.is_empty() {
-            entry(f, if self.verdict == Verdict::Proved { "proved" } else { "so far" }, &proved.join(", "))?;
+        let certain = match self.verdict {
+            _ if self.probability.is_some() => "exact",
+            Verdict::Proved => "proved",
+            _ => "so far",
+        };
+        for (label, phrases) in [("sampled", self.sampled_phrases("tau")), (certain, self.proved_phrases("tau"))] {
+            if !phrases.is_empty() {
+                entry(f, label, &phrases.join(", "))?;
+            }
         }
         self.remarks().iter().try_for_each(|(label, text)| match *label {
             LOG => writeln!(f, "  {label:<8} {}", text.replace('\n', "\n           ")),

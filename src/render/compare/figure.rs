@@ -2,9 +2,9 @@
 
 use ndarray::Array2;
 
-use crate::analysis::compare::{Change, ComparedTree, Comparison};
+use crate::analysis::compare::{Change, ComparedTree, Comparison, Difference};
 use crate::render::Figure;
-use crate::render::plot::{Axis, Boxes, Color, ColorScale, Line, Panel, Raster, palette};
+use crate::render::plot::{Axis, Boxes, Color, ColorScale, Line, Marker, Markers, Panel, Raster, palette};
 use crate::render::text::count;
 
 /// More lines than this cannot be told apart.
@@ -29,9 +29,11 @@ impl Comparison {
     /// the first: in success, in time, and in violations of the check.
     pub fn figure(&self) -> Figure {
         let trees = &self.trees[..self.trees.len().min(MOST_TREES)];
-        let maps: Vec<Panel> = self.trees.iter().flat_map(|tree| self.maps(tree)).collect();
-        let caption = self.caption(!maps.is_empty());
+        let differences = self.differences();
+        let maps: Vec<Panel> = differences.iter().flat_map(|(tree, difference)| self.maps(tree, difference)).collect();
+        let caption = self.caption(&differences, !maps.is_empty());
         let mut panels: Vec<Panel> = self.success_curves(trees).into_iter().collect();
+        panels.extend(self.odds_against_time(trees));
         if panels.is_empty() || trees.iter().any(|tree| tree.switching.max_switches > 0) {
             panels.push(self.switches(trees));
         }
@@ -50,7 +52,7 @@ impl Comparison {
         }
     }
 
-    fn caption(&self, has_maps: bool) -> String {
+    fn caption(&self, differences: &[(&ComparedTree, Difference)], has_maps: bool) -> String {
         let mut sentences = Vec::new();
         if self.orderings.is_some() {
             let explain = |tree: &ComparedTree| {
@@ -58,9 +60,9 @@ impl Comparison {
             };
             sentences.extend(self.trees.iter().take(MOST_TREES).map(explain));
         }
-        let drawn = self.trees.iter().filter(|tree| tree.difference.is_some()).count();
+        let (drawn, has_runs) = (differences.len(), self.trees[0].summary.runs.is_some_and(|runs| runs > 1));
         let has_successes = self.trees.iter().any(|tree| !tree.success_curve.is_empty());
-        if drawn > 0 && (has_maps || has_successes) {
+        if drawn > 0 && (has_maps || has_successes && !has_runs) {
             let which =
                 if drawn + 1 < self.trees.len() { format!("the next {drawn} trees") } else { "the other trees".into() };
             let first = if self.orderings.is_some() { "the written order" } else { &self.trees[0].name };
@@ -70,9 +72,9 @@ impl Comparison {
             });
         }
         if has_maps {
-            sentences.push(self.plane.caption("the greatest change, losses first,"));
+            sentences.push(self.plane.caption(if has_runs { "the mean" } else { "the greatest change, losses first," }));
         }
-        if self.trees.iter().flat_map(|tree| &tree.difference).any(|difference| difference.time_saved.is_some()) {
+        if differences.iter().any(|(_, difference)| difference.time_saved.is_some()) {
             sentences.push("A scale of time ends where the largest 1 % of the changes begin.".to_owned());
         }
         if !has_successes {
@@ -91,9 +93,26 @@ impl Comparison {
             let width = 3.0 - 1.8 * at as f64 / trees.len() as f64;
             Line::new(points, palette::category(at)).step().width(width).label(self.short_name(tree))
         };
-        let (time, share) = (Axis::new("time").unit("s"), Axis::new("starts that have succeeded").unit("%"));
+        let (time, share) = (Axis::new("time").unit("s"), Axis::new("runs that have succeeded").unit("%"));
         let panel = Panel::new(time.range(0.0, end), share.range(-2.0, 102.0)).title("Success over time");
         Some(panel.layers(trees.iter().enumerate().map(curve)))
+    }
+
+    /// Under chance, what each tree's odds cost in time: exactly if they are solved, and else with their intervals.
+    fn odds_against_time(&self, trees: &[ComparedTree]) -> Option<Panel> {
+        let is_solved = trees.iter().all(|tree| tree.summary.solution.is_some());
+        trees[0].summary.runs.or(is_solved.then_some(1))?;
+        let mut panel = Panel::new(Axis::new("mean time to success").unit("s"), Axis::new("success").unit("%"));
+        for (at, tree @ ComparedTree { summary, .. }) in trees.iter().enumerate() {
+            let exact = summary.solution.as_ref().filter(|_| is_solved);
+            let Some(time) = exact.map_or(summary.mean_time, |exact| exact.mean_time) else { continue };
+            let (share, color) = (exact.map_or(summary.success_fraction, |exact| exact.success), palette::category(at));
+            let interval = summary.success_interval.filter(|_| !is_solved);
+            panel = panel
+                .layers(interval.map(|ends| Line::new(ends.map(|end| [time, 100.0 * end]), color)))
+                .layer(Markers::new(Marker::Star, [[time, 100.0 * share]], color).label(self.short_name(tree)));
+        }
+        Some(panel.title(if is_solved { "Odds against time, solved" } else { "Odds against time, with 95 % intervals" }))
     }
 
     fn switches(&self, trees: &[ComparedTree]) -> Panel {
@@ -123,8 +142,7 @@ impl Comparison {
         Some(panel.title("Shortest rest of an action").layer(Boxes::rows(bars)))
     }
 
-    fn maps(&self, tree: &ComparedTree) -> Vec<Panel> {
-        let Some(difference) = &tree.difference else { return Vec::new() };
+    fn maps(&self, tree: &ComparedTree, difference: &Difference) -> Vec<Panel> {
         let titled = |what: &str| self.plane.panel().title(format!("{}: {what}", self.short_name(tree)));
         let changes = |what: &str, cells: &Array2<Option<Change>>, names: Names| {
             let all = [Change::Better, Change::Worse, Change::GoodInBoth, Change::BadInBoth];
@@ -147,6 +165,10 @@ impl Comparison {
             difference.successes.as_ref().map(|cells| changes(&tally, cells, SUCCESSES)),
             difference.violations.as_ref().map(|cells| changes("the check", cells, VIOLATIONS)),
             difference.time_saved.as_ref().map(times),
+            difference.probability.as_ref().map(|changes| {
+                let scale = ColorScale::diverging("change", changes.iter().fold(0.0, |most, each| each.abs().max(most)));
+                titled("probability of success").layer(Raster::values(changes, &scale)).color_bar(scale)
+            }),
         ];
         maps.into_iter().flatten().collect()
     }

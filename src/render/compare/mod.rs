@@ -5,7 +5,7 @@ mod figure;
 use std::fmt;
 
 use super::OutputFile;
-use super::columns::{self, TextColumn, summary_columns, switching_columns};
+use super::columns::{self, TextColumn, contrast_columns, summary_columns, switching_columns};
 use super::text::{CHECK_TRIES_MORE, count, number, table};
 use crate::analysis::compare::{ComparedTree, Comparison};
 
@@ -23,9 +23,10 @@ impl Comparison {
             None => format!("{trees} tree{}", if trees == 1 { "" } else { "s" }),
         };
         let starts = format!("{} start{}", count(summary.points), if summary.points == 1 { "" } else { "s" });
+        let runs = summary.runs.map(|runs| format!(" with {} runs each", count(runs))).unwrap_or_default();
         let check = summary.check.as_ref().map(|check| format!(" of check {check}")).unwrap_or_default();
         let seed = summary.seed.map(|seed| format!(", with seed {seed}")).unwrap_or_default();
-        format!("{what}, from {starts}{check}{seed}")
+        format!("{what}, from {starts}{check}{runs}{seed}")
     }
 
     /// The trees of the table: all of them, or the best orderings and the written one.
@@ -38,7 +39,7 @@ impl Comparison {
     }
 
     fn can_gain(&self) -> bool {
-        self.trees.len() > 1 && self.trees.iter().any(|tree| tree.summary.can_finish)
+        self.trees.len() > 1 && self.trees[0].summary.runs.is_none() && self.trees.iter().any(|tree| tree.summary.can_finish)
     }
 
     pub(super) fn introduction(&self) -> String {
@@ -56,8 +57,12 @@ impl Comparison {
             None => column("tree", &|tree| tree.name.clone()),
         }];
         columns.extend(first.rank.map(|_| column("rank", &|tree| tree.rank.unwrap_or_default().to_string())));
+        let place = |rank: Option<usize>| rank.unwrap_or_default().to_string();
+        columns.extend(first.time_rank.map(|_| column("by odds", &|tree| place(tree.probability_rank))));
+        columns.extend(first.time_rank.map(|_| column("by time", &|tree| place(tree.time_rank))));
         columns.extend(summary_columns(&trees.iter().map(|tree| &tree.summary).collect::<Vec<_>>()));
         columns.extend(switching_columns(&trees.iter().map(|tree| tree.switching).collect::<Vec<_>>()));
+        columns.extend(contrast_columns(&trees.iter().map(|tree| tree.difference.as_ref()).collect::<Vec<_>>()));
         if self.can_gain() {
             columns.push(column("gained", &|tree| against_first(tree, tree.gained)));
             columns.push(column("lost", &|tree| against_first(tree, tree.lost)));
@@ -75,6 +80,10 @@ impl Comparison {
         if self.can_gain() {
             writeln!(f, "Starts are gained and lost against {baseline}.")?;
         }
+        if trees.iter().any(|tree| tree.difference.is_some()) {
+            writeln!(f, "Every tree gets the same draws. Δ is against {baseline}, with its 95 % interval.")?;
+        }
+        first.summary.note.iter().try_for_each(|note| writeln!(f, "{note}."))?;
         if trees.iter().any(|tree| tree.summary.violated == Some(0)) {
             writeln!(f, "Runs without a violation are no proof.\n{CHECK_TRIES_MORE}")?;
         }

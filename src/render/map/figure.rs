@@ -3,9 +3,10 @@
 use super::{line, panels};
 use crate::analysis::map::{Layers, Map};
 use crate::model::ResolvedVariable;
+use crate::render::chance::success_by_time;
 use crate::render::plane::listed;
 use crate::render::plot::{Axis, Line, Panel, palette};
-use crate::render::text::{number, percent, reading};
+use crate::render::text::{count, number, percent, reading};
 use crate::render::{Figure, OutputFile};
 
 impl Map {
@@ -13,14 +14,15 @@ impl Map {
     /// that [`Sampling::axes`](crate::Sampling::axes) chose. A check adds its obstacle, violations and margin.
     pub fn figure(&self) -> Figure {
         if self.plane.axes.is_empty() {
-            return self.single_run();
+            return if self.survey.starts.runs_each() > 1 { self.single_start() } else { self.single_run() };
         }
         let layers = self.layers();
         let figure = match self.plane.axes.len() {
             1 => Figure::stack(self.title(), line::panels(&layers)),
             _ => {
                 let panels = panels::panels(&layers, self.summary.only_runs());
-                Figure::grid(self.title(), panels.len().min(3), panels)
+                let columns = if layers.chance.is_some() && panels.len() == 4 { 2 } else { panels.len().min(3) };
+                Figure::grid(self.title(), columns, panels)
             }
         };
         figure.caption(self.caption(&layers))
@@ -36,9 +38,10 @@ impl Map {
         let model = self.survey.tree.model.name().map_or(String::new(), |name| format!("{name}, "));
         let tau = summary.tau.map_or(String::new(), |tau| format!(", within {} s", number(tau)));
         let check = summary.check.as_ref().zip(summary.violated).map_or(String::new(), |(check, violated)| {
-            format!("; {} of the runs violate check {check}", percent(violated as f64 / summary.points as f64))
+            format!("; {} of the runs violate check {check}", percent(violated as f64 / summary.outcomes.total() as f64))
         });
         let ending = match summary.can_finish {
+            true if summary.runs.is_some() => format!("{} of the runs succeed{tau}", percent(summary.success_fraction)),
             true => format!("{} of the starts succeed{tau}", percent(summary.success_fraction)),
             false => "always Running".to_owned(),
         };
@@ -46,7 +49,11 @@ impl Map {
     }
 
     fn caption(&self, layers: &Layers) -> String {
-        let mut sentences = vec![self.plane.caption("the worst run")];
+        let runs = self.survey.starts.runs_each();
+        let mut sentences = match runs {
+            1 => vec![self.plane.caption("the worst run")],
+            _ => vec![format!("Each start has {} runs.", count(runs)), self.plane.caption("the mean")],
+        };
         let cut = layers.first_tick.plane.held().filter(|held| Some(held) != self.plane.held().as_ref());
         sentences.extend(cut.map(|held| format!("Status and operating regions are cut at {held}.")));
         let obstacle = layers.check.as_ref().and_then(|check| check.obstacle.as_ref());
@@ -69,6 +76,14 @@ impl Map {
         }
         sentences.retain(|sentence| !sentence.is_empty());
         sentences.join(" ")
+    }
+
+    /// With many runs from one start, their successes are drawn against time.
+    fn single_start(&self) -> Figure {
+        let level = self.level().filter(|_| self.summary.check.is_none());
+        let panel = success_by_time(Some(&self.success_curve()), self.summary.solution.as_ref(), level);
+        let runs = count(self.summary.outcomes.total());
+        Figure::single(self.title(), panel).caption(format!("There is only one start, with {runs} runs."))
     }
 
     /// With one start there are no regions, so its run is drawn against time.

@@ -30,9 +30,24 @@ pub fn panels(layers: &Layers) -> Vec<Panel> {
         None => band("outcome"),
     };
     let time = curve(paint(time, &layers.outcome, plane, other_outcomes()), plane, &layers.time);
-    let mut panels = vec![statuses(band("status"), first_tick), operating, time];
+    let mut panels = vec![statuses(band("status"), first_tick), operating];
+    let probability = |name: &str, shares, level: Option<f64>| {
+        let rule = level.map(|level| GuideLine::horizontal(level, palette::FAILURE).label(format!("asked: {level}")));
+        curve(Panel::new(plane.axis(0), Axis::new(name).range(-0.04, 1.04)).layers(rule), plane, shares)
+    };
+    match &layers.chance {
+        None => panels.push(time),
+        Some(chance) => {
+            panels.push(probability("P(success)", &chance.success, chance.level.filter(|_| chance.held.is_none())));
+            let mean_time = Panel::new(plane.axis(0), Axis::new("mean time").unit("s"));
+            panels.extend(finite_range(&chance.mean_time).map(|_| curve(mean_time, plane, &chance.mean_time)));
+        }
+    }
     if let Some(check) = &layers.check {
-        panels.push(paint(band("check"), &check.violated, plane, verdicts()));
+        panels.push(match layers.chance.as_ref().and_then(|chance| Some((chance.held.as_ref()?, chance.level))) {
+            Some((held, level)) => probability("P(claim holds)", held, level),
+            None => paint(band("check"), &check.violated, plane, verdicts()),
+        });
         panels.extend(check.obstacle.as_ref().map(|_| obstacle(band("obstacle"), check)));
         if let Some(margin) = check.margin.as_ref().filter(|margin| finite_range(margin).is_some()) {
             let panel = Panel::new(plane.axis(0), Axis::new("least margin"));

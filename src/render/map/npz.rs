@@ -7,7 +7,7 @@ use ndarray::arr0;
 use ndarray_npy::npy::header::{Header, Layout};
 use ndarray_npy::{NpzWriter, WritableElement, WriteNpyError, WriteNpyExt, WriteNpzError};
 
-use crate::analysis::map::{Map, free_variables};
+use crate::analysis::map::{Map, free_variables, shape_of};
 
 /// The `outcome` of a point outside a check's `from`.
 const NO_RUN: u8 = u8::MAX;
@@ -18,7 +18,8 @@ impl Map {
     /// Writes the arrays as an `.npz` file, without copying them.
     ///
     /// It holds `outcome` (0 to 3, or 255 where there is no run), `ticks`, `dt`, `axis_NAME` for each of
-    /// the [`axes`](Self::axes), and `violated` and `margin` if the map has them. A grid of more than 64
+    /// the [`axes`](Self::axes), and `violated`, `margin`, `probability` and `claim_probability` if the map has them.
+    /// A grid of more than 64
     /// axes is flattened to one, like samples.
     pub fn write_npz(&self, writer: impl Write + Seek) -> io::Result<()> {
         self.add_arrays(NpzWriter::new(writer)).map_err(io::Error::other)
@@ -26,7 +27,15 @@ impl Map {
 
     fn add_arrays(&self, mut npz: NpzWriter<impl Write + Seek>) -> Result<(), WriteNpzError> {
         let (starts, is_flattened) = (&self.survey.starts, self.ticks.ndim() > MOST_AXES);
-        let shape = if is_flattened { &[self.ticks.len()] } else { self.ticks.shape() };
+        let of_starts = &if is_flattened { vec![starts.points() as usize] } else { shape_of(starts) };
+        let runs = Some(starts.runs_each() as usize).filter(|runs| *runs > 1);
+        let shape: &Vec<usize> = &of_starts.iter().copied().chain(runs).collect();
+        if self.summary.runs.is_some() {
+            npz.add_array("probability", &Streamed::new(of_starts, self.probability().into_iter()))?;
+        }
+        if let Some(held) = self.claim_probability() {
+            npz.add_array("claim_probability", &Streamed::new(of_starts, held.into_iter()))?;
+        }
         let codes = self.outcome.iter().map(|outcome| outcome.map_or(NO_RUN, |outcome| outcome as u8));
         npz.add_array("outcome", &Streamed::new(shape, codes))?;
         npz.add_array("ticks", &Streamed::new(shape, self.ticks.iter().copied()))?;
@@ -40,7 +49,7 @@ impl Map {
         for variable in free_variables(starts) {
             let name = format!("axis_{}", self.plane.variables[variable].name);
             if is_flattened {
-                npz.add_array(name, &Streamed::new(shape, self.values_by_start(variable)))?;
+                npz.add_array(name, &Streamed::new(of_starts, self.values_by_start(variable)))?;
             } else {
                 let values = self.values(variable);
                 npz.add_array(name, &Streamed::new(&[values.len()], values))?;

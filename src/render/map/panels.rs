@@ -27,10 +27,25 @@ pub fn panels(layers: &Layers, only_runs: bool) -> Vec<Panel> {
     });
     let mut panels = match only_runs {
         true => vec![operating.layers(starts)],
-        false => vec![status.layers(starts.clone()), operating.layers(starts), attraction(layers)],
+        false => vec![status.layers(starts.clone()), operating.layers(starts)],
     };
+    match &layers.chance {
+        _ if only_runs => {}
+        None => panels.push(attraction(layers)),
+        Some(chance) => {
+            let level = chance.level.filter(|_| chance.held.is_none());
+            panels.push(probability(plane, "Probability of success", &chance.success, level));
+            panels.extend(finite_range(&chance.mean_time).map(|[lo, hi]| {
+                let scale = ColorScale::sequential("mean time to success (s)", if lo < hi { lo } else { 0.0 }, hi.max(1e-9));
+                heat(plane.panel().title("Mean time to success"), &chance.mean_time, plane, scale)
+            }));
+        }
+    }
     if let Some(check) = &layers.check {
-        panels.push(violations(plane, check));
+        panels.push(match layers.chance.as_ref().and_then(|chance| Some((chance.held.as_ref()?, chance.level))) {
+            Some((held, level)) => probability(plane, "Probability that the claim holds", held, level),
+            None => violations(plane, check),
+        });
         panels.extend(margins(plane, check));
     }
     panels
@@ -101,6 +116,18 @@ pub fn finite_range(values: &Array2<f32>) -> Option<[f64; 2]> {
 
 fn heat(panel: Panel, values: &Array2<f32>, plane: &Plane, scale: ColorScale) -> Panel {
     panel.layer(placed(Raster::colored(values, |value| Some(scale.color(f64::from(*value)))), plane)).color_bar(scale)
+}
+
+/// A heat map of probabilities, with the edge of the cells that reach `level`.
+fn probability(plane: &Plane, title: &str, shares: &Array2<f32>, level: Option<f64>) -> Panel {
+    let [lo, hi] = finite_range(shares).filter(|[lo, hi]| lo < hi).unwrap_or([0.0, 1.0]);
+    let panel = heat(plane.panel().title(title), shares, plane, ColorScale::sequential("probability", lo, hi));
+    let contour = level.and_then(|level| {
+        let reaching = shares.mapv(|share| share >= level as f32);
+        let label = format!("edge of probability ≥ {level}");
+        reaching.iter().any(|reaches| *reaches).then(|| placed(Raster::outline(&reaching, palette::FAILURE, label), plane))
+    });
+    panel.layers(contour)
 }
 
 fn attraction(layers: &Layers) -> Panel {

@@ -76,7 +76,7 @@ impl ProvedMap {
         let times = Raster::colored(&ticks, |ticks| ticks.map(|ticks| scale.color(ticks as f64 * dt)));
         let times = plane.panel().title("Proved time to success").layer(times).color_bar(scale);
 
-        let sampled = self.sampled_growth();
+        let sampled = map.success_curve();
         let end = sampled.iter().chain(&proved.growth).map(|point| point[0]).fold(dt, f64::max);
         let curve = |growth: &[[f64; 2]], color| {
             let ended =

@@ -17,7 +17,10 @@ impl fmt::Display for Map {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (tree, starts) = (&self.tree, some(self.points, "start"));
-        if self.can_finish {
+        if let Some(runs) = self.runs.filter(|_| self.can_finish) {
+            let (share, each) = (percent(self.success_fraction), if self.points == 1 { "" } else { "each of " });
+            write!(f, "Tree `{tree}` succeeds in {share} of {} from {each}{starts}", some(runs, "run"))?;
+        } else if self.can_finish {
             write!(f, "Tree `{tree}` succeeds from {} of {starts}", percent(self.success_fraction))?;
         } else {
             write!(f, "Tree `{tree}` was run for {} s from {starts}", number(self.horizon))?;
@@ -37,6 +40,8 @@ impl fmt::Display for Summary {
         if !self.never_acted.is_empty() {
             writeln!(f, "Never acted: {}", listed(&self.never_acted))?;
         }
+        self.note.iter().try_for_each(|note| writeln!(f, "{note}."))?;
+        self.solution.iter().try_for_each(|solution| writeln!(f, "Solved exactly: {solution}."))?;
         self.write_check(f)
     }
 }
@@ -65,7 +70,7 @@ impl Summary {
             ("running", self.outcomes.running, running),
             ("diverged", self.outcomes.diverged, causes(&self.diverged_by)),
         ];
-        let width = count(self.points).len();
+        let width = count(self.outcomes.total()).len();
         for (outcome, runs, detail) in rows.into_iter().filter(|row| row.1 > 0) {
             writeln!(f, "  {outcome:8}  {:>width$}  {:>7}  {detail}", count(runs), self.share(runs))?;
         }
@@ -96,7 +101,7 @@ impl Summary {
     }
 
     fn share(&self, runs: u64) -> String {
-        percent(runs as f64 / self.points as f64)
+        percent(runs as f64 / self.outcomes.total() as f64)
     }
 }
 
@@ -111,7 +116,7 @@ impl fmt::Display for LongerRuns {
             (ends.running - self.cycling, "still running"),
         ];
         let fates = fates.into_iter().filter(|fate| fate.0 > 0).map(|(runs, fate)| format!("{runs} {fate}"));
-        let runs = some(ends.success + ends.failure + ends.running + ends.diverged, "unfinished run");
+        let runs = some(ends.total(), "unfinished run");
         write!(f, "Of {runs} followed up to {} s: {}.", number(self.horizon), fates.collect::<Vec<_>>().join(", "))
     }
 }

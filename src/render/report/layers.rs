@@ -17,7 +17,7 @@ use crate::render::plot::palette::{self, Color};
 
 pub fn of(report: &Report, view: &View, is_main: bool) -> Vec<Value> {
     let layers = &view.layers;
-    let mut all = vec![outcome(layers)];
+    let mut all: Vec<Value> = probability(layers).into_iter().chain([outcome(layers)]).collect();
     all.extend(time(layers));
     all.push(acting(layers));
     if let Some(check) = &layers.check {
@@ -57,6 +57,19 @@ fn scale(label: &str, [lo, hi]: [f64; 2], colors: &ColorScale) -> Value {
 fn seconds_scale(label: &str, longest: f64) -> Value {
     let longest = if longest > 0.0 { longest } else { 1.0 };
     scale(label, [0.0, longest], &ColorScale::sequential(label, 0.0, longest))
+}
+
+fn probability(layers: &Layers) -> Option<Value> {
+    let chance = layers.chance.as_ref()?;
+    let (shares, what) = chance.held.as_ref().map_or((&chance.success, "succeed"), |held| (held, "keep the claim"));
+    let asked = chance.level.map(|level| format!(" The check asks for {level} over all starts.")).unwrap_or_default();
+    Some(json!({
+        "id": "probability",
+        "title": "Probability",
+        "caption": format!("The share of each start's runs that {what}.{asked} {}", layers.plane.caption("the mean")),
+        "grid": grid(&layers.plane, shares.view(), |share| (!share.is_nan()).then(|| rounded(f64::from(*share), 4))),
+        "scale": scale("probability", [0.0, 1.0], &ColorScale::sequential("", 0.0, 1.0)),
+    }))
 }
 
 fn outcome(layers: &Layers) -> Value {
@@ -123,7 +136,7 @@ fn violated(layers: &Layers, check: &CheckLayers) -> Value {
     json!({
         "id": "violated",
         "title": "Violations",
-        "caption": format!("Whether the one run from each start violates the check. {caption}{}", cut.unwrap_or_default()),
+        "caption": format!("Whether a run from each start violates the check. {caption}{}", cut.unwrap_or_default()),
         "grid": grid(&layers.plane, check.violated.view(), |violated| violated.map(u8::from)),
         "keys": keys([("no violation seen", palette::SUCCESS.opacity(0.45)), ("violated", palette::FAILURE)]),
         "obstacle": obstacle.map(|obstacle| {

@@ -63,6 +63,12 @@ impl fmt::Display for VariableOutline {
             write!(f, "{{{}}}", values.iter().map(reading).collect::<Vec<_>>().join(", "))?;
         }
         self.unit.iter().try_for_each(|unit| write!(f, " {unit}"))?;
+        if let Some(weights) = &self.weights {
+            write!(f, ", with probabilities {}", weights.iter().copied().map(number).collect::<Vec<_>>().join(", "))?;
+        }
+        if let Some([mean, deviation]) = self.normal {
+            write!(f, ", normal with mean {} and deviation {}", number(mean), number(deviation))?;
+        }
         f.write_str(if self.wrap { ", wraps" } else { "" })?;
         f.write_str(if self.clamp { ", clamped" } else { "" })?;
         self.start.iter().try_for_each(|start| write!(f, ", starts at {}", reading(start)))

@@ -13,7 +13,7 @@ use crate::render::plot::{Axis, Boxes, Color, ColorScale, GuideLine, Line, Marke
 type Series = (&'static str, Color, fn(&SweepRow) -> f64);
 
 fn share(runs: u64, row: &SweepRow) -> f64 {
-    100.0 * runs as f64 / row.summary.points as f64
+    100.0 * runs as f64 / row.summary.outcomes.total() as f64
 }
 
 const SUCCESS: Series = ("success", palette::SUCCESS, |row| share(row.summary.outcomes.success, row));
@@ -21,6 +21,8 @@ const FAILURE: Series = ("failure", palette::FAILURE, |row| share(row.summary.ou
 const RUNNING: Series = ("running", palette::MUTED, |row| share(row.summary.outcomes.running, row));
 const DIVERGED: Series = ("diverged", palette::DIVERGED, |row| share(row.summary.outcomes.diverged, row));
 const VIOLATED: Series = ("violated", palette::FAILURE, |row| share(row.summary.violated.unwrap_or(0), row));
+const EXACT: Series =
+    ("success, solved", palette::INK, |row| row.summary.solution.as_ref().map_or(f64::NAN, |exact| 100.0 * exact.success));
 const TAU: Series = ("τ", palette::INK, |row| row.summary.tau.unwrap_or(f64::NAN));
 const MEAN_TIME: Series = ("mean time", palette::SUCCESS, |row| row.summary.mean_time.unwrap_or(f64::NAN));
 const MARGIN: Series = ("margin", palette::INK, |row| row.summary.margin.filter(|m| m.is_finite()).unwrap_or(f64::NAN));
@@ -108,7 +110,7 @@ impl Sweep {
     }
 
     fn verdicts(&self) -> impl Iterator<Item = Verdict> {
-        let all = [Verdict::Refuted, Verdict::Unrefuted, Verdict::Unknown];
+        let all = [Verdict::Refuted, Verdict::Proved, Verdict::Unrefuted, Verdict::Unknown];
         all.into_iter().filter(|verdict| self.rows.iter().any(|row| row.verdict == Some(*verdict)))
     }
 
@@ -143,11 +145,23 @@ impl Sweep {
         .flatten()
         .collect();
         if panels.is_empty() || !self.rows.iter().all(|row| row.summary.only_runs()) {
-            let shares = Axis::new("starts").unit("%").range(-4.0, 104.0);
-            panels.splice(..0, panel(shares, &[SUCCESS, FAILURE, RUNNING, DIVERGED]));
+            let shares = Axis::new(if self.rows[0].summary.runs.is_some() { "runs" } else { "starts" }).unit("%").range(-4.0, 104.0);
+            panels.splice(..0, panel(shares, &[SUCCESS, FAILURE, RUNNING, DIVERGED, EXACT]));
         }
+        panels.extend(self.differences(axis));
         let key = |verdict: Verdict| (verdict.to_string(), verdict_color(verdict).opacity(BAND_OPACITY));
         Figure::stack(self.heading(), panels).keys(self.verdicts().map(key))
+    }
+
+    /// Each row's probability of success minus the first's, with its interval.
+    fn differences(&self, axis: &SweepAxis) -> Option<Panel> {
+        let rows = axis.values.iter().zip(&self.rows);
+        let known: Vec<_> = rows.filter_map(|(at, row)| Some((axis.place(*at), row.difference?.success))).collect();
+        known.iter().find(|each| each.1.estimate != 0.0)?;
+        let bars = known.iter().map(|(x, each)| Line::new([[*x, 100.0 * each.lo], [*x, 100.0 * each.hi]], palette::SUCCESS));
+        let dots = Markers::new(Marker::Dot, known.iter().map(|(x, each)| [*x, 100.0 * each.estimate]), palette::SUCCESS);
+        let panel = Panel::new(axis.axis(axis.ends()), Axis::new("Δ success").unit("%"));
+        Some(panel.layer(GuideLine::horizontal(0.0, palette::MUTED)).layers(bars).layer(dots))
     }
 
     fn heat_maps(&self, across: &SweepAxis, up: &SweepAxis) -> Vec<Panel> {

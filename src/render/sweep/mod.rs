@@ -5,7 +5,7 @@ mod figure;
 use std::fmt;
 
 use super::OutputFile;
-use super::columns::{self, TextColumn, summary_columns, switching_columns};
+use super::columns::{self, TextColumn, contrast_columns, summary_columns, switching_columns};
 use super::text::{CHECK_TRIES_MORE, count, table};
 use crate::analysis::check::Verdict;
 use crate::analysis::sweep::{Sweep, SweepRow, VerdictFlip};
@@ -42,6 +42,8 @@ impl Sweep {
     fn starts(&self) -> String {
         let points = || self.rows.iter().map(|row| row.summary.points);
         let seed = self.rows[0].summary.seed.map(|seed| format!(", with seed {seed}")).unwrap_or_default();
+        let runs = self.rows[0].summary.runs.map(|runs| format!(" with {} runs each", count(runs)));
+        let seed = runs.unwrap_or_default() + &seed;
         match (points().min().unwrap_or(0), points().max().unwrap_or(0)) {
             (1, 1) => format!("1 start{seed}"),
             (fewest, most) if fewest == most => format!("{} starts{seed}", count(most)),
@@ -50,7 +52,7 @@ impl Sweep {
     }
 }
 
-fn csv_cells(SweepRow { summary, switching, verdict, .. }: &SweepRow) -> Vec<(&'static str, String)> {
+fn csv_cells(SweepRow { summary, switching, verdict, difference, .. }: &SweepRow) -> Vec<(&'static str, String)> {
     fn optional(value: Option<impl ToString>) -> String {
         value.map(|value| value.to_string()).unwrap_or_default()
     }
@@ -70,6 +72,21 @@ fn csv_cells(SweepRow { summary, switching, verdict, .. }: &SweepRow) -> Vec<(&'
     if summary.check.is_some() {
         cells.extend([("violated", optional(summary.violated)), ("undecided", optional(summary.undecided))]);
         cells.extend([("margin", optional(summary.margin)), ("verdict", optional(*verdict))]);
+    }
+    if let Some(runs) = summary.runs {
+        let (success, time) = (difference.map(|each| each.success), difference.and_then(|each| each.mean_time));
+        let exact = summary.solution.as_ref();
+        cells.extend([
+            ("runs", runs.to_string()),
+            ("success_difference", optional(success.map(|each| each.estimate))),
+            ("success_difference_lo", optional(success.map(|each| each.lo))),
+            ("success_difference_hi", optional(success.map(|each| each.hi))),
+            ("mean_time_difference", optional(time.map(|each| each.estimate))),
+            ("mean_time_difference_lo", optional(time.map(|each| each.lo))),
+            ("mean_time_difference_hi", optional(time.map(|each| each.hi))),
+            ("exact_success", optional(exact.map(|exact| exact.success))),
+            ("exact_mean_time", optional(exact.and_then(|exact| exact.mean_time))),
+        ]);
     }
     cells
 }
@@ -97,10 +114,15 @@ impl fmt::Display for Sweep {
         let mut columns: Vec<TextColumn> = self.axes.iter().map(|axis| param(&axis.param)).collect();
         columns.extend(summary_columns(&rows().map(|row| &row.summary).collect::<Vec<_>>()));
         columns.extend(switching_columns(&rows().map(|row| row.switching).collect::<Vec<_>>()));
+        columns.extend(contrast_columns(&rows().map(|row| row.difference.as_ref()).collect::<Vec<_>>()));
         let verdicts = rows().map(|row| row.verdict.map(|verdict| verdict.to_string()).unwrap_or_default());
         columns.extend(self.flips.as_ref().map(|_| TextColumn::new("verdict", verdicts)));
         writeln!(f, "{}, each row from {}:\n", self.heading(), self.starts())?;
         table(f, &columns::rows(&columns))?;
+        if rows().any(|row| row.difference.is_some()) {
+            writeln!(f, "\nEvery row gets the same draws. Δ is against the first, with its 95 % interval.")?;
+        }
+        self.rows[0].summary.note.iter().try_for_each(|note| writeln!(f, "\n{note}."))?;
         if rows().any(|row| row.verdict == Some(Verdict::Refuted) && row.summary.violated == Some(0)) {
             writeln!(
                 f,

@@ -2,10 +2,10 @@
 // What they say of a result is worded in `findings.rs`. Only headings and layout are here.
 
 const VERDICTS = {
-  refuted: ["✗", "a run breaks the claim"],
+  refuted: ["✗", "a run breaks the claim, or its probability is too low"],
   unknown: ["?", "neither proved nor refuted"],
-  unrefuted: ["○", "held in every sample, which is no proof"],
-  proved: ["✓", "true for every start and disturbance"],
+  unrefuted: ["○", "held in every sample or often enough, which is no proof"],
+  proved: ["✓", "true for every start and disturbance, or with its probability"],
 };
 
 const badge = (verdict, text = verdict) => el(`span.badge.${verdict}`, `${VERDICTS[verdict][0]} ${text}`);
