@@ -53,7 +53,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// A million runs of a tree whose four actions fail by chance.
 fn chance(criterion: &mut Criterion) -> Result<(), Box<dyn std::error::Error>> {
     const RUNS: u64 = 1_000_000;
-    let tree = Model::load(format!("{}/examples/models/pick_and_place.toml", env!("CARGO_MANIFEST_DIR")))?.default_tree();
+    let tree =
+        Model::load(format!("{}/examples/models/pick_and_place.toml", env!("CARGO_MANIFEST_DIR")))?.default_tree();
     let sampling = Sampling::new().runs(RUNS);
     assert!((tree.summary(&sampling)?.success_fraction - 0.914128).abs() < 0.001);
     let mut group = criterion.benchmark_group("pick_and_place");

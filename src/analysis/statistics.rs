@@ -64,7 +64,8 @@ mod tests {
             for intervals in &intervals {
                 let earlier = |hits: Option<usize>| hits.and_then(|hits| covered.get(hits)).copied().unwrap_or(0.0);
                 let chance = |(hits, [lo, hi]): (usize, &[f64; 2])| {
-                    f64::from((*lo..=*hi).contains(&p)) * (earlier(hits.checked_sub(1)) * p + earlier(Some(hits)) * (1.0 - p))
+                    f64::from((*lo..=*hi).contains(&p))
+                        * (earlier(hits.checked_sub(1)) * p + earlier(Some(hits)) * (1.0 - p))
                 };
                 covered = intervals.iter().enumerate().map(chance).collect();
             }

@@ -43,8 +43,10 @@ impl Graph {
             let value = match self.node(id) {
                 Node::Literal(index) => {
                     let (digits, power) = self.literals[index as usize].scaled();
-                    let tens = usize::try_from(power.unsigned_abs()).ok().filter(|tens| tens + digits.len() < MOST_BITS)?;
-                    let (whole, scale) = (RBig::from(format!("0{digits}").parse::<UBig>().ok()?), UBig::from(10u8).pow(tens));
+                    let tens =
+                        usize::try_from(power.unsigned_abs()).ok().filter(|tens| tens + digits.len() < MOST_BITS)?;
+                    let (whole, scale) =
+                        (RBig::from(format!("0{digits}").parse::<UBig>().ok()?), UBig::from(10u8).pow(tens));
                     if power < 0 { whole / RBig::from(scale) } else { whole * RBig::from(scale) }
                 }
                 Node::Unary(Unary::Neg, a) => -known[&a].clone(),

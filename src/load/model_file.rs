@@ -26,7 +26,8 @@ const LEAF_KEYS: [&str; 14] = [
     "on_success", "on_failure", "on_start", "on_halt", "latches", "free", "chance",
 ];
 const CLAIMS: [&str; 6] = ["succeeds", "finishes", "reaches", "avoids", "dwells", "safeguards"];
-const CHECK_KEYS: [&str; 11] = ["tree", "at", "from", "after", "within", "ensures", "during", "step", "inside", "probability", "confidence"];
+const CHECK_KEYS: [&str; 11] =
+    ["tree", "at", "from", "after", "within", "ensures", "during", "step", "inside", "probability", "confidence"];
 
 /// Reads a model file whose tree files are relative to `folder`.
 pub fn read(source: &Arc<Source>, folder: &Path, files: &mut ModelFiles) -> Result<ModelBuilder> {
@@ -57,7 +58,8 @@ pub fn read(source: &Arc<Source>, folder: &Path, files: &mut ModelFiles) -> Resu
         state: top
             .each("state", |entry| variable(entry, &["range", "values", "size", "unit", "wrap", "clamp", "start"]))?,
         inputs: top.each("input", input)?,
-        disturbances: top.each("disturbance", |entry| variable(entry, &["range", "values", "weights", "normal", "size", "unit"]))?,
+        disturbances: top
+            .each("disturbance", |entry| variable(entry, &["range", "values", "weights", "normal", "size", "unit"]))?,
         defines: top.each("define", Entry::array)?,
         tables: top.each("table", |entry| data.table(entry))?,
         networks: top.each("network", |entry| data.network(entry))?,
@@ -86,10 +88,11 @@ fn variable(entry: &Entry, keys: &[&str]) -> Result<Variable> {
         .table()
         .map_err(|_| entry.expected("a range such as [0, 1], or a table with `range` or `values`"))?
         .only(keys)?;
-    let normal = table.get("normal").map(|normal| match normal.list().map(|parts| <[Entry; 2]>::try_from(parts).ok()) {
-        Ok(Some([mean, deviation])) => Ok([mean.array()?, deviation.array()?]),
-        _ => Err(normal.place().error("`normal` is a list of two: the mean and the standard deviation")),
-    });
+    let normal =
+        table.get("normal").map(|normal| match normal.list().map(|parts| <[Entry; 2]>::try_from(parts).ok()) {
+            Ok(Some([mean, deviation])) => Ok([mean.array()?, deviation.array()?]),
+            _ => Err(normal.place().error("`normal` is a list of two: the mean and the standard deviation")),
+        });
     let normal = normal.transpose()?;
     let mut variable = match (table.get("range"), table.get("values")) {
         (None, None) if let Some([mean, deviation]) = normal.clone() => Variable::normal(mean, deviation),

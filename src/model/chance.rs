@@ -2,7 +2,7 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::{Domain, Scope};
+use super::{Domain, ResolvedVariable, Scope};
 use crate::error::Result;
 use crate::expr::{Binary, ExprId, Formula, Graph};
 
@@ -22,9 +22,14 @@ pub(crate) enum Distribution {
 }
 
 impl Distribution {
-    /// Takes the values whose weight is exactly 0 out of `domain`, since no run can meet them.
-    pub(super) fn weighted(name: &Formula, weights: &[Formula], domain: &mut Domain, scope: &mut Scope) -> Result<Self> {
-        let Domain::Values { values, ids } = domain else {
+    /// Takes the values whose weight is exactly 0 out of the variable, since no run can meet them.
+    pub(super) fn weighted(
+        name: &Formula,
+        weights: &[Formula],
+        variable: &mut ResolvedVariable,
+        scope: &mut Scope,
+    ) -> Result<Self> {
+        let ResolvedVariable { domain: Domain::Values { values, ids }, labels, .. } = variable else {
             let error = name.error(format!("`{name}` has a range, so it takes no `weights`"));
             return Err(error.hint("`weights` go with `values`, and `normal` with a range"));
         };
@@ -44,6 +49,7 @@ impl Distribution {
         if !total.is_normal() {
             return Err(name.error(format!("the weights of `{name}` add up to {total}, so they give no probabilities")));
         }
+        *labels = kept.iter().map(|each| labels[each.0].clone()).collect();
         (*values, *ids) = kept.iter().map(|each| (values[each.0], ids[each.0])).unzip();
         let sums = kept[..kept.len() - 1].iter().scan(0.0, |sum, each| {
             *sum += each.2;
@@ -66,7 +72,9 @@ impl Distribution {
             _ => [lo, hi].map(|end| 0.5 * libm::erfc((mean - end) / deviation / SQRT_2)),
         };
         if !tails[0].max(tails[1]).is_normal() {
-            return Err(name.error(format!("the range of `{name}` lies too far from its mean for any value to be drawn")));
+            return Err(
+                name.error(format!("the range of `{name}` lies too far from its mean for any value to be drawn"))
+            );
         }
         Ok(Self::Normal { mean, deviation, tails })
     }
@@ -131,9 +139,9 @@ impl Chance {
                 let error = formula.error(format!("`{key}` must be from 0 to 1, not {value}"));
                 Err(error.hint_if((value > 1.0 && value <= 100.0).then_some("write 90 % as 0.9")))
             }
-            _ => Err(formula
-                .error(format!("`{key}` must be a constant"))
-                .hint("for odds that depend on the state, compare with a disturbance over [0, 1], as in `u < 1 - x / 10`")),
+            _ => Err(formula.error(format!("`{key}` must be a constant")).hint(
+                "for odds that depend on the state, compare with a disturbance over [0, 1], as in `u < 1 - x / 10`",
+            )),
         }
     }
 }

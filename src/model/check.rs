@@ -141,6 +141,11 @@ impl Check {
 
     fn resolve_probability(&self, scope: &mut Scope) -> Result<(Option<Chance>, f64)> {
         let level = self.probability.as_ref().map(|formula| {
+            if self.after.is_some() && self.within.is_none() {
+                return Err(formula.error(
+                    "`probability` with `after` needs `within`, so that a run can show a trigger to be unanswered",
+                ));
+            }
             let id = scope.constant_number(formula)?;
             Chance::new("probability", formula, id, &mut scope.graph)
         });
@@ -164,7 +169,12 @@ impl Check {
             (&self.ensures, "ensures", matches!(self.claim, Succeeds), "`succeeds`"),
             (&self.during, "during", matches!(self.claim, Avoids(_)) || self.after.is_some(), "`avoids` or `after`"),
             (&self.step, "step", matches!(self.claim, Safeguards(_)), "`safeguards`"),
-            (&self.probability, "probability", !matches!(self.claim, Safeguards(_)), "claims about runs, not `safeguards`"),
+            (
+                &self.probability,
+                "probability",
+                !matches!(self.claim, Safeguards(_)),
+                "claims about runs, not `safeguards`",
+            ),
             (&self.confidence, "confidence", self.probability.is_some(), "`probability`"),
             (&self.inside, "inside", matches!(self.claim, Safeguards(_)), "`safeguards`"),
         ];

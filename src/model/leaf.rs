@@ -301,6 +301,9 @@ impl Leaf {
             (None, None, _) => Rule::Action { success: status(&self.success)?, failure: status(&self.failure)? },
         };
         let chance = self.chance.as_ref().map(|formula| {
+            if self.free.is_some() {
+                return Err(formula.error(format!("`{}` is free, so it has no `chance`", self.name)));
+            }
             scope.has_leaf_chance = true;
             let id = scope.typed(formula, false, &locals, Reads::STATUS)?;
             Chance::new("chance", formula, id, &mut scope.graph)

@@ -110,7 +110,12 @@ impl Variable {
             DomainForm::Values(values) => values,
             DomainForm::AroundMean => &[],
         };
-        domain.iter().chain(self.weights.iter().flatten()).chain(self.normal.iter().flatten()).chain(&self.start).chain(&self.size)
+        domain
+            .iter()
+            .chain(self.weights.iter().flatten())
+            .chain(self.normal.iter().flatten())
+            .chain(&self.start)
+            .chain(&self.size)
     }
 
     pub(super) fn slot_kind(&self) -> SlotKind {
@@ -164,7 +169,7 @@ impl Variable {
         let slots = slots(domains.len(), scope);
         let labels: Vec<String> = match &self.domain {
             DomainForm::Values(values) => values.iter().map(Formula::to_string).collect(),
-            DomainForm::Range(_) => Vec::new(),
+            DomainForm::Range(_) | DomainForm::AroundMean => Vec::new(),
         };
         let part = |(at, (domain, boolean)): (usize, (Domain, bool))| ResolvedVariable {
             name: format!("{name}{}", tensor::subscript(&shape, at)),
@@ -183,7 +188,7 @@ impl Variable {
         }
         if let Some(weights) = &self.weights {
             for part in &mut parts {
-                part.distribution = Distribution::weighted(name, weights, &mut part.domain, scope)?;
+                part.distribution = Distribution::weighted(name, weights, part, scope)?;
             }
         }
         if let Some(start) = &self.start {
@@ -198,7 +203,8 @@ impl Variable {
     /// The mean and the deviation of each part, if it is normal.
     fn normal_parts(&self, name: &Formula, shape: &[usize], scope: &mut Scope) -> Result<Vec<[ExprId; 2]>> {
         let Some([mean, deviation]) = &self.normal else { return Ok(Vec::new()) };
-        let mut parts = |formula| scope.constant_numbers(formula).and_then(|value| scope.fitted(formula, &value, name, shape));
+        let mut parts =
+            |formula| scope.constant_numbers(formula).and_then(|value| scope.fitted(formula, &value, name, shape));
         let (means, deviations) = (parts(mean)?, parts(deviation)?);
         match deviations.iter().map(|id| scope.value(*id).value).find(|value| *value < 0.0) {
             Some(value) => Err(deviation.error(format!("a standard deviation cannot be negative, as {value} is"))),

@@ -18,14 +18,21 @@ impl fmt::Display for Probability {
         let Some(confidence) = self.confidence else {
             // Enough digits to show on which side of the bound it lies.
             let is_near = chance(self.estimate) == chance(self.asked);
-            return write!(f, "probability {}", if is_near { self.estimate.to_string() } else { chance(self.estimate) });
+            return write!(
+                f,
+                "probability {}",
+                if is_near { self.estimate.to_string() } else { chance(self.estimate) }
+            );
         };
         // The interval is rounded outwards, to the digits that its width leaves meaningful.
         let decimals = (1.0 - (self.hi - self.lo).log10().floor()).clamp(2.0, 15.0) as usize;
         let scale = 10f64.powi(decimals as i32);
         let (estimate, lo, hi) = (self.estimate, (self.lo * scale).floor() / scale, (self.hi * scale).ceil() / scale);
         let confidence = (1e12 * confidence).round() / 1e10;
-        write!(f, "probability {estimate:.decimals$} ({lo:.decimals$} to {hi:.decimals$} with {confidence} % confidence)")
+        write!(
+            f,
+            "probability {estimate:.decimals$} ({lo:.decimals$} to {hi:.decimals$} with {confidence} % confidence)"
+        )
     }
 }
 
@@ -52,7 +59,10 @@ impl fmt::Display for Solution {
         let [(_, success, _), others @ ..] = self.outcomes();
         write!(f, "success {}", chance(success))?;
         self.mean_time.iter().try_for_each(|mean| write!(f, " after {} s on average", number(*mean)))?;
-        others.iter().filter(|other| other.1 > 0.0).try_for_each(|(name, value, _)| write!(f, ", {name} {}", chance(*value)))
+        others
+            .iter()
+            .filter(|other| other.1 > 0.0)
+            .try_for_each(|(name, value, _)| write!(f, ", {name} {}", chance(*value)))
     }
 }
 
@@ -64,7 +74,9 @@ fn asked(level: f64) -> GuideLine {
 pub fn success_by_time(sampled: Option<&[[f64; 2]]>, solution: Option<&Solution>, level: Option<f64>) -> Panel {
     let solved = solution.map(|solution| solution.success_by.as_slice());
     // A long tail would squeeze all else into a corner.
-    let bulk = |curve: &[[f64; 2]]| curve.iter().find(|point| point[1] >= 0.9999 * curve[curve.len() - 1][1]).map(|point| point[0]);
+    let bulk = |curve: &[[f64; 2]]| {
+        curve.iter().find(|point| point[1] >= 0.9999 * curve[curve.len() - 1][1]).map(|point| point[0])
+    };
     let end = 1.08 * sampled.into_iter().chain(solved).filter_map(bulk).fold(0.0, f64::max);
     let end = if end > 0.0 { end } else { 1.0 };
     let line = |curve: &[[f64; 2]], color| {
@@ -84,7 +96,8 @@ pub fn success_by_time(sampled: Option<&[[f64; 2]]>, solution: Option<&Solution>
 impl Probability {
     /// How the interval narrowed as runs were added, or the solved value beside the one that is asked for.
     pub(super) fn panel(&self) -> Panel {
-        let (lo, hi) = (self.history.iter()).fold((self.asked, self.asked), |(lo, hi), at| (lo.min(at[1]), hi.max(at[3])));
+        let (lo, hi) =
+            (self.history.iter()).fold((self.asked, self.asked), |(lo, hi), at| (lo.min(at[1]), hi.max(at[3])));
         let up = Axis::new("probability that the claim holds");
         if self.history.is_empty() {
             let bar = ([-0.25, 0.25], [0.0, self.estimate], palette::SUCCESS);
@@ -93,9 +106,13 @@ impl Probability {
         }
         let place = |runs: f64| runs.log10();
         let [first, last] = [0, self.history.len() - 1].map(|at| place(self.history[at][0]));
-        let ticks = (first.floor() as u32..=last.ceil() as u32).map(|power| (f64::from(power), super::text::count(10u64.pow(power))));
+        let ticks = (first.floor() as u32..=last.ceil() as u32)
+            .map(|power| (f64::from(power), super::text::count(10u64.pow(power))));
         let across = Axis::new("runs").range(first.floor(), last.floor() + 1.0).ticks(ticks);
-        let bars = self.history.iter().map(|at| Line::new([[place(at[0]), at[1]], [place(at[0]), at[3]]], palette::SUCCESS).width(2.0));
+        let bars = self
+            .history
+            .iter()
+            .map(|at| Line::new([[place(at[0]), at[1]], [place(at[0]), at[3]]], palette::SUCCESS).width(2.0));
         let dots = Markers::new(Marker::Dot, self.history.iter().map(|at| [place(at[0]), at[2]]), palette::INK);
         Panel::new(across, up.range(lo - 0.1 * (hi - lo), hi + 0.1 * (hi - lo)))
             .title("The interval as runs were added")

@@ -40,7 +40,10 @@ pub fn summary_columns(rows: &[&Summary]) -> Vec<TextColumn> {
         measure("τ (s)", |row| row.tau),
         measure("mean (s)", |row| row.mean_time),
         rows.iter().all(|row| row.solution.is_some()).then(|| {
-            TextColumn::new("exact success", rows.iter().flat_map(|row| &row.solution).map(|exact| chance(exact.success)))
+            TextColumn::new(
+                "exact success",
+                rows.iter().flat_map(|row| &row.solution).map(|exact| chance(exact.success)),
+            )
         }),
         measure("exact mean (s)", |row| row.solution.as_ref()?.mean_time),
         rows.iter().any(|row| row.violated.is_some()).then_some(violated),

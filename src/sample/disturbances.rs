@@ -13,14 +13,9 @@ pub enum Disturbances {
     /// One value for each disturbance.
     Constant(Vec<f64>),
     /// Each is drawn anew in every tick, by its own distribution.
-    Uniform {
-        seed: u64,
-    },
+    Uniform { seed: u64 },
     /// Each continuous disturbance is at one end of its range, drawn anew every 2^`hold` ticks.
-    Extreme {
-        seed: u64,
-        hold: u32,
-    },
+    Extreme { seed: u64, hold: u32 },
 }
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -54,12 +49,7 @@ impl Disturbances {
 
     /// The disturbances in one tick of the run with this key.
     pub fn values(&self, model: &Model, key: u64, tick: u64) -> Vec<f64> {
-        model
-            .disturbances()
-            .iter()
-            .enumerate()
-            .map(|(index, each)| self.value(index, each, key, tick))
-            .collect()
+        model.disturbances().iter().enumerate().map(|(index, each)| self.value(index, each, key, tick)).collect()
     }
 
     /// The dice for the draws of free nodes in that tick.
@@ -86,7 +76,9 @@ impl Disturbances {
                 ends[usize::from(fraction(key, tick >> hold, index) >= 0.5)].value
             }
             // A hunt is for the worst case, however unlikely.
-            (Self::Extreme { hold, .. }, _) => Distribution::Uniform.quantile(domain, fraction(key, tick >> hold, index)),
+            (Self::Extreme { hold, .. }, _) => {
+                Distribution::Uniform.quantile(domain, fraction(key, tick >> hold, index))
+            }
         }
     }
 

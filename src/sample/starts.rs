@@ -103,7 +103,15 @@ impl Starts {
             Layout::Samples(_) => region.extents.iter().any(|extent| is_resolved(extent, count)),
             Layout::List(..) => false,
         };
-        Self { extents: region.extents.clone(), from: region.from, layout, count, runs: 1, are_distinct, draws_by_index: false }
+        Self {
+            extents: region.extents.clone(),
+            from: region.from,
+            layout,
+            count,
+            runs: 1,
+            are_distinct,
+            draws_by_index: false,
+        }
     }
 
     /// Starts that are each uniform over the whole region, so that sampling may stop after any number of them.

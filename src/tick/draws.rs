@@ -59,7 +59,7 @@ impl Tick<'_> {
             return if works { Graph::FALSE } else { Graph::TRUE };
         }
         let fails = self.graph().new_slot(SlotKind::Discrete);
-        self.draw(node, Freedom::Chance(chance.weights), 2, fails);
+        self.draw_among(node, Freedom::Chance(chance.weights), vec![Graph::ZERO, Graph::ONE], fails);
         self.graph().flag(fails)
     }
 
@@ -73,7 +73,11 @@ impl Tick<'_> {
 
     fn draw_among(&mut self, node: NodeId, freedom: Freedom, values: Vec<ExprId>, slot: Slot) {
         let (site, _) = self.sites.insert_full(Site { node, freedom, options: values.len() });
-        let chance = if let Freedom::Chance([works, _]) = freedom { self.graph().tightest(works).map(|known| known.0) } else { None };
+        let chance = if let Freedom::Chance([works, _]) = freedom {
+            self.graph().tightest(works).map(|known| known.0)
+        } else {
+            None
+        };
         self.program.draw(Draw { site, slot, values, steers_loop: freedom == Freedom::Move, chance });
     }
 }

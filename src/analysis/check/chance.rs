@@ -22,8 +22,12 @@ pub(super) fn decide(judge: &Judge, asked: f64, hunted: CheckResult, options: &C
     let mut result = CheckResult { warnings: hunted.warnings, ..CheckResult::undecided(judge, hunted.trace) };
     result.claim += &format!(" with probability ≥ {asked}");
     if let Some(site) = judge.verdict.sites.iter().find(|site| !matches!(site.freedom, Freedom::Chance(_))) {
-        let why = format!("`{}` is free, and its choices have no probabilities", judge.check.tree.nodes[site.node].label);
-        return Ok(CheckResult { unknown: Some(Doubt::new(DoubtCause::Unsupported, why, None, "a table for it, with a `chance`")), ..result });
+        let why =
+            format!("`{}` is free, and its choices have no probabilities", judge.check.tree.nodes[site.node].label);
+        return Ok(CheckResult {
+            unknown: Some(Doubt::new(DoubtCause::Unsupported, why, None, "a table for it, with a `chance`")),
+            ..result
+        });
     }
     let mut meter = options.budget.start(&options.sampling.progress)?;
     if options.sample_only || !solve(judge, asked, &mut result, &mut meter, options) {
@@ -52,7 +56,8 @@ fn solve(judge: &Judge, asked: f64, result: &mut CheckResult, meter: &mut Meter,
         }
     }
     let (estimate, lo, hi) = (solved.estimate, solved.bounds.lo, solved.bounds.hi);
-    result.probability = Some(Probability { estimate, lo, hi, exact: true, asked, confidence: None, history: Vec::new() });
+    result.probability =
+        Some(Probability { estimate, lo, hi, exact: true, asked, confidence: None, history: Vec::new() });
     result.solution = Solution::of(&judge.tree, &judge.check.region, judge.length, progress).ok().flatten();
     true
 }
@@ -81,7 +86,13 @@ impl RunCounts {
 /// Adds batches of independent runs until the interval lies on one side of `asked`, or the budget ends.
 ///
 /// An undecided run counts against the claim in the lower bound and for it in the upper. Each bound gets half the risk.
-fn sample(judge: &Judge, asked: f64, result: &mut CheckResult, meter: &mut Meter, options: &CheckOptions) -> Result<()> {
+fn sample(
+    judge: &Judge,
+    asked: f64,
+    result: &mut CheckResult,
+    meter: &mut Meter,
+    options: &CheckOptions,
+) -> Result<()> {
     /// About the most ticks between two looks at the interval and the budget.
     const BATCH_TICKS: u64 = 1 << 24;
     const TICKS_A_UNIT_OF_WORK: u64 = 128;
@@ -100,10 +111,12 @@ fn sample(judge: &Judge, asked: f64, result: &mut CheckResult, meter: &mut Meter
         let add = |counts: &mut RunCounts, run: &Run| {
             let judgement = watcher.judge(run);
             let held = u64::from(!judgement.violated && !judgement.undecided);
-            *counts = counts.merge(RunCounts { runs: 1, held, undecided: judgement.undecided.into(), ticks: run.ticks + 1 });
+            *counts =
+                counts.merge(RunCounts { runs: 1, held, undecided: judgement.undecided.into(), ticks: run.ticks + 1 });
         };
         let machine = &watcher.watcher.machine;
-        let more = Rollouts { machine, starts, horizon: watcher.horizon, disturbances, progress }.fold(add, RunCounts::merge)?;
+        let more = Rollouts { machine, starts, horizon: watcher.horizon, disturbances, progress }
+            .fold(add, RunCounts::merge)?;
         (counts, batch) = (counts.merge(more), batch + 1);
         meter.work += (more.ticks + size).div_ceil(TICKS_A_UNIT_OF_WORK);
 
@@ -123,32 +136,47 @@ fn sample(judge: &Judge, asked: f64, result: &mut CheckResult, meter: &mut Meter
         }
         size = (size + size / 2).min(BATCH_TICKS * size / (more.ticks + size)).max(256);
     };
-    (result.verdict, result.unknown) = doubt.map_or_else(|doubt| (Verdict::Unknown, Some(doubt)), |verdict| (verdict, None));
+    (result.verdict, result.unknown) =
+        doubt.map_or_else(|doubt| (Verdict::Unknown, Some(doubt)), |verdict| (verdict, None));
     result.samples = counts.runs;
-    result.probability = history.last().copied().map(|[_, lo, estimate, hi]| {
-        Probability { estimate, lo, hi, exact: false, asked, confidence: Some(confidence), history }
+    result.probability = history.last().copied().map(|[_, lo, estimate, hi]| Probability {
+        estimate,
+        lo,
+        hi,
+        exact: false,
+        asked,
+        confidence: Some(confidence),
+        history,
     });
     if !judge.obligation.must_end && judge.obligation.watched_until.is_none_or(|last| last > judge.length) {
         let watched = judge.model.clock().seconds(judge.length);
-        result.assumption = Some(format!("no run breaks the claim after {watched} s, which is as long as runs were watched"));
+        result.assumption =
+            Some(format!("no run breaks the claim after {watched} s, which is as long as runs were watched"));
     }
     Ok(())
 }
 
 fn unfinished(judge: &Judge, counts: RunCounts, options: &CheckOptions) -> Doubt {
     let (time, unmet) = (judge.model.clock().seconds(judge.length), judge.unmet_text());
-    let why = format!("at {time} s {unmet} in {} of {} runs, and the verdict turns on those", counts.undecided, counts.runs);
+    let why =
+        format!("at {time} s {unmet} in {} of {} runs, and the verdict turns on those", counts.undecided, counts.runs);
     let horizon = options.sampling.caller.spell(&CallOption::Horizon);
     Doubt::new(DoubtCause::Horizon, why, None, format!("a longer {horizon}, or `within` to make lateness a violation"))
 }
 
 fn undecided(limit: ProofLimit, options: &CheckOptions) -> Doubt {
-    let why = format!("the sampling stopped because {limit}, and the interval still holds the probability that is asked for");
+    let why =
+        format!("the sampling stopped because {limit}, and the interval still holds the probability that is asked for");
     let (cause, more) = match limit {
         ProofLimit::Work => (DoubtCause::Work, CallOption::Work),
         ProofLimit::Cancelled => (DoubtCause::Interrupted, CallOption::Seconds),
         _ => (DoubtCause::Time, CallOption::Seconds),
     };
     let more = options.sampling.caller.spell(&more);
-    Doubt::new(cause, why, None, format!("a larger {more}, a lower `confidence`, or a `probability` with more to spare"))
+    Doubt::new(
+        cause,
+        why,
+        None,
+        format!("a larger {more}, a lower `confidence`, or a `probability` with more to spare"),
+    )
 }

@@ -101,7 +101,11 @@ impl Model {
         let judges: Vec<Judge> = checks.iter().map(|check| Judge::new(self, check, horizon)).collect();
         let hunt = |judge| {
             let mut hunt = Hunt::new(judge, &options.sampling);
-            let has_starts = if judge.check.level.is_some() || proof::skips_hunt(judge, options) { hunt.briefly() } else { hunt.everywhere() }?;
+            let has_starts = if judge.check.level.is_some() || proof::skips_hunt(judge, options) {
+                hunt.briefly()
+            } else {
+                hunt.everywhere()
+            }?;
             Ok(match has_starts {
                 true => (CheckResult::of(judge, &hunt.findings, &options.sampling)?, Some(hunt)),
                 false => (CheckResult::without_starts(judge, &options.sampling.progress)?, None),

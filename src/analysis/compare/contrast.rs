@@ -42,7 +42,10 @@ impl Contrast {
         }
         let (runs, cluster) = (first.summary.outcomes.total() as f64, first.survey.starts.cluster() as f64);
         let [lo, hi] = paired_interval(gained / cluster, lost / cluster, runs / cluster);
-        Some(Self { success: Estimate { estimate: (gained - lost) / runs, lo, hi }, mean_time: time_difference(first, other) })
+        Some(Self {
+            success: Estimate { estimate: (gained - lost) / runs, lo, hi },
+            mean_time: time_difference(first, other),
+        })
     }
 }
 

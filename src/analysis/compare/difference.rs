@@ -56,7 +56,12 @@ impl Difference {
             let differs = |[gained, lost, _]: &[f64; 3]| (gained - lost).abs() > SIGNIFICANT * (gained + lost).sqrt();
             let whole = sums.iter().flatten().fold([0.0; 3], |all, sum| [all[0] + sum[0], all[1] + sum[1], 0.0]);
             let is_shown = !plane.axes.is_empty() && (differs(&whole) || sums.iter().flatten().any(differs));
-            return Self { successes: None, violations: None, time_saved: None, probability: is_shown.then_some(means) };
+            return Self {
+                successes: None,
+                violations: None,
+                time_saved: None,
+                probability: is_shown.then_some(means),
+            };
         }
         let differs = |cells: &Array2<Option<Change>>| cells.iter().any(|cell| *cell >= Some(Change::Better));
         let violations = first.violated.as_ref().zip(other.violated.as_ref()).map(|(was, is)| {

@@ -45,7 +45,10 @@ impl Map {
 
     /// For each run, its ticks if it succeeds.
     pub(crate) fn success_ticks(&self) -> impl Iterator<Item = Option<u32>> {
-        self.outcome.iter().zip(&self.ticks).map(|(outcome, ticks)| (*outcome == Some(Outcome::Success)).then_some(*ticks))
+        self.outcome
+            .iter()
+            .zip(&self.ticks)
+            .map(|(outcome, ticks)| (*outcome == Some(Outcome::Success)).then_some(*ticks))
     }
 
     fn successes(&self) -> impl Iterator<Item = Option<f64>> {
@@ -58,7 +61,8 @@ impl Map {
 
     fn shares(&self, mut values: impl Iterator<Item = Option<f64>>) -> ArrayD<f64> {
         let (starts, runs) = (&self.survey.starts, self.survey.starts.runs_each());
-        let share = || values.by_ref().take(runs as usize).map(|value| value.unwrap_or(f64::NAN)).sum::<f64>() / runs as f64;
+        let share =
+            || values.by_ref().take(runs as usize).map(|value| value.unwrap_or(f64::NAN)).sum::<f64>() / runs as f64;
         ArrayD::from_shape_simple_fn(shape_of(starts), share)
     }
 

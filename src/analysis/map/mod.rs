@@ -103,7 +103,7 @@ impl Map {
     pub(crate) fn values_by_start(&self, variable: usize) -> impl ExactSizeIterator<Item = f64> {
         let mut state = self.survey.starts.state(0);
         let starts = &self.survey.starts;
-(0..starts.points() as usize).map(move |index| {
+        (0..starts.points() as usize).map(move |index| {
             starts.write_state(index as u64 * starts.runs_each(), &mut state);
             state[variable]
         })

@@ -3,9 +3,9 @@
 use super::judge::{Judgement, MapJudge};
 use super::{LongerRuns, Summary, Totals};
 use crate::analysis::chance::Solution;
-use crate::caller::CallOption;
 use crate::analysis::{Outcome, Sampling};
 use crate::behavior_tree::BehaviorTree;
+use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::sample::{Disturbances, Rollouts, Starts};
 use crate::tick::Obligation;
@@ -98,7 +98,10 @@ impl Survey {
             summary.solution = Solution::of(&self.tree, &sampling.region(model)?, self.horizon, &sampling.progress)?;
         }
         summary.note = (model.has_chance() && !self.is_drawn()).then(|| {
-            format!("Chance was not drawn, so each run is the nominal one. To draw it, give {}", sampling.caller.spell(&CallOption::Runs))
+            format!(
+                "Chance was not drawn, so each run is the nominal one. To draw it, give {}",
+                sampling.caller.spell(&CallOption::Runs)
+            )
         });
         if summary.can_finish {
             summary.longer_runs = self.longer_runs(totals)?;

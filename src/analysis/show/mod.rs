@@ -191,7 +191,12 @@ fn leaf_keys(leaf: &Leaf) -> IndexMap<String, String> {
     let args: Vec<&str> = leaf.args.iter().map(Formula::text).collect();
     let args = (!args.is_empty()).then(|| ("args".to_owned(), args.join(", ")));
     args.into_iter()
-        .chain(given([("condition", &leaf.condition), ("success", &leaf.success), ("failure", &leaf.failure), ("chance", &leaf.chance)]))
+        .chain(given([
+            ("condition", &leaf.condition),
+            ("success", &leaf.success),
+            ("failure", &leaf.failure),
+            ("chance", &leaf.chance),
+        ]))
         .chain(leaf.rust_part().map(|part| ("rust".to_owned(), part.to_owned())))
         .chain(motion_keys(&leaf.motion))
         .chain(keys("on_success.", &leaf.on_success))

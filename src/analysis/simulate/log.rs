@@ -66,7 +66,7 @@ impl Log {
                 Passed::Mark(mark) => Some(LogEntry::Node(Event::of_mark(mark).0, Event::of_mark(mark).1)),
                 Passed::Draw { site, option } => match machine.sites[site].freedom {
                     Freedom::Entry(variable) => Some(LogEntry::Write(machine.sites[site].node, variable, option)),
-                    Freedom::Status | Freedom::Gate | Freedom::Move => None,
+                    Freedom::Status | Freedom::Gate | Freedom::Move | Freedom::Chance(_) => None,
                 },
             };
             let is_endless = has_diverged && point.passed.len() > MOST_IN_A_TICK;

@@ -193,9 +193,11 @@ impl SweepPlan {
         let Some(check) = &self.sampling.check else { return Ok(None) };
         let options = CheckOptions::new().tree(self.tree.name());
         let options = match self.asks_probability() {
-            true => options
-                .budget(Budget::new().work(WORK).seconds(f64::INFINITY))
-                .sampling(Sampling { runs: None, density: Default::default(), ..self.sampling.clone() }),
+            true => options.budget(Budget::new().work(WORK).seconds(f64::INFINITY)).sampling(Sampling {
+                runs: None,
+                density: Default::default(),
+                ..self.sampling.clone()
+            }),
             false => options.sample_only().sampling(self.sampling.clone()),
         };
         Ok(Some(self.tree_at(params)?.model.check(check, &options)?.verdict))

@@ -49,7 +49,8 @@ impl Mass for Interval {
     }
 
     fn of(graph: &Graph, constant: ExprId) -> Option<Self> {
-        Some(graph.tightest(constant)?.1).filter(|bounds| bounds.is_finite() && (bounds.lo > 0.0 || *bounds == Self::ZERO))
+        Some(graph.tightest(constant)?.1)
+            .filter(|bounds| bounds.is_finite() && (bounds.lo > 0.0 || *bounds == Self::ZERO))
     }
 
     fn plus(&self, other: &Self) -> Self {

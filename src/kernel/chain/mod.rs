@@ -65,7 +65,8 @@ impl Chain {
     pub fn new(machine: Arc<Machine>, starts: &Region, last: Option<u64>, spend: Spend) -> Result<Self, Unsolved> {
         const VERTEX_COST: u64 = 32;
         // An abstraction with no reaches fits only a model whose state is all discrete.
-        let mut graph = StateGraph::new(machine, starts, &Abstraction::default(), &[]).map_err(|_| Unsolved::NoChain)?;
+        let mut graph =
+            StateGraph::new(machine, starts, &Abstraction::default(), &[]).map_err(|_| Unsolved::NoChain)?;
         let mut weights = FxHashMap::default();
         while graph.next().is_some_and(|next| last.is_none_or(|last| graph.vertices[next].tick <= last)) {
             let blocks = graph.blocks_run();
@@ -138,7 +139,7 @@ impl ChainProof {
     pub(super) fn verify(&self, obligation: &Obligation, progress: &Progress) -> Result<Verified, String> {
         // Another release may write the same tick with more forks.
         const GROWTH: u64 = 16;
-        if obligation.level.is_none() || obligation.margin.is_some() {
+        if obligation.level.is_none() || obligation.margin.is_some() || obligation.is_open_ended() {
             return Err("it is about a probability, and the check is not".to_owned());
         }
         let mut left = self.work.saturating_mul(GROWTH);

@@ -93,7 +93,9 @@ impl Chain {
         // The vertices whose last edge leads to each vertex.
         let mut waiting: Vec<Vec<VertexId>> = vec![Vec::new(); count];
         let last_vertex = |row: &Row<M>| row.last().and_then(|edge| edge.0.checked_sub(CLASSES));
-        rows.iter().enumerate().for_each(|(vertex, row)| last_vertex(row).iter().for_each(|to| waiting[*to].push(vertex)));
+        rows.iter()
+            .enumerate()
+            .for_each(|(vertex, row)| last_vertex(row).iter().for_each(|to| waiting[*to].push(vertex)));
         let mut edges: usize = rows.iter().map(Vec::len).sum();
         for vertex in (0..count).rev() {
             let mut own = std::mem::take(&mut rows[vertex]);
@@ -122,7 +124,9 @@ impl Chain {
                 rows[0] = own;
             }
         }
-        Ok(std::array::from_fn(|class| rows[0].iter().find(|edge| edge.0 == class).map_or_else(M::zero, |edge| edge.1.clone())))
+        Ok(std::array::from_fn(|class| {
+            rows[0].iter().find(|edge| edge.0 == class).map_or_else(M::zero, |edge| edge.1.clone())
+        }))
     }
 
     /// Where runs have ended after tick `last`. `watch` is shown that after each tick, and may stop early with `false`.
@@ -144,7 +148,8 @@ impl Chain {
                 for (target, chance) in self.row(vertex, &odds, |stop| class(stop, tick.unwrap_or(0))) {
                     let sum = match target.checked_sub(CLASSES) {
                         Some(to) => {
-                            let round = if self.graph.vertices[to].fork == Fork::Tick { &mut next } else { &mut present };
+                            let round =
+                                if self.graph.vertices[to].fork == Fork::Tick { &mut next } else { &mut present };
                             round.entry((ranks[to], to)).or_insert_with(M::zero)
                         }
                         None if target == EXCLUDED => continue,

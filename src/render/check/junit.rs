@@ -12,7 +12,9 @@ fn legal(text: &str) -> String {
 
 impl CheckResult {
     fn write_case(&self, suite: &str, xml: &mut Writer<Vec<u8>>) -> std::io::Result<()> {
+        let too_low = self.probability.as_ref().filter(|_| self.verdict == Verdict::Refuted).map(ToString::to_string);
         let (element, message) = match (&self.witness, &self.unknown) {
+            _ if too_low.is_some() => ("failure", too_low.as_ref()),
             (Some(witness), _) => ("failure", Some(&witness.account)),
             (None, Some(doubt)) => ("error", Some(&doubt.why)),
             (None, None) => ("system-out", None),

@@ -35,9 +35,11 @@ impl CheckResult {
     pub fn figure(&self) -> Figure {
         if let Some(probability) = &self.probability {
             let level = Some(probability.asked).filter(|_| self.claim.starts_with("succeeds"));
-            let solved = self.solution.iter().flat_map(|each| [each.outcomes_panel(), success_by_time(None, Some(each), level)]);
+            let solved =
+                self.solution.iter().flat_map(|each| [each.outcomes_panel(), success_by_time(None, Some(each), level)]);
             let panels: Vec<_> = [probability.panel()].into_iter().chain(solved).collect();
-            return Figure::grid(self.headline(), panels.len(), panels).caption(format!("The claim has {probability}."));
+            return Figure::grid(self.headline(), panels.len(), panels)
+                .caption(format!("The claim has {probability}."));
         }
         let mut caption = match &self.witness {
             Some(witness) => witness.account.clone(),
@@ -80,7 +82,9 @@ impl CheckResult {
     /// What was only seen, a phrase at a time.
     pub(super) fn sampled_phrases(&self, tau: &str) -> Vec<String> {
         match &self.probability {
-            Some(probability) if !probability.exact => return vec![format!("{} runs", count(self.samples)), probability.to_string()],
+            Some(probability) if !probability.exact => {
+                return vec![format!("{} runs", count(self.samples)), probability.to_string()];
+            }
             _ if self.samples == 0 => return Vec::new(),
             _ => {}
         }

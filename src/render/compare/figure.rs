@@ -72,7 +72,11 @@ impl Comparison {
             });
         }
         if has_maps {
-            sentences.push(self.plane.caption(if has_runs { "the mean" } else { "the greatest change, losses first," }));
+            sentences.push(self.plane.caption(if has_runs {
+                "the mean"
+            } else {
+                "the greatest change, losses first,"
+            }));
         }
         if differences.iter().any(|(_, difference)| difference.time_saved.is_some()) {
             sentences.push("A scale of time ends where the largest 1 % of the changes begin.".to_owned());
@@ -112,7 +116,11 @@ impl Comparison {
                 .layers(interval.map(|ends| Line::new(ends.map(|end| [time, 100.0 * end]), color)))
                 .layer(Markers::new(Marker::Star, [[time, 100.0 * share]], color).label(self.short_name(tree)));
         }
-        Some(panel.title(if is_solved { "Odds against time, solved" } else { "Odds against time, with 95 % intervals" }))
+        Some(panel.title(if is_solved {
+            "Odds against time, solved"
+        } else {
+            "Odds against time, with 95 % intervals"
+        }))
     }
 
     fn switches(&self, trees: &[ComparedTree]) -> Panel {
@@ -166,7 +174,8 @@ impl Comparison {
             difference.violations.as_ref().map(|cells| changes("the check", cells, VIOLATIONS)),
             difference.time_saved.as_ref().map(times),
             difference.probability.as_ref().map(|changes| {
-                let scale = ColorScale::diverging("change", changes.iter().fold(0.0, |most, each| each.abs().max(most)));
+                let scale =
+                    ColorScale::diverging("change", changes.iter().fold(0.0, |most, each| each.abs().max(most)));
                 titled("probability of success").layer(Raster::values(changes, &scale)).color_bar(scale)
             }),
         ];

@@ -39,7 +39,9 @@ impl Comparison {
     }
 
     fn can_gain(&self) -> bool {
-        self.trees.len() > 1 && self.trees[0].summary.runs.is_none() && self.trees.iter().any(|tree| tree.summary.can_finish)
+        self.trees.len() > 1
+            && self.trees[0].summary.runs.is_none()
+            && self.trees.iter().any(|tree| tree.summary.can_finish)
     }
 
     pub(super) fn introduction(&self) -> String {

@@ -38,7 +38,10 @@ impl Map {
         let model = self.survey.tree.model.name().map_or(String::new(), |name| format!("{name}, "));
         let tau = summary.tau.map_or(String::new(), |tau| format!(", within {} s", number(tau)));
         let check = summary.check.as_ref().zip(summary.violated).map_or(String::new(), |(check, violated)| {
-            format!("; {} of the runs violate check {check}", percent(violated as f64 / summary.outcomes.total() as f64))
+            format!(
+                "; {} of the runs violate check {check}",
+                percent(violated as f64 / summary.outcomes.total() as f64)
+            )
         });
         let ending = match summary.can_finish {
             true if summary.runs.is_some() => format!("{} of the runs succeed{tau}", percent(summary.success_fraction)),

@@ -36,7 +36,8 @@ pub fn panels(layers: &Layers, only_runs: bool) -> Vec<Panel> {
             let level = chance.level.filter(|_| chance.held.is_none());
             panels.push(probability(plane, "Probability of success", &chance.success, level));
             panels.extend(finite_range(&chance.mean_time).map(|[lo, hi]| {
-                let scale = ColorScale::sequential("mean time to success (s)", if lo < hi { lo } else { 0.0 }, hi.max(1e-9));
+                let scale =
+                    ColorScale::sequential("mean time to success (s)", if lo < hi { lo } else { 0.0 }, hi.max(1e-9));
                 heat(plane.panel().title("Mean time to success"), &chance.mean_time, plane, scale)
             }));
         }
@@ -125,7 +126,10 @@ fn probability(plane: &Plane, title: &str, shares: &Array2<f32>, level: Option<f
     let contour = level.and_then(|level| {
         let reaching = shares.mapv(|share| share >= level as f32);
         let label = format!("edge of probability ≥ {level}");
-        reaching.iter().any(|reaches| *reaches).then(|| placed(Raster::outline(&reaching, palette::FAILURE, label), plane))
+        reaching
+            .iter()
+            .any(|reaches| *reaches)
+            .then(|| placed(Raster::outline(&reaching, palette::FAILURE, label), plane))
     });
     panel.layers(contour)
 }

@@ -21,8 +21,9 @@ const FAILURE: Series = ("failure", palette::FAILURE, |row| share(row.summary.ou
 const RUNNING: Series = ("running", palette::MUTED, |row| share(row.summary.outcomes.running, row));
 const DIVERGED: Series = ("diverged", palette::DIVERGED, |row| share(row.summary.outcomes.diverged, row));
 const VIOLATED: Series = ("violated", palette::FAILURE, |row| share(row.summary.violated.unwrap_or(0), row));
-const EXACT: Series =
-    ("success, solved", palette::INK, |row| row.summary.solution.as_ref().map_or(f64::NAN, |exact| 100.0 * exact.success));
+const EXACT: Series = ("success, solved", palette::INK, |row| {
+    row.summary.solution.as_ref().map_or(f64::NAN, |exact| 100.0 * exact.success)
+});
 const TAU: Series = ("τ", palette::INK, |row| row.summary.tau.unwrap_or(f64::NAN));
 const MEAN_TIME: Series = ("mean time", palette::SUCCESS, |row| row.summary.mean_time.unwrap_or(f64::NAN));
 const MARGIN: Series = ("margin", palette::INK, |row| row.summary.margin.filter(|m| m.is_finite()).unwrap_or(f64::NAN));
@@ -145,7 +146,9 @@ impl Sweep {
         .flatten()
         .collect();
         if panels.is_empty() || !self.rows.iter().all(|row| row.summary.only_runs()) {
-            let shares = Axis::new(if self.rows[0].summary.runs.is_some() { "runs" } else { "starts" }).unit("%").range(-4.0, 104.0);
+            let shares = Axis::new(if self.rows[0].summary.runs.is_some() { "runs" } else { "starts" })
+                .unit("%")
+                .range(-4.0, 104.0);
             panels.splice(..0, panel(shares, &[SUCCESS, FAILURE, RUNNING, DIVERGED, EXACT]));
         }
         panels.extend(self.differences(axis));
@@ -158,8 +161,10 @@ impl Sweep {
         let rows = axis.values.iter().zip(&self.rows);
         let known: Vec<_> = rows.filter_map(|(at, row)| Some((axis.place(*at), row.difference?.success))).collect();
         known.iter().find(|each| each.1.estimate != 0.0)?;
-        let bars = known.iter().map(|(x, each)| Line::new([[*x, 100.0 * each.lo], [*x, 100.0 * each.hi]], palette::SUCCESS));
-        let dots = Markers::new(Marker::Dot, known.iter().map(|(x, each)| [*x, 100.0 * each.estimate]), palette::SUCCESS);
+        let bars =
+            known.iter().map(|(x, each)| Line::new([[*x, 100.0 * each.lo], [*x, 100.0 * each.hi]], palette::SUCCESS));
+        let dots =
+            Markers::new(Marker::Dot, known.iter().map(|(x, each)| [*x, 100.0 * each.estimate]), palette::SUCCESS);
         let panel = Panel::new(axis.axis(axis.ends()), Axis::new("Δ success").unit("%"));
         Some(panel.layer(GuideLine::horizontal(0.0, palette::MUTED)).layers(bars).layer(dots))
     }

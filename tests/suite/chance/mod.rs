@@ -27,6 +27,8 @@ fn bad_probabilities_say_what_is_wrong() {
         ("check.it = { succeeds = true, probability = 1.5 }", "from 0 to 1"),
         ("check.it = { succeeds = true, probability = 0.5, confidence = 1 }", "between 0 and 1"),
         ("check.it = { succeeds = true, confidence = 0.9 }", "goes only with `probability`"),
+        ("check.it = { reaches = 'true', after = 'true', probability = 0.5 }", "needs `within`"),
+        ("leaf.B = { free = true, chance = 0.5 }", "is free"),
         ("check.it = { safeguards = 'false', step = 1, probability = 0.5 }", "not `safeguards`"),
     ];
     for (line, expected) in cases {

@@ -6,7 +6,8 @@ use btspace::{Estimate, Sampling, Vary, Verdict};
 use crate::support::{example, example_path, model};
 
 /// It succeeds with the chance x · `skill`.
-const THROW: &str = "dt = 1\nparams = { skill = 1, reach = 1 }\nstate.x = [0, 'reach']\ndisturbance.u = [0, 1]\ntree.main = 'Throw'
+const THROW: &str =
+    "dt = 1\nparams = { skill = 1, reach = 1 }\nstate.x = [0, 'reach']\ndisturbance.u = [0, 1]\ntree.main = 'Throw'
     leaf.Throw.condition = 'u < skill * x / reach'\ncheck.it = { succeeds = true, probability = 0.4 }";
 
 fn covers(interval: Estimate, truth: f64) -> bool {
@@ -16,7 +17,10 @@ fn covers(interval: Estimate, truth: f64) -> bool {
 #[test]
 fn a_map_has_the_probability_of_each_start() {
     let map = model(THROW).default_tree().map(&Sampling::new().grid([4]).runs(10_000).check("it")).unwrap();
-    assert_eq!((map.summary.points, map.summary.outcomes.total(), map.outcome.shape()), (4, 40_000, [4, 10_000].as_slice()));
+    assert_eq!(
+        (map.summary.points, map.summary.outcomes.total(), map.outcome.shape()),
+        (4, 40_000, [4, 10_000].as_slice())
+    );
     for (x, share) in map.axes()[0].values.iter().zip(map.probability()) {
         assert_abs_diff_eq!(*x, share, epsilon = 0.02);
     }
@@ -31,7 +35,8 @@ fn a_map_has_the_probability_of_each_start() {
 fn runs_from_one_sampled_start_are_not_counted_as_independent() {
     // The start alone decides, so more runs from it tell nothing more.
     let tree = model(&THROW.replace("u < skill", "0.5 < skill")).default_tree();
-    let [one, many] = [1, 50].map(|runs| tree.summary(&Sampling::new().samples(100).runs(runs)).unwrap().success_interval);
+    let [one, many] =
+        [1, 50].map(|runs| tree.summary(&Sampling::new().samples(100).runs(runs)).unwrap().success_interval);
     assert_eq!(one.unwrap(), many.unwrap());
 }
 
@@ -43,7 +48,11 @@ fn orderings_rank_by_probability_and_then_by_time() {
     let (written, best) = (&solved.trees[0], &solved.trees[1]);
     assert_eq!((best.name.as_str(), best.rank, written.rank), ("Shelf, Table, Kitchen", Some(1), Some(6)));
     let (searching, grasping) = (0.2 * 3.0 + 0.3 * 9.0 + 0.5 * 49.0, (0.8 * 5.0 + 0.16 * 11.0) / 0.96);
-    assert_relative_eq!(best.summary.solution.as_ref().unwrap().mean_time.unwrap(), searching + grasping, max_relative = 1e-11);
+    assert_relative_eq!(
+        best.summary.solution.as_ref().unwrap().mean_time.unwrap(),
+        searching + grasping,
+        max_relative = 1e-11
+    );
 
     // A continuous variable leaves only samples, whose noise must not rank orders that are equally likely to succeed.
     let tree = model(&text.replace("[state]", "[state]\nclock = { range = [0, 1], start = 0 }")).default_tree();
@@ -83,7 +92,8 @@ fn a_sweep_gives_each_row_the_same_draws() {
 #[test]
 fn a_sweep_finds_where_a_probability_comes_to_suffice() {
     let sampling = Sampling::new().check("usually").runs(10);
-    let sweep = example("search_and_grasp").default_tree().sweep(&[Vary::range("grip", 0.7, 0.9, 2)], &sampling).unwrap();
+    let sweep =
+        example("search_and_grasp").default_tree().sweep(&[Vary::range("grip", 0.7, 0.9, 2)], &sampling).unwrap();
     let flip = &sweep.flips.unwrap()[0];
     assert_eq!(flip.verdicts, [Verdict::Refuted, Verdict::Proved]);
     let edge = 1.0 - (1.0 - 0.9 / 0.95f64).sqrt();

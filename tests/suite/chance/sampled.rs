@@ -69,13 +69,19 @@ fn draws_follow_their_distributions() {
     ];
     for (disturbance, condition, share) in cases {
         let tree = at_once(&format!("disturbance.d = {disturbance}"), condition, 0.5).default_tree();
-        assert_abs_diff_eq!(tree.summary(&Sampling::new().runs(40_000)).unwrap().success_fraction, share, epsilon = 0.01);
+        assert_abs_diff_eq!(
+            tree.summary(&Sampling::new().runs(40_000)).unwrap().success_fraction,
+            share,
+            epsilon = 0.01
+        );
     }
 }
 
 #[test]
 fn noise_can_be_set_to_zero() {
-    for gust in ["{ normal = [0, 'noise'] }", "['-noise', 'noise']", "{ normal = [0, 'noise'], range = ['-noise', 'noise'] }"] {
+    for gust in
+        ["{ normal = [0, 'noise'] }", "['-noise', 'noise']", "{ normal = [0, 'noise'], range = ['-noise', 'noise'] }"]
+    {
         let model = model(&format!(
             "dt = 1\nhorizon = 30\nparams.noise = 2\nstate.x = [0, 4]\ndisturbance.gust = {gust}\ntree.main = 'Go'
              leaf.Go = {{ success = 'x >= 4', next.x = 'x + 1 + gust' }}\ncheck.it = {{ succeeds = true, within = 5 }}"

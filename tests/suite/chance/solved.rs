@@ -29,7 +29,8 @@ fn pick_and_place_is_solved_exactly() {
 
 #[test]
 fn a_certificate_proves_its_probability_and_no_more() {
-    let text = |claim: &str| format!("dt = 1\nleaf.A.chance = 0.9\ntree.main = 'A'\ncheck.it = {{ succeeds = true{claim} }}");
+    let text =
+        |claim: &str| format!("dt = 1\nleaf.A.chance = 0.9\ntree.main = 'A'\ncheck.it = {{ succeeds = true{claim} }}");
     let certificate = checked(&model(&text(", probability = 0.9"))).certificate.unwrap().to_json();
     let is_valid = |claim| model(&text(claim)).replay(&certificate, &CheckOptions::new().ignore_hash()).unwrap().valid;
     assert!(is_valid(", probability = 0.9") && is_valid(", probability = 0.5"));
@@ -84,7 +85,11 @@ fn gambler(p: &str, start: &str, check: &str) -> String {
 #[test]
 fn a_gamblers_ruin_has_its_closed_form() {
     let ruin = |odds: f64| (1.0 - odds.powi(20)) / (1.0 - odds.powi(60));
-    assert_relative_eq!(estimate(&gambler("0.3", "at.x = 20", "succeeds = true")), ruin(7.0 / 3.0), max_relative = 1e-12);
+    assert_relative_eq!(
+        estimate(&gambler("0.3", "at.x = 20", "succeeds = true")),
+        ruin(7.0 / 3.0),
+        max_relative = 1e-12
+    );
     let avoiding = gambler("0.51", "at.x = 20", "avoids = 'x == 0', during = 'run'");
     assert_relative_eq!(estimate(&avoiding), ruin(49.0 / 51.0), max_relative = 1e-12);
     // A weight that is no fraction leaves only the intervals.
@@ -115,6 +120,19 @@ fn bounds_on_time_count_their_last_tick() {
 }
 
 #[test]
+fn claims_about_events_have_probabilities_too() {
+    let retried = |claim: &str| {
+        model(&format!(
+            "dt = 1\nleaf.A.chance = 0.8\ntree.main = 'Retry(3, A)'\ncheck.it = {{ {claim}, probability = 0.99 }}"
+        ))
+    };
+    let solved = |claim: &str| checked(&retried(claim)).probability.unwrap().estimate;
+    assert_eq!(solved("avoids = 'count(failed(A)) >= 2', during = 'run'"), 0.96);
+    assert_eq!(solved("after = 'failed(A)', reaches = 'succeeded(A)', within = 1, during = 'run'"), 0.96);
+    assert_eq!(solved("finishes = true, within = 0"), 0.8);
+}
+
+#[test]
 fn rare_events_and_endless_runs_keep_their_digits() {
     let result = checked(&model(
         "dt = 1\nstate.stuck = { values = [false, true], start = false }\ntree.main = 'Wait'
@@ -126,7 +144,8 @@ fn rare_events_and_endless_runs_keep_their_digits() {
     assert_eq!((result.verdict, solution.success, solution.running), (Verdict::Proved, 0.75, 0.25));
     assert_relative_eq!(solution.mean_time.unwrap(), 2.5e14, max_relative = 1e-9);
 
-    let nearly = "dt = 1\nleaf.A.chance = '1 - 1e-30'\ntree.main = 'A'\ncheck.it = { succeeds = true, probability = 1 }";
+    let nearly =
+        "dt = 1\nleaf.A.chance = '1 - 1e-30'\ntree.main = 'A'\ncheck.it = { succeeds = true, probability = 1 }";
     assert_eq!(checked(&model(nearly)).verdict, Verdict::Refuted);
 }
 
@@ -150,7 +169,9 @@ fn claims_without_a_probability_stay_worst_case() {
     let witness = checked(&unlucky).witness.unwrap();
     assert!(unlucky.replay_witness(&witness).unwrap().replay.unwrap().reproduced);
     assert_eq!(checked(&worst("leaf.A.chance = 1")).verdict, Verdict::Proved);
-    let weighted = |last: &str| format!("leaf.A.condition = 'd < 3'\ndisturbance.d = {{ values = [1, 2, 3], weights = [0.7, 0.3, '{last}'] }}");
+    let weighted = |last: &str| {
+        format!("leaf.A.condition = 'd < 3'\ndisturbance.d = {{ values = [1, 2, 3], weights = [0.7, 0.3, '{last}'] }}")
+    };
     assert_eq!(checked(&worst(&weighted("1e-12"))).verdict, Verdict::Refuted);
     assert_eq!(checked(&worst(&weighted("1 - 0.7 - 0.3"))).verdict, Verdict::Proved, "a weight of 0 cannot happen");
 }
