@@ -53,8 +53,8 @@ struct Manual;
 pub use analysis::chance::{Probability, Solution};
 pub use analysis::chatter::{BoundaryClass, BoundaryPoint, Chatter, ShortestRest, SwitchingBoundary};
 pub use analysis::check::{
-    CertificateReport, CheckOptions, CheckReport, CheckResult, Doubt, DoubtCause, ProofPart, Verdict, Witness,
-    WitnessChoice, WitnessDisturbances, WitnessEvent, WitnessReplay,
+    CertificateReport, CheckOptions, CheckReport, CheckResult, Doubt, DoubtCause, HintReport, ProofPart, Verdict,
+    Witness, WitnessChoice, WitnessDisturbances, WitnessEvent, WitnessReplay,
 };
 pub use analysis::compare::{ComparedTree, Comparison, Contrast, Estimate, Switching};
 pub use analysis::lemmas::{ChildRegions, CompositionLemma, Lemmas, Premise, SafetyLemma};

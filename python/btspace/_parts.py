@@ -51,6 +51,10 @@ class Check:
     probability: Formula | None = None
     """Asks only that the claim hold at least this often."""
     confidence: Formula | None = None
+    invariant: str | None = None
+    """A hint: this holds at the starts, and each tick keeps it."""
+    decreases: str | None = None
+    """A hint: this number is bounded below, and falls in each tick until the run ends."""
 
 
 @dataclass(frozen=True)

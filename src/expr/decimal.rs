@@ -43,9 +43,14 @@ impl Decimal {
         if shift < 0 { Fraction::new(digits, power) } else { Fraction::new(digits.checked_mul(power)?, 1) }
     }
 
+    /// The number as a literal.
+    pub fn text(&self) -> String {
+        format!("0.{}0e{}", self.digits, self.exponent)
+    }
+
     /// The nearest float, and the tightest floats on either side.
     pub fn rounded(&self) -> (f64, Interval) {
-        let nearest: f64 = format!("0.{}0e{}", self.digits, self.exponent).parse().expect("digits form a literal");
+        let nearest: f64 = self.text().parse().expect("digits form a literal");
         let key = |decimal: &Self| (!decimal.digits.is_empty(), decimal.exponent, decimal.digits.clone());
         let bounds = match key(self).cmp(&key(&Self::of(nearest))) {
             Ordering::Less => Interval::new(nearest.next_down(), nearest),

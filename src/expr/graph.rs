@@ -282,6 +282,11 @@ impl Graph {
         Some(self.decimal(Decimal::parse(text)?))
     }
 
+    /// The exact number of a [`Node::Literal`], as text.
+    pub fn literal_text(&self, index: u32) -> String {
+        self.literals[index as usize].text()
+    }
+
     /// Exactly this finite float.
     pub fn number(&mut self, value: f64) -> ExprId {
         let magnitude = self.decimal(Decimal::of(value));

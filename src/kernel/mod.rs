@@ -10,6 +10,7 @@ pub(crate) mod chain;
 pub(crate) mod clearance;
 pub(crate) mod finite;
 pub(crate) mod ignoring;
+pub(crate) mod invariant;
 pub(crate) mod parts;
 mod slice;
 mod system;
@@ -36,6 +37,10 @@ pub enum ProofMethod {
     Finite,
     /// Each part of the starts is followed as one set of states, tick by tick.
     Tube,
+    /// A set of states holds the starts, and no tick leads out of it.
+    Invariant,
+    /// A number that is bounded below falls in each tick.
+    Decrease,
 }
 
 /// An argument that the runs of an [`Obligation`] meet it.
@@ -54,6 +59,7 @@ pub(crate) enum Proof {
     Tube(tube::TubeProof),
     Ignoring(ignoring::IgnoringProof),
     Parts(parts::PartsProof),
+    Invariant(invariant::InvariantProof),
 }
 
 /// What a valid proof shows.
@@ -64,6 +70,8 @@ pub(crate) struct Verified {
     /// The number of sets of states that were verified.
     pub sets: usize,
     pub methods: Vec<ProofMethod>,
+    /// What was shown to hold in every tick, if the proof is by an invariant.
+    pub conjecture: Option<invariant::Conjecture>,
     /// The indices of the state variables that the proof does without.
     pub ignored: Vec<usize>,
 }
@@ -101,6 +109,7 @@ pub(crate) fn verify_runs(obligation: &Obligation, proof: &Proof, progress: &Pro
         Proof::Answered { .. } => return Err("it bounds a wait that this check does not have".to_owned()),
         _ if obligation.is_open_ended() => return Err("it does not show that every trigger is answered".to_owned()),
         Proof::Cells(proof) => proof.verify(obligation, progress)?,
+        Proof::Invariant(proof) => proof.verify(obligation, progress)?,
         Proof::Tube(proof) => proof.verify(obligation, progress)?,
         Proof::Ignoring(proof) => proof.verify(obligation, progress)?,
         Proof::Parts(proof) => proof.verify(obligation, progress)?,

@@ -26,8 +26,21 @@ const LEAF_KEYS: [&str; 14] = [
     "on_success", "on_failure", "on_start", "on_halt", "latches", "free", "chance",
 ];
 const CLAIMS: [&str; 6] = ["succeeds", "finishes", "reaches", "avoids", "dwells", "safeguards"];
-const CHECK_KEYS: [&str; 11] =
-    ["tree", "at", "from", "after", "within", "ensures", "during", "step", "inside", "probability", "confidence"];
+const CHECK_KEYS: [&str; 13] = [
+    "tree",
+    "at",
+    "from",
+    "after",
+    "within",
+    "ensures",
+    "during",
+    "step",
+    "inside",
+    "probability",
+    "confidence",
+    "invariant",
+    "decreases",
+];
 
 /// Reads a model file whose tree files are relative to `folder`.
 pub fn read(source: &Arc<Source>, folder: &Path, files: &mut ModelFiles) -> Result<ModelBuilder> {
@@ -201,5 +214,7 @@ fn check(entry: &Entry) -> Result<Check> {
         inside: table.formula("inside")?,
         probability: table.formula("probability")?,
         confidence: table.formula("confidence")?,
+        invariant: table.formula("invariant")?,
+        decreases: table.formula("decreases")?,
     })
 }

@@ -22,6 +22,8 @@ pub struct Check {
     pub(crate) inside: Option<Formula>,
     pub(crate) probability: Option<Formula>,
     pub(crate) confidence: Option<Formula>,
+    pub(crate) invariant: Option<Formula>,
+    pub(crate) decreases: Option<Formula>,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +51,8 @@ impl Check {
             inside: None,
             probability: None,
             confidence: None,
+            invariant: None,
+            decreases: None,
         }
     }
 
@@ -156,6 +160,17 @@ impl Check {
         Ok((level.transpose()?, confidence?))
     }
 
+    /// Hints at a proof: `predicate` holds at the starts, and each tick keeps it while the claim is open.
+    /// It is verified, never trusted.
+    pub fn invariant(self, predicate: impl Into<Formula>) -> Self {
+        Self { invariant: Some(predicate.into()), ..self }
+    }
+
+    /// Hints at a proof that runs end: `function` is bounded below, and falls by some fixed amount in each tick.
+    pub fn decreases(self, function: impl Into<Formula>) -> Self {
+        Self { decreases: Some(function.into()), ..self }
+    }
+
     fn refuse_foreign_keys(&self) -> Result<()> {
         use ClaimForm::*;
         let keys = [
@@ -168,6 +183,12 @@ impl Check {
             (&self.after, "after", matches!(self.claim, Reaches(_)), "`reaches`"),
             (&self.ensures, "ensures", matches!(self.claim, Succeeds), "`succeeds`"),
             (&self.during, "during", matches!(self.claim, Avoids(_)) || self.after.is_some(), "`avoids` or `after`"),
+            (
+                &self.decreases,
+                "decreases",
+                !matches!(self.claim, Avoids(_) | Dwells(_)) && self.after.is_none(),
+                "a claim that runs end",
+            ),
             (&self.step, "step", matches!(self.claim, Safeguards(_)), "`safeguards`"),
             (
                 &self.probability,
@@ -202,6 +223,9 @@ impl Check {
         let (ensures, inside) = (optional(&self.ensures, Reads::ENSURES)?, optional(&self.inside, Reads::REGION)?);
         let [from, inside] = [from, inside].map(|set| set.map(|set| where_defined(set, &mut scope.graph)));
         region.from = from;
+        for (hint, boolean) in [(&self.invariant, true), (&self.decreases, false)] {
+            hint.iter().try_for_each(|hint| scope.typed(hint, boolean, &[], Reads::HINT).map(drop))?;
+        }
         let duration = |formula: &Formula, scope: &mut Scope| match scope.number(formula)? {
             seconds if seconds < 0.0 => Err(formula.error(format!("a duration cannot be negative, as {seconds} is"))),
             seconds => Ok(clock.ticks_down(seconds)),

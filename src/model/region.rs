@@ -28,6 +28,8 @@ pub struct Region {
     pub from: Option<ExprId>,
     /// The variable and the side, 0 or 1, of each end that may be another number than that of the variable's range.
     pub moved_ends: Vec<(usize, usize)>,
+    /// For each variable, the ends of its extent as expressions of the model, where they are known.
+    pub exact_ends: Vec<Option<[ExprId; 2]>>,
 }
 
 impl Region {
@@ -38,16 +40,28 @@ impl Region {
             (None, Domain::Range { ends, .. }) => Extent::Range(*ends),
             (None, Domain::Values { values, .. }) => Extent::Values(values.clone()),
         };
-        Self::new(state.iter().map(extent).collect(), None)
+        let ends = |variable: &ResolvedVariable| match (variable.start, &variable.domain) {
+            (None, Domain::Range { ids, .. }) => Some(*ids),
+            _ => None,
+        };
+        Self { exact_ends: state.iter().map(ends).collect(), ..Self::new(state.iter().map(extent).collect(), None) }
     }
 
     pub fn new(extents: Vec<Extent>, from: Option<ExprId>) -> Self {
-        Self { extents, from, moved_ends: Vec::new() }
+        Self { exact_ends: vec![None; extents.len()], extents, from, moved_ends: Vec::new() }
     }
 
     /// This region with the named variables moved.
     pub fn at(&self, model: &Model, at: &[At]) -> Result<Self> {
-        if at.is_empty() { Ok(self.clone()) } else { self.clone().moved(&mut model.0.scope.clone(), at) }
+        if at.is_empty() {
+            return Ok(self.clone());
+        }
+        let mut moved = self.clone().moved(&mut model.0.scope.clone(), at)?;
+        for ends in &mut moved.exact_ends {
+            // An expression that the model lacks was made in the copy of its scope.
+            ends.take_if(|ids| ids.iter().any(|id| id.index() >= model.graph().len()));
+        }
+        Ok(moved)
     }
 
     pub(super) fn moved(mut self, scope: &mut Scope, at: &[At]) -> Result<Self> {
@@ -75,6 +89,7 @@ impl Region {
             }
             for (index, ends) in parts.into_iter().zip(los.into_iter().zip(his).map(<[ExprId; 2]>::from)) {
                 self.extents[index] = each.extent(&scope.state[index], ends.map(|id| scope.value(id)))?;
+                self.exact_ends[index] = Some(ends);
                 self.moved_ends.retain(|end| end.0 != index);
                 if let Domain::Range { ids, .. } = scope.state[index].domain {
                     self.moved_ends.extend((0..2).filter(|side| ends[*side] != ids[*side]).map(|side| (index, side)));

@@ -39,6 +39,7 @@ impl Reads {
     pub const BLACKBOARD: Self = Self { role: "a blackboard entry", disturbances: true, ..Self::REGION };
     pub const GATE: Self = Self { role: "a gate", ..Self::BLACKBOARD };
     pub const STATUS: Self = Self { role: "a status", elapsed: true, ..Self::BLACKBOARD };
+    pub const HINT: Self = Self { role: "a hint", ..Self::REGION };
     pub const EFFECT: Self = Self { role: "an instant effect", ..Self::STATUS };
     pub const SET: Self = Self { role: "`set`", ..Self::STATUS };
     pub const MOTION: Self = Self { role: "a leaf's motion", inputs: true, ..Self::STATUS };

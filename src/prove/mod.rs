@@ -7,6 +7,7 @@ mod budget;
 pub(crate) mod cells;
 pub(crate) mod chance;
 pub(crate) mod finite;
+pub(crate) mod invariant;
 pub(crate) mod parts;
 pub(crate) mod schedule;
 mod setback;
@@ -23,7 +24,7 @@ use crate::kernel::Proof;
 use crate::tick::Obligation;
 
 /// The methods, in the order of their first turns.
-const METHODS: &[Begin] = &[finite::begin, tube::begin, cells::begin];
+const METHODS: &[Begin] = &[finite::begin, tube::begin, invariant::begin, cells::begin];
 
 /// Begins a method's searches for a proof of an obligation: none if the method does not apply.
 /// An error says why no method can.

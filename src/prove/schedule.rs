@@ -128,6 +128,12 @@ fn prove_answered(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter,
     }
 }
 
+/// Has the kernel verify a proof that was found without taking turns.
+pub(super) fn finish(obligation: &Obligation, proof: Proof, meter: &Meter) -> Attempt {
+    kernel::clearance::verify(obligation, &meter.progress)
+        .map_or_else(Attempt::Blocked, |()| verified(obligation, proof))
+}
+
 /// Gives the budget to the finite method alone, which settles a model with no continuous state if anything does.
 pub fn enumerate(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt: &mut HuntIn) -> Attempt {
     match kernel::clearance::verify(obligation, &meter.progress) {

@@ -37,6 +37,8 @@ pub enum Hindrance {
     MayStop(Stop),
     /// The set grew too wide, most of all in the state variable of this index, from this tick on.
     Grew { variable: usize, tick: u64 },
+    /// No guess at an invariant has held.
+    NoInvariant,
     /// The runs part in too many ways.
     Scattered,
     /// The sets hold states from which the claim fails.

@@ -28,7 +28,10 @@ pub fn tighten(
     let margin = sampled.margin.filter(|margin| *margin > 0.0 && *margin < Graph::FAR / 2.0);
     let by_cells = proved.verified.methods.contains(&ProofMethod::Cells);
     let is_small = obligation.model.state().len() <= FEW_AXES;
-    let work = if by_cells || is_small { WORK_FOR_FEW_AXES.max(2 * meter.work) } else { WORK_FOR_MANY_AXES };
+    // An invariant holds states that no run reaches, so its margin soon comes to an end.
+    let is_brief = proved.verified.methods == [ProofMethod::Invariant];
+    let work =
+        if (by_cells || is_small) && !is_brief { WORK_FOR_FEW_AXES.max(2 * meter.work) } else { WORK_FOR_MANY_AXES };
     // Writing down and verifying a proof can take twice as long again as finding it.
     let share = 1.0 / 3.0;
     if let (Some(sampled_margin), Proof::Tube(proof)) = (margin, proved.proof.clone()) {

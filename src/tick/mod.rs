@@ -27,7 +27,7 @@ pub(crate) use draws::{Environment, Freedom, Site};
 use events::Events;
 pub(crate) use events::Listening;
 pub(crate) use machine::{Breach, Fault, Machine, Stop};
-pub(crate) use obligation::{ClaimMachine, Clearance, Obligation, Watch};
+pub(crate) use obligation::{ClaimMachine, Clearance, Hints, Obligation, Watch};
 
 use crate::eval::{Exit, Label, ProgramBuilder, StopId};
 use crate::expr::{Choice, ExprId, Graph, Node, Slot, SlotKind};

@@ -41,6 +41,14 @@ pub struct Obligation {
     slice: Option<Arc<Machine>>,
     /// The probability that suffices, if not every run need meet the claim. A proof for all runs shows that too.
     pub level: Option<Chance>,
+    pub hints: Hints,
+}
+
+/// What the check suggests for a proof, as it was written. Nothing rests on it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Hints {
+    pub invariant: Option<String>,
+    pub decreases: Option<String>,
 }
 
 /// Within `inside`, the success region misses the obstacle, and every state within `step` of it is a start.
@@ -78,7 +86,13 @@ pub struct ClaimMachine {
 
 impl Obligation {
     pub fn of(model: &Model, check: &ResolvedCheck) -> Self {
-        Self { level: check.level, ..Self::new(model, &check.tree, check.region.clone(), check.claim) }
+        let [invariant, decreases] =
+            [&check.written.invariant, &check.written.decreases].map(|hint| hint.as_ref().map(ToString::to_string));
+        Self {
+            level: check.level,
+            hints: Hints { invariant, decreases },
+            ..Self::new(model, &check.tree, check.region.clone(), check.claim)
+        }
     }
 
     pub fn new(model: &Model, tree: &Arc<Tree>, starts: Region, claim: Claim) -> Self {
@@ -100,6 +114,7 @@ impl Obligation {
             outlasts_tree: false,
             slice: None,
             level: None,
+            hints: Hints::default(),
         };
         match claim {
             Claim::Responds { within, during, .. } => {

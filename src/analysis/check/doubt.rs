@@ -190,6 +190,7 @@ fn describe(judge: &Judge, setback: &Setback) -> String {
                 model.clock().seconds(*tick)
             )
         }
+        Hindrance::NoInvariant => "no guess at one held".to_owned(),
         Hindrance::Scattered => "the runs part in too many ways to follow".to_owned(),
         Hindrance::NearViolation => "the sets take in states from which the claim fails".to_owned(),
         Hindrance::Unclosed => "the sets come neither to an end nor into a region that is proved".to_owned(),

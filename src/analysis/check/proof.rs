@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::falsify::{Hunt, Judge};
 use crate::kernel::{Certificate, ProofMethod};
 use crate::prove::finite::is_finite;
+use crate::prove::invariant::hints::{self, HintFinding};
 use crate::prove::schedule::{self, Attempt, Proved, Suspicion};
 use crate::prove::{Meter, ProofLimit, Sampled};
 
@@ -26,9 +27,11 @@ pub(super) fn settle(
     options: &CheckOptions,
 ) -> Result<CheckResult> {
     let (progress, caller) = (&options.sampling.progress, options.sampling.caller);
-    let attempt = attempt(judge, hunt, options, &mut options.budget.start(progress)?);
+    let (attempt, finding) = attempt(judge, hunt, options, &mut options.budget.start(progress)?);
     // After a cancellation nothing more can be recorded, so the first hunt's result stands.
     let result = CheckResult::of(judge, &hunt.findings, &options.sampling).unwrap_or(sampled);
+    let conjecture = if let Attempt::Proved(proved) = &attempt { proved.verified.conjecture.as_ref() } else { None };
+    let result = result.with_invariants(judge, conjecture, finding.as_ref(), &options.sampling.axes);
     let unknown = |doubt, result| CheckResult { verdict: Verdict::Unknown, unknown: Some(doubt), ..result };
     let names = |indices: &[usize]| {
         let state = judge.model.state().iter().enumerate();
@@ -78,7 +81,12 @@ pub(super) fn settle(
 }
 
 /// A finite model goes to the finite method first, and to the others only if that does not settle it.
-fn attempt(judge: &Judge, hunt: &mut Hunt, options: &CheckOptions, meter: &mut Meter) -> Attempt {
+fn attempt(
+    judge: &Judge,
+    hunt: &mut Hunt,
+    options: &CheckOptions,
+    meter: &mut Meter,
+) -> (Attempt, Option<HintFinding>) {
     let worst = |hunt: &Hunt| {
         let figures = hunt.findings.figures;
         Sampled {
@@ -98,7 +106,7 @@ fn attempt(judge: &Judge, hunt: &mut Hunt, options: &CheckOptions, meter: &mut M
         }
     };
     if let Some(joined) = super::parts::join(judge, options, &worst(hunt), meter) {
-        return joined;
+        return (joined, None);
     }
     let obligation = &judge.obligation;
     if is_finite(obligation) {
@@ -107,13 +115,13 @@ fn attempt(judge: &Judge, hunt: &mut Hunt, options: &CheckOptions, meter: &mut M
         let enumerated = meter.limited(0.9, work, |meter| {
             schedule::enumerate(obligation, &sampled, meter, &mut |suspicion| follow_up(hunt, suspicion))
         });
-        let Attempt::Unfinished(limit, _) = enumerated else { return enumerated };
+        let Attempt::Unfinished(limit, _) = enumerated else { return (enumerated, None) };
         // Again, only a cancellation ends the hunt early.
         let is_cancelled =
             limit == Some(ProofLimit::Cancelled) || (skips_hunt(judge, options) && hunt.everywhere().is_err());
         if is_cancelled || limit.is_some() || hunt.findings.counterexample.is_some() {
-            return enumerated;
+            return (enumerated, None);
         }
     }
-    schedule::prove(obligation, &worst(hunt), meter, &mut |suspicion| follow_up(hunt, suspicion))
+    hints::prove(obligation, &worst(hunt), meter, &mut |suspicion| follow_up(hunt, suspicion))
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::invariant::{HintReport, InvariantView};
 use super::sets::Evidence;
 use super::witness::Witness;
 use super::{Doubt, DoubtCause};
@@ -72,6 +73,12 @@ pub struct CheckResult {
     pub methods: Vec<ProofMethod>,
     /// The state variables that the proof did not need.
     pub ignored: Vec<String>,
+    /// The invariant that proved it, which can be pasted into the check as a hint.
+    pub invariant: Option<String>,
+    /// The function whose decrease proved it, likewise.
+    pub decreases: Option<String>,
+    /// What came of the check's hints, if a proof was tried.
+    pub hint: Option<HintReport>,
     /// A time within which every run is proved to succeed, or to reach the goal.
     pub proved_tau: Option<f64>,
     /// A margin that every run is proved to keep.
@@ -96,6 +103,8 @@ pub struct CheckResult {
     pub certificate: Option<Certificate>,
     #[serde(skip)]
     pub(super) evidence: Option<Evidence>,
+    #[serde(skip)]
+    pub(crate) invariant_view: Option<InvariantView>,
     /// The hash that a certificate of this very check has.
     #[serde(skip)]
     pub(crate) fingerprint: String,
@@ -199,6 +208,10 @@ impl CheckResult {
             confirmed: None,
             certificate: None,
             evidence: None,
+            invariant: None,
+            decreases: None,
+            hint: None,
+            invariant_view: None,
             fingerprint: Certificate::fingerprint(judge.model, judge.check),
         }
     }

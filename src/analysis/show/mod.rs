@@ -225,7 +225,7 @@ fn check_keys(tree: &str, check: &Check) -> IndexMap<String, String> {
         let value = at.hi.as_ref().map_or(at.lo.to_string(), |hi| format!("[{}, {hi}]", at.lo));
         (format!("at.{}", at.variable), value)
     });
-    let Check { after, within, ensures, during, step, inside, from, .. } = check;
+    let Check { after, within, ensures, during, step, inside, from, invariant, decreases, .. } = check;
     std::iter::once((claim.to_owned(), value.to_owned()))
         .chain(given([
             ("after", after),
@@ -239,6 +239,6 @@ fn check_keys(tree: &str, check: &Check) -> IndexMap<String, String> {
         ]))
         .chain([("tree".to_owned(), tree.to_owned())])
         .chain(at)
-        .chain(given([("from", from)]))
+        .chain(given([("from", from), ("invariant", invariant), ("decreases", decreases)]))
         .collect()
 }

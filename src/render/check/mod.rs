@@ -1,5 +1,6 @@
 //! Verdicts as text, witness files and pictures.
 
+mod invariant;
 mod junit;
 mod log;
 mod proof;
@@ -29,7 +30,8 @@ impl fmt::Display for Verdict {
 
 impl CheckResult {
     /// The witness, or else the worst sampled run, against the obstacle or the goal. It shows the tube of a
-    /// proof; or the tube that failed, and the starts that are left.
+    /// proof; or the tube that failed, and the starts that are left. An invariant, or a hint that fails, is drawn
+    /// with some runs.
     ///
     /// For a probability, its value or its interval, with a finite model's outcomes and its success by each time.
     pub fn figure(&self) -> Figure {
@@ -40,6 +42,9 @@ impl CheckResult {
             let panels: Vec<_> = [probability.panel()].into_iter().chain(solved).collect();
             return Figure::grid(self.headline(), panels.len(), panels)
                 .caption(format!("The claim has {probability}."));
+        }
+        if let Some(view) = &self.invariant_view {
+            return view.figure(self.headline(), self.hint.as_ref());
         }
         let mut caption = match &self.witness {
             Some(witness) => witness.account.clone(),
@@ -117,6 +122,9 @@ impl CheckResult {
         remarks.extend(
             self.witness.iter().filter(|witness| !witness.events.is_empty()).map(|witness| (LOG, witness.log())),
         );
+        remarks.extend(self.invariant.iter().map(|invariant| ("keeps", format!("invariant = {invariant:?}"))));
+        remarks.extend(self.decreases.iter().map(|function| ("lowers", format!("decreases = {function:?}"))));
+        remarks.extend(self.hint.iter().map(|hint| ("hint", hint.why.clone())));
         if let Some(doubt) = &self.unknown {
             remarks.push(("why", doubt.why.clone()));
             remarks.extend(doubt.place.iter().map(|place| ("where", format!("from {place}"))));

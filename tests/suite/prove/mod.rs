@@ -5,6 +5,7 @@ mod easy;
 mod examples;
 mod false_claims;
 mod ignoring;
+mod invariants;
 mod limits;
 mod safeguards;
 mod tubes;
