@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::draft::{Draft, Reduction};
 use super::flow::Fineness;
-use super::section::{Draft, Reduction, Section};
+use super::section::Section;
 use crate::eval::enclose::{Combination, Enclosure};
 use crate::expr::Interval;
 use crate::kernel::System;

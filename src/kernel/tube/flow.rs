@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::section::{Draft, Reduction, Section};
+use super::draft::{Draft, Reduction};
+use super::section::Section;
 use crate::eval::enclose::{Combination, Doubt, Enclosure, Frame, Paths, Row};
 use crate::eval::{Block, StopId};
 use crate::expr::{ExprId, Interval};
@@ -101,18 +102,16 @@ fn unload(system: &System, before: &Section, frame: &Frame, reduction: Reduction
     let Some(constraints) = useful_constraints(&before.zonotope.constraints, frame.forms.constraints()) else {
         return Ok(None);
     };
-    let mut draft = Draft { axes: Vec::new(), constraints, labels: before.labels().to_vec() };
+    let mut draft = Draft { axes: Vec::new(), constraints, labels: before.labels.clone() };
     for value in values() {
-        let mut sum = frame.forms.lifted(value);
+        let sum = frame.forms.lifted(value);
         let Some(bounds) = sum.range(draft.constraints.iter()).and_then(|range| range.meet(value.range)) else {
             return Ok(None);
         };
-        // A clamp can leave a form so much wider than its interval that it no longer describes it.
-        if draft.constraints.is_empty() && sum.range([].iter()).is_some_and(|free| free.width() > 4.0 * bounds.width())
-        {
-            sum = frame.forms.lifted(&Enclosure::of(bounds));
-        }
         draft.axes.push((sum, bounds));
+    }
+    if draft.constraints.is_empty() {
+        draft.absorb_bounds();
     }
     while draft.constraints.len() > MOST_CONSTRAINTS {
         draft.absorb(0);
@@ -140,7 +139,7 @@ fn useful_constraints(old: &[Row], new: &[Row]) -> Option<Vec<Row>> {
 }
 
 /// Up to `count` pairs of sections of one mode, with none in two. The nearest are those whose common box is least larger
-/// than the larger of their own. At most half of the sections are paired, so that a far one waits for the next round.
+/// than the larger of their own, or whose zonotopes are most alike. At most half of the sections are paired, so that a far one waits for the next round.
 fn nearest_pairs(sections: &[Section], count: usize) -> Vec<(usize, usize)> {
     let boxes: Vec<Bounds> = sections.iter().filter(|_| count > 0).map(Section::bounds).collect();
     let Some(around) = boxes.iter().cloned().reduce(|so_far, next| hull(&so_far, &next)) else { return Vec::new() };
@@ -148,7 +147,12 @@ fn nearest_pairs(sections: &[Section], count: usize) -> Vec<(usize, usize)> {
         let along = |((a, b), all): ((&Interval, &Interval), &Interval)| {
             (a.hull(*b).width() - a.width().max(b.width())) / (all.width() + f64::MIN_POSITIVE)
         };
-        boxes[first].iter().zip(&boxes[second]).zip(&around).map(along).sum()
+        let unlike = |((a, b), all): ((&Row, &Row), &Interval)| {
+            (2.0 * (a.centre - b.centre).abs() + (a.radius() - b.radius()).abs()) / (all.width() + f64::MIN_POSITIVE)
+        };
+        let [a, b] = [first, second].map(|at| &sections[at].zonotope.axes);
+        let apart: f64 = boxes[first].iter().zip(&boxes[second]).zip(&around).map(along).sum();
+        apart.min(a.iter().zip(b).zip(&around).map(unlike).sum())
     };
     let pairs = (0..sections.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
     let pairs = pairs.filter(|(first, second)| sections[*first].mode == sections[*second].mode);

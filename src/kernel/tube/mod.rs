@@ -10,6 +10,7 @@
 //! so by induction no run from one ever ends badly. Where runs must end, all are done by tick k − 1.
 
 mod closing;
+mod draft;
 mod flow;
 mod section;
 

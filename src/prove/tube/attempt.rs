@@ -13,8 +13,8 @@ use crate::tick::Obligation;
 /// A tube for ever first tries to close at this tick, and then at twice that, and so on up to the last.
 const FIRST_CLOSING: u64 = 16;
 const LAST_CLOSING: u64 = 8192;
-/// A tube whose errors are this many times the ranges is lost.
-const LOST: f64 = 1e6;
+/// A tube whose errors are this many times the ranges is not followed further.
+const HOPELESS: f64 = 1e6;
 
 /// A box of starts, and how finely it is followed.
 #[derive(Clone)]
@@ -54,6 +54,8 @@ pub struct Follower<'a> {
     pub closing: &'a [(ClosingSet, Course)],
     pub meter: &'a Meter,
     pub work: &'a AtomicU64,
+    /// A trial of a remedy ends at this tick, if not before.
+    pub trial_ticks: Option<u64>,
 }
 
 impl Follower<'_> {
@@ -70,13 +72,13 @@ impl Follower<'_> {
         let (operations, joins) = (tube.paths.operations(), tube.joins);
         let entries = |section: &Section| {
             let (zonotope, axes) = (&section.zonotope, self.system.axes.len());
-            (zonotope.width() * axes * (axes + 16 + 40 * zonotope.constraints.len())) as u64
+            (zonotope.width() * axes * (axes + 16 + 150 * zonotope.constraints.len())) as u64
         };
         let mut work = tube.sections.iter().map(entries).sum::<u64>();
         let ticked = tube.tick();
         work = work / 5000
             + (tube.paths.operations() - operations) / 16
-            + (8 + tube.sections.len() as u64 / 4) * (tube.joins - joins)
+            + (8 * self.system.axes.len() + tube.sections.len() / 4) as u64 * (tube.joins - joins)
             + 1;
         let work = self.work.fetch_add(work, Relaxed);
         (self.meter.interruption().is_none() && work < self.meter.work_left()).then_some(ticked)
@@ -97,8 +99,9 @@ impl Follower<'_> {
             Err(doubt) => return Followed::Failed(Failure { doubt: Some(doubt), ..failure }),
         };
         let Obligation { must_end, watched_until, .. } = *self.obligation;
-        let may_close = !must_end && watched_until.is_none_or(|last| last > LAST_CLOSING / 4);
-        let most_ticks = self.most_ticks();
+        let may_close =
+            !must_end && self.trial_ticks.is_none() && watched_until.is_none_or(|last| last > LAST_CLOSING / 4);
+        let most_ticks = self.most_ticks().min(self.trial_ticks.unwrap_or(u64::MAX));
         loop {
             let course = Course { ticks: tube.ticks, fineness: *fineness };
             let is_closed = |section: &Section| self.closing.iter().any(|(set, _)| set.holds(section));
@@ -115,7 +118,7 @@ impl Follower<'_> {
                     Err(closing::Open::Drifting) => break,
                 }
             }
-            if tube.ticks == most_ticks || failure.errors.last().is_some_and(|error| *error > LOST) {
+            if tube.ticks == most_ticks || failure.errors.last().is_some_and(|error| *error > HOPELESS) {
                 break;
             }
             match self.tick(&mut tube) {

@@ -42,7 +42,7 @@ pub fn least(
     let firsts: Vec<_> = starts.chain(closing).collect::<Option<_>>()?;
     let follow = |(sections, Course { ticks, fineness })| {
         let (work, mut least) = (AtomicU64::new(0), f64::INFINITY);
-        let follower = Follower { system, obligation, sampled, closing: &[], meter, work: &work };
+        let follower = Follower { system, obligation, sampled, closing: &[], meter, work: &work, trial_ticks: None };
         let (mut tube, mut paths) = (Tube::new(system, fineness, sections), Paths::new(&graph));
         while tube.ticks < ticks {
             for section in &tube.sections {

@@ -89,7 +89,7 @@ pub(super) fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Bo
 impl TubeMethod {
     fn follower<'a>(&'a self, meter: &'a Meter, work: &'a AtomicU64) -> Follower<'a> {
         let Self { system, obligation, sampled, closing, .. } = self;
-        Follower { system, obligation, sampled, closing, meter, work }
+        Follower { system, obligation, sampled, closing, meter, work, trial_ticks: None }
     }
 
     /// Follows some parts, and replaces those that fail. Returns whether there is still hope.

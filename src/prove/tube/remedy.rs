@@ -11,6 +11,8 @@ use crate::kernel::tube::Fineness;
 const MOST_AXES: usize = 6;
 /// No axis is cut below this share of its scale.
 const SMALLEST: f64 = 1e-9;
+/// A tube whose errors end above this many times the ranges, and are still growing, is lost.
+const LOST: f64 = 4.0;
 /// A section has at most about this many numbers.
 const MOST_ENTRIES: usize = 1 << 18;
 
@@ -48,7 +50,7 @@ impl Remedy {
     }
 }
 
-/// The remedy after which the worst tube has the least error, or `None` if none can be applied or helps at all.
+/// The remedy that shrinks the error most for its cost, or `None` if none can be applied or helps at all.
 pub fn best(follower: &Follower, part: &Part, failure: &Failure) -> Option<Remedy> {
     let scales = &follower.system.scales;
     let mut axes: Vec<usize> = (0..part.bounds.len()).collect();
@@ -61,31 +63,42 @@ pub fn best(follower: &Follower, part: &Part, failure: &Failure) -> Option<Remed
     ];
     let remedies: Vec<Remedy> =
         halvings.take(MOST_AXES).chain(others.into_iter().filter(|each| each.1).map(|each| each.0)).collect();
-    let before = badness(failure, failure, scales);
+    // Once a tube is lost, following it further tells nothing and costs most.
+    let worst = failure.errors.iter().copied().fold(0.0, f64::max);
+    let is_lost = failure.errors.last().is_some_and(|last| *last > LOST && *last > 0.9 * worst);
+    let ticks = failure
+        .errors
+        .iter()
+        .position(|error| is_lost && *error > LOST.max(worst / 16.0))
+        .map_or(failure.errors.len(), |tick| tick + 1);
+    let follower = Follower { trial_ticks: is_lost.then_some(ticks as u64), ..*follower };
+    let before = badness(failure, failure, ticks, scales);
     let tried = |remedy: &Remedy| {
-        let parts = remedy.applied(part, scales)?;
-        let badness = |part: &Part| match follower.follow(part) {
+        let after = match follower.follow(&remedy.applied(part, scales)?[0]) {
             Followed::Proved(..) => 0.0,
-            Followed::Failed(after) => badness(&after, failure, scales),
+            Followed::Failed(after) => badness(&after, failure, ticks, scales),
             Followed::Interrupted => before,
         };
-        let after = parts.iter().map(badness).sum::<f64>() / parts.len() as f64;
-        // A finer tube costs more than two halves do, and cannot be had for ever.
-        let must_beat = if matches!(remedy, Remedy::Halve(_)) { f64::INFINITY } else { 0.97 * before };
-        (after < must_beat).then_some((*remedy, after))
+        // A finer tube costs four times as much, which is twice what two halves do; and one section costs least.
+        let gain = after / before;
+        match remedy {
+            Remedy::Halve(_) => Some((*remedy, gain)),
+            Remedy::OneSection => (gain < 0.97).then_some((*remedy, gain * gain)),
+            Remedy::MoreGenerators | Remedy::MoreSections => (gain < 0.97).then_some((*remedy, gain.sqrt())),
+        }
     };
     let tried: Vec<(Remedy, f64)> = remedies.par_iter().filter_map(tried).collect();
     tried.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
 }
 
-/// The geometric mean of a tube's error, and a little of its size, over the ticks that an `earlier` one survived.
-fn badness(failure: &Failure, earlier: &Failure, scales: &[f64]) -> f64 {
+/// The geometric mean of a tube's error, and a little of its size, over the later half of so many ticks.
+/// Where it has failed sooner than an `earlier` one, it counts as much worse than that.
+fn badness(failure: &Failure, earlier: &Failure, ticks: usize, scales: &[f64]) -> f64 {
     let at = |failure: &Failure, tick: usize| {
         let widths =
             |bounds: &[Interval]| bounds.iter().zip(scales).map(|(range, scale)| range.width() / scale).sum::<f64>();
         Some(failure.errors.get(tick)? + 0.01 * widths(failure.boxes.get(tick)?) + 1e-12)
     };
-    let ticks = earlier.errors.len();
     let logarithm = |tick| at(failure, tick).or_else(|| Some(4.0 * at(earlier, tick)?)).map_or(0.0, pxfm::f_log);
     pxfm::f_exp((ticks / 2..ticks).map(logarithm).sum::<f64>() / (ticks - ticks / 2).max(1) as f64)
 }
