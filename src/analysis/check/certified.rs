@@ -120,5 +120,6 @@ fn prove_afresh(obligation: &Obligation, options: &CheckOptions) -> Result<Optio
     let sampled = Sampled { horizon: obligation.model.0.horizon, ticks: None, margin: None };
     let mut meter = options.budget.start(&options.sampling.progress)?;
     let attempt = schedule::prove(obligation, &sampled, &mut meter, &mut |_| false);
-    Ok(if let Attempt::Proved(proved) = attempt { Some(proved.verified) } else { None })
+    let Attempt::Proved(proved) = attempt else { return Ok(None) };
+    Ok(kernel::verify(obligation, &proved.proof, &options.sampling.progress).ok())
 }

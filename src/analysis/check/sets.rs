@@ -9,8 +9,8 @@ use crate::analysis::simulate::Trace;
 use crate::expr::Interval;
 use crate::falsify::{Findings, Judge, plain_disturbances};
 use crate::kernel::ignoring::Split;
-use crate::kernel::tube::{Section, Tube};
-use crate::kernel::{Proof, System, parts};
+use crate::kernel::tube::{Course, Section, Tube};
+use crate::kernel::{Proof, System, hull, parts};
 use crate::model::{Model, ResolvedCheck};
 use crate::prove::{Corners, Setback};
 use crate::tick::Obligation;
@@ -83,7 +83,7 @@ impl CheckResult {
         if let Some(certificate) = &self.certificate {
             let mut obligation = judge.obligation.clone();
             obligation.margin = certificate.margin;
-            follow(&obligation, &certificate.proof, &mut boxes, &mut sections)?;
+            follow(&obligation, &certificate.proof, trace.ticks, &mut boxes, &mut sections)?;
         }
         // A failed tube ends far too wide to draw, so its last boxes do not set the scales.
         let is_drawn = |[lo, hi]: &&Corners| {
@@ -117,54 +117,69 @@ impl CheckResult {
     }
 }
 
-/// Follows the tubes of a proof again. Widens `boxes` by them, and adds some of their sections to `sections`.
+/// Follows the tubes of a proof again, for at least `length` ticks if they close. Widens `boxes` by them, and adds some of their sections to `sections`.
 fn follow(
     obligation: &Obligation,
     proof: &Proof,
+    length: u64,
     boxes: &mut Vec<Corners>,
     sections: &mut Vec<PlacedSection>,
 ) -> Option<()> {
     let proof = match proof {
         Proof::Tube(proof) => proof,
-        Proof::Ignoring(proof) => return follow(&Split::of(obligation)?.claim, &proof.claim, boxes, sections),
+        Proof::Ignoring(proof) => return follow(&Split::of(obligation)?.claim, &proof.claim, length, boxes, sections),
         Proof::Parts(proof) => {
             let mut each = proof.proofs.iter().enumerate();
             return each.try_for_each(|(index, part)| {
-                follow(&parts::part(obligation, &proof.halved, index)?, part, boxes, sections)
+                follow(&parts::part(obligation, &proof.halved, index)?, part, length, boxes, sections)
             });
         }
         _ => return None,
     };
     let system = &System::new(obligation.machine(), &obligation.starts).ok()?;
     let (leaves, variables) = (proof.leaves(system)?, system.axes.iter().map(|slot| slot.index()).collect::<Vec<_>>());
-    let stride = leaves.iter().map(|leaf| leaf.2.ticks).sum::<u64>().div_ceil(MOST_SECTIONS).max(1);
-    let follow_leaf = |(leaf, (mode, bounds, course)): (usize, &(_, _, crate::kernel::tube::Course))| {
-        let (mut tube, mut boxes, mut drawn) =
-            (Tube::of_starts(system, course.fineness, mode, bounds).ok()?, Vec::new(), Vec::new());
-        while !tube.sections.is_empty() {
-            let around = tube.sections.iter().map(Section::bounds).reduce(|a, b| crate::kernel::hull(&a, &b))?;
+    let courses = leaves.iter().map(|leaf| &leaf.2).chain(proof.closing.iter().map(|set| &set.1));
+    let stride = courses.map(|course| course.ticks).sum::<u64>().div_ceil(MOST_SECTIONS).max(1);
+    let follow = |index: usize, first: Vec<Section>, course: &Course| {
+        let (mut tube, mut boxes, mut drawn) = (Tube::new(system, course.fineness, first), Vec::new(), Vec::new());
+        while let Some(around) = tube.sections.iter().map(Section::bounds).reduce(|a, b| hull(&a, &b)) {
             boxes.push(system.axis_corners(&around));
-            drawn.extend(tube.sections.iter().filter(|_| (tube.ticks + leaf as u64).is_multiple_of(stride)).cloned());
+            drawn.extend(tube.sections.iter().filter(|_| (tube.ticks + index as u64).is_multiple_of(stride)).cloned());
             if tube.ticks == course.ticks || tube.tick().is_err() {
                 break;
             }
         }
-        Some((boxes, drawn))
+        (boxes, drawn)
     };
+    // Once a tube has closed, its runs stay within the tubes of the closing sets.
+    let mut closed = None;
+    for (index, (set, course)) in proof.closing.iter().enumerate() {
+        let (own, drawn) = follow(index, vec![set.section(system, course.fineness)?], course);
+        closed = own.into_iter().chain(closed).reduce(around_both);
+        sections.extend(drawn.into_iter().map(|section| (variables.clone(), section)));
+    }
+    let follow_leaf = |(index, (mode, bounds, course)): (usize, &(_, _, Course))| {
+        Some(follow(index, Tube::of_starts(system, course.fineness, mode, bounds).ok()?.sections, course))
+    };
+    let length = leaves.iter().map(|leaf| leaf.2.ticks).fold(length, u64::max) as usize;
     for batch in leaves.chunks(64) {
         for (own, drawn) in batch.par_iter().enumerate().map(follow_leaf).collect::<Option<Vec<_>>>()? {
-            for (tick, [lo, hi]) in own.into_iter().enumerate() {
-                let Some([least, most]) = boxes.get_mut(tick) else {
-                    boxes.push([lo, hi]);
-                    continue;
-                };
-                least.iter_mut().zip(lo).for_each(|(least, lo)| *least = least.min(lo));
-                most.iter_mut().zip(hi).for_each(|(most, hi)| *most = most.max(hi));
+            for (tick, corners) in own.into_iter().chain(closed.iter().cycle().cloned()).take(length + 1).enumerate() {
+                match boxes.get_mut(tick) {
+                    Some(so_far) => *so_far = around_both(std::mem::take(so_far), corners),
+                    None => boxes.push(corners),
+                }
             }
             sections.extend(drawn.into_iter().map(|section| (variables.clone(), section)));
         }
     }
     Some(())
+}
+
+fn around_both([mut least, mut most]: Corners, [lo, hi]: Corners) -> Corners {
+    least.iter_mut().zip(lo).for_each(|(least, lo)| *least = least.min(lo));
+    most.iter_mut().zip(hi).for_each(|(most, hi)| *most = most.max(hi));
+    [least, most]
 }
 
 /// The cells of a plane that some section covers. `None` if the tube ignores one of its variables.

@@ -91,14 +91,14 @@ impl Combination {
         Self { centre: row.centre, generators: row.generators.clone(), slack: 0.0, size, terms: 0 }
     }
 
-    /// Adds `weight · (row − shift)`. The weight may itself be off by one rounding.
+    /// Adds `weight · (row − shift)`. The weight may itself be off by one rounding, also one that underflows.
     pub fn add(&mut self, weight: f64, row: &Row, shift: f64) {
         self.generators.resize(self.generators.len().max(row.generators.len()), 0.0);
         dispatch!(Level::new(), _ => {
             self.generators.iter_mut().zip(&row.generators).for_each(|(sum, part)| *sum += weight * part)
         });
         self.centre += weight * (row.centre - shift);
-        self.size += weight.abs() * ((row.centre - shift).abs() + row.radius);
+        self.size += (weight.abs() + f64::MIN_POSITIVE) * ((row.centre - shift).abs() + row.radius);
         self.terms += 1;
     }
 

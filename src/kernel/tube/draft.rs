@@ -13,7 +13,7 @@ use crate::expr::Interval;
 use crate::kernel::Mode;
 
 /// An axis may be this many times as wide as its bounds.
-const LOOSEST: f64 = 1.5;
+const LOOSEST: f64 = 4.0;
 /// A generator is boxed, although there is room for it, if that loses less than this share of the set's size.
 const NEGLIGIBLE_LOSS: f64 = 1e-9;
 

@@ -12,6 +12,7 @@ use crate::tick::Obligation;
 
 /// A tube for ever first tries to close at this tick, and then at twice that, and so on up to the last.
 const FIRST_CLOSING: u64 = 16;
+const FIRST_CLOSING_OF_RUNS_THAT_END: u64 = 256;
 const LAST_CLOSING: u64 = 8192;
 /// A tube whose errors are this many times the ranges is not followed further.
 const HOPELESS: f64 = 1e6;
@@ -101,6 +102,8 @@ impl Follower<'_> {
         let Obligation { must_end, watched_until, .. } = *self.obligation;
         let may_close =
             !must_end && self.trial_ticks.is_none() && watched_until.is_none_or(|last| last > LAST_CLOSING / 4);
+        // Runs that can end usually do, and need no closing.
+        let first_closing = if self.system.can_finish() { FIRST_CLOSING_OF_RUNS_THAT_END } else { FIRST_CLOSING };
         let most_ticks = self.most_ticks().min(self.trial_ticks.unwrap_or(u64::MAX));
         loop {
             let course = Course { ticks: tube.ticks, fineness: *fineness };
@@ -109,7 +112,7 @@ impl Follower<'_> {
                 return Followed::Proved(course, Vec::new());
             }
             self.record(&tube, *fineness, &mut failure);
-            let is_due = tube.ticks.is_power_of_two() && (FIRST_CLOSING..=LAST_CLOSING).contains(&tube.ticks);
+            let is_due = tube.ticks.is_power_of_two() && (first_closing..=LAST_CLOSING).contains(&tube.ticks);
             if may_close && is_due {
                 match closing::close(self, &tube, *fineness) {
                     Ok(sets) => return Followed::Proved(course, sets),
@@ -118,7 +121,7 @@ impl Follower<'_> {
                     Err(closing::Open::Drifting) => break,
                 }
             }
-            if tube.ticks == most_ticks || failure.errors.last().is_some_and(|error| *error > HOPELESS) {
+            if tube.ticks == most_ticks || self.is_hopeless(&failure.errors) {
                 break;
             }
             match self.tick(&mut tube) {
@@ -131,6 +134,13 @@ impl Follower<'_> {
             }
         }
         Followed::Failed(Failure { last_fork: tube.paths.last_fork, has_joined: tube.joins > 0, ..failure })
+    }
+
+    /// Whether a tube's errors are huge, or have multiplied since the sampled runs all ended.
+    fn is_hopeless(&self, errors: &[f64]) -> bool {
+        let when_due =
+            self.sampled.ticks.filter(|_| self.obligation.must_end).and_then(|ticks| errors.get(ticks as usize));
+        errors.last().is_some_and(|error| *error > when_due.map_or(HOPELESS, |earlier| 4.0 * earlier + 1.0))
     }
 
     fn record(&self, tube: &Tube, fineness: Fineness, failure: &mut Failure) {

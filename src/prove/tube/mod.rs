@@ -170,7 +170,7 @@ impl TubeMethod {
 
     /// The variable in which the failed tube had grown most, and the tick from which it did, if it had grown much.
     fn growth(&self) -> Option<(usize, u64)> {
-        const MUCH: f64 = 8.0;
+        const MUCH: f64 = 3.0;
         let (boxes, scales) = (&self.last_failure.boxes, &self.system.scales);
         let last = boxes.last()?;
         let axis = (0..last.len())

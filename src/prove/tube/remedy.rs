@@ -56,11 +56,8 @@ pub fn best(follower: &Follower, part: &Part, failure: &Failure) -> Option<Remed
     let mut axes: Vec<usize> = (0..part.bounds.len()).collect();
     axes.sort_by(|a, b| failure.influence[*b].total_cmp(&failure.influence[*a]));
     let halvings = axes.into_iter().map(Remedy::Halve).filter(|remedy| remedy.applied(part, scales).is_some());
-    let others = [
-        (Remedy::MoreGenerators, failure.has_run_out_of_generators),
-        (Remedy::MoreSections, failure.has_joined),
-        (Remedy::OneSection, failure.has_joined),
-    ];
+    let others =
+        [(Remedy::MoreGenerators, failure.has_run_out_of_generators), (Remedy::MoreSections, failure.has_joined)];
     let remedies: Vec<Remedy> =
         halvings.take(MOST_AXES).chain(others.into_iter().filter(|each| each.1).map(|each| each.0)).collect();
     // Once a tube is lost, following it further tells nothing and costs most.
@@ -79,14 +76,17 @@ pub fn best(follower: &Follower, part: &Part, failure: &Failure) -> Option<Remed
             Followed::Failed(after) => badness(&after, failure, ticks, scales),
             Followed::Interrupted => before,
         };
-        // A finer tube costs four times as much, which is twice what two halves do; and one section costs least.
+        // A finer tube costs four times as much, which is twice what two halves do. One section costs least of all.
         let gain = after / before;
         match remedy {
             Remedy::Halve(_) => Some((*remedy, gain)),
-            Remedy::OneSection => (gain < 0.97).then_some((*remedy, gain * gain)),
+            Remedy::OneSection => (gain < 0.8).then_some((*remedy, gain)),
             Remedy::MoreGenerators | Remedy::MoreSections => (gain < 0.97).then_some((*remedy, gain.sqrt())),
         }
     };
+    if failure.has_joined && tried(&Remedy::OneSection).is_some() {
+        return Some(Remedy::OneSection);
+    }
     let tried: Vec<(Remedy, f64)> = remedies.par_iter().filter_map(tried).collect();
     tried.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
 }

@@ -109,6 +109,29 @@ fn a_ball_bounces() {
 }
 
 #[test]
+fn a_set_slides_along_a_guard() {
+    // On x + v = 0, x falls as e^−t. The relay keeps |x + v| below 0.05, so x never falls below −0.05.
+    let text = "dt = 0.02\nhorizon = 2\nstate = { x = [0.9, 1.1], v = [-0.1, 0.1], y = [0.9, 1.1], u = [-0.1, 0.1] }\n\
+        plant.rate = { x = 'v', y = 'u', u = 'x - y - 2 * u' }\nleaf.Above.condition = 'x + v > 0'\n\
+        leaf.Down.rate.v = -2\nleaf.Up.rate.v = 2\ntree.main = 'Fallback(Sequence(Above, Down), Up)'\n\
+        check.it = { avoids = 'y < -0.5 or x < -0.3', during = 4 }";
+    by_tube(&model(text));
+}
+
+#[test]
+fn a_tiny_multiple_of_a_huge_variable_is_not_lost() {
+    let text = "dt = 1\nstate = { x = [-1e200, 1e200], y = [0, 1e-300] }\nleaf.A.next.y = 'x * 1e-200 * 1e-200'\n\
+        tree.main = 'A'\ncheck.it = { avoids = 'y * 1e200 > 0.5', during = 1 }";
+    let course = json!({"follow": {"ticks": 2, "fineness": {"generators": 40, "sections": 4}}});
+    let certificate = json!({
+        "btspace_certificate": 2, "check": "it", "tree": null, "params": {}, "at": [], "hash": "", "margin": null,
+        "proof": {"tube": {"parts": [course], "closing": []}},
+    });
+    let report = model(text).replay(&certificate.to_string(), &CheckOptions::new().ignore_hash()).unwrap();
+    assert!(report.reason.unwrap().contains("its tube does not hold"));
+}
+
+#[test]
 fn parts_of_the_starts_are_proved_apart_and_put_together() {
     let (model, options) = (linear_loop(&turning(4), "avoids = 'x0 >= 1', during = 20"), options(50_000));
     let parts: Vec<_> = (0..5).map(|index| model.prove_part("it", index, 5, &options).unwrap()).collect();
