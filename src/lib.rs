@@ -54,14 +54,14 @@ pub use analysis::chance::{Probability, Solution};
 pub use analysis::chatter::{BoundaryClass, BoundaryPoint, Chatter, ShortestRest, SwitchingBoundary};
 pub use analysis::check::{
     CertificateReport, CheckOptions, CheckReport, CheckResult, Doubt, DoubtCause, HintReport, ProofPart, Verdict,
-    Witness, WitnessChoice, WitnessDisturbances, WitnessEvent, WitnessReplay,
+    Witness, WitnessChoice, WitnessDisturbances, WitnessEvent,
 };
 pub use analysis::compare::{ComparedTree, Comparison, Contrast, Estimate, Switching};
 pub use analysis::lemmas::{ChildRegions, CompositionLemma, Lemmas, Premise, SafetyLemma};
 pub use analysis::map::{LongerRuns, Map, MapAxis, MapPlan, MapShard, ProvedMap, ProvedRegion, Summary};
 pub use analysis::report::{Report, ReportOptions};
 pub use analysis::show::{ModelOutline, NodeKind, NodeOutline, Outline, VariableOutline};
-pub use analysis::simulate::Trace;
+pub use analysis::simulate::{Trace, WitnessReplay};
 pub use analysis::sweep::{Sweep, SweepPlan, SweepRow, Vary, VerdictFlip};
 pub use analysis::{Inapplicable, Outcome, Outcomes, Sampling};
 pub use behavior_tree::BehaviorTree;

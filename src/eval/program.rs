@@ -28,6 +28,10 @@ pub struct Call {
     pub function: Arc<CallFunction>,
 }
 
+// As for `model::Closures`, whose code it calls.
+impl std::panic::UnwindSafe for Call {}
+impl std::panic::RefUnwindSafe for Call {}
+
 /// Takes the arguments and fills in the results.
 pub type CallFunction = dyn Fn(&DVector<f64>, &mut [f64]) + Send + Sync;
 

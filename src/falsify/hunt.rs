@@ -7,7 +7,7 @@ use super::greedy::LOOKAHEADS;
 use super::judge::{Counterexample, Judge};
 use super::space::{Space, nominal_disturbances, plain_disturbances};
 use super::trial::{Score, Source, Trial};
-use crate::analysis::Sampling;
+use crate::progress::Progress;
 use crate::error::Result;
 use crate::eval::{Dice, LANES, Point};
 use crate::limits;
@@ -98,7 +98,8 @@ pub(crate) struct Findings {
 pub(crate) struct Hunt<'a> {
     pub findings: Findings,
     judge: &'a Judge<'a>,
-    sampling: &'a Sampling,
+    density: &'a Density,
+    progress: &'a Progress,
     aims: Vec<Aim>,
     /// The rules for the disturbances under which each start is sampled.
     rules: Vec<Disturbances>,
@@ -109,12 +110,12 @@ pub(crate) struct Hunt<'a> {
 type Tally = (Figures, [Option<(u64, Score)>; 3]);
 
 impl<'a> Hunt<'a> {
-    pub fn new(judge: &'a Judge<'a>, sampling: &'a Sampling) -> Self {
+    pub fn new(judge: &'a Judge<'a>, density: &'a Density, seed: u64, progress: &'a Progress) -> Self {
         let Obligation { obstacle, must_end, awaits, least_rest, .. } = judge.obligation;
         let wanted =
             [(Aim::Near, obstacle.is_some()), (Aim::Slow, must_end || awaits), (Aim::Restless, least_rest.is_some())];
         let aims: Vec<Aim> = wanted.into_iter().filter(|aim| aim.1).map(|aim| aim.0).collect();
-        let mut rng = Rng::with_seed(sampling.seed.unwrap_or(0));
+        let mut rng = Rng::with_seed(seed);
         let mut rules: Vec<Disturbances> =
             plain_disturbances(judge.model, 8).into_iter().map(Disturbances::Constant).collect();
         if !(judge.model.disturbances().is_empty() && judge.verdict.sites.is_empty()) {
@@ -125,7 +126,7 @@ impl<'a> Hunt<'a> {
             rules.push(Disturbances::Extreme { seed: rng.u64(..), hold: 9 });
         }
         let findings = Findings { worst: vec![Vec::new(); aims.len()], ..Findings::default() };
-        Self { findings, judge, sampling, aims, rules, rng }
+        Self { findings, judge, density, progress, aims, rules, rng }
     }
 
     /// Follows a few random runs for their figures, where all runs are about to be enumerated. Returns whether
@@ -146,7 +147,7 @@ impl<'a> Hunt<'a> {
         let is_start = Space::new(self.judge.model, self.judge.check.region.clone()).contains(start);
         let found = is_start.then(|| self.judge.counterexample(start, environment, last.min(limits::TRACE_TICKS)));
         let Some(found) = found.flatten() else { return false };
-        self.findings.counterexample = Some(self.judge.pruned(found, &self.sampling.progress));
+        self.findings.counterexample = Some(self.judge.pruned(found, self.progress));
         true
     }
 
@@ -155,13 +156,13 @@ impl<'a> Hunt<'a> {
         let Judge { model, check, .. } = self.judge;
         let region = &check.region;
         // Made first, so that a bad grid is refused before any work.
-        let asked = Starts::new(model, region, &self.sampling.density)?;
+        let asked = Starts::new(model, region, self.density)?;
         self.findings.spread = self.landmarks(region, LANDMARKS);
         if self.findings.spread.is_empty() {
             return Ok(false);
         }
         self.sample(&Starts::list(region, &self.findings.spread))?;
-        if self.sampling.density == Density::Automatic {
+        if *self.density == Density::Automatic {
             let points = (self.affordable_runs() / self.rules.len() as u64).clamp(LANES as u64, Starts::DEFAULT_POINTS);
             self.sample(&Starts::new(model, region, &Starts::automatic(region, points))?)?;
         } else {
@@ -242,7 +243,7 @@ impl<'a> Hunt<'a> {
 
     /// Rolls out every start under every rule for the disturbances.
     fn sample(&mut self, starts: &Starts) -> Result<()> {
-        let (judge, progress) = (self.judge, &self.sampling.progress);
+        let (judge, progress) = (self.judge, self.progress);
         for rule in self.rules.clone() {
             let merge = |(figures, mut worst): Tally, other: Tally| {
                 for ((worst, other), aim) in worst.iter_mut().zip(other.1).zip(&self.aims) {
@@ -285,7 +286,7 @@ impl<'a> Hunt<'a> {
     }
 
     fn run(&mut self, trials: &[Trial]) -> Result<Vec<Score>> {
-        let scores = self.judge.run(trials, &self.sampling.progress)?;
+        let scores = self.judge.run(trials, self.progress)?;
         self.findings.figures = scores.iter().map(Figures::of).fold(self.findings.figures, Figures::merge);
         Ok(scores)
     }
@@ -298,7 +299,7 @@ impl<'a> Hunt<'a> {
             self.disturb_greedily(index, &[])?;
         }
         if let Some(found) = self.find_counterexample()? {
-            self.findings.counterexample = Some(self.judge.simplified(found, &self.sampling.progress)?);
+            self.findings.counterexample = Some(self.judge.simplified(found, self.progress)?);
         }
         Ok(())
     }
@@ -310,7 +311,7 @@ impl<'a> Hunt<'a> {
         let worst = self.findings.worst[aim].iter().map(|(_, trial)| &trial.start);
         let starts: Vec<Vec<f64>> = worst.chain(others).take(LANES).cloned().collect();
         for lookahead in LOOKAHEADS {
-            let trials = self.judge.greedy(&starts, self.aims[aim], lookahead, &self.sampling.progress)?;
+            let trials = self.judge.greedy(&starts, self.aims[aim], lookahead, self.progress)?;
             self.run(&trials)?.into_iter().zip(&trials).for_each(|(score, trial)| self.keep(score, trial));
         }
         Ok(())
@@ -355,7 +356,7 @@ impl<'a> Hunt<'a> {
     /// Follows the worst runs on the one-point evaluator. One that was cut off may yet fail, repeat, or be made to.
     fn find_counterexample(&mut self) -> Result<Option<Counterexample>> {
         const LONGER: u64 = 16;
-        let Self { judge, findings, sampling, rng, .. } = self;
+        let Self { judge, findings, progress, rng, .. } = self;
         let may_be_endless = judge.obligation.must_end || judge.obligation.is_open_ended();
         let last = if may_be_endless { (LONGER * judge.length).min(limits::TRACE_TICKS) } else { judge.length };
         let worst = || findings.worst.iter().flatten();
@@ -370,7 +371,7 @@ impl<'a> Hunt<'a> {
             return Ok(None);
         }
         for (score, trial) in worst() {
-            sampling.progress.fail_if_cancelled()?;
+            progress.fail_if_cancelled()?;
             let disturbances = |tick| trial.environment_at(judge.model, tick);
             let nominal = |_| nominal_disturbances(judge.model);
             let found = (judge.lasso(trial, rng))

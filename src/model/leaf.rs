@@ -36,6 +36,10 @@ pub(crate) struct Closures {
     pub r: Arc<Closure<Status>>,
 }
 
+// The closures are only ever called, and hold no state of ours that a panic could leave half changed.
+impl std::panic::UnwindSafe for Closures {}
+impl std::panic::RefUnwindSafe for Closures {}
+
 type Closure<T> = dyn Fn(&DVector<f64>) -> T + Send + Sync;
 
 impl fmt::Debug for Closures {

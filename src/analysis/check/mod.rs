@@ -26,11 +26,9 @@ pub use doubt::{Doubt, DoubtCause};
 pub use events::WitnessEvent;
 pub use invariant::HintReport;
 pub(crate) use invariant::{InvariantPlane, InvariantView};
-pub(crate) use overlay::Overlay;
 pub use parts::ProofPart;
 pub use result::{CheckReport, CheckResult, Verdict};
-pub(crate) use sets::ProofSets;
-pub use witness::{Witness, WitnessDisturbances, WitnessReplay};
+pub use witness::{Witness, WitnessDisturbances};
 
 use super::Sampling;
 use crate::error::{Error, Result};
@@ -103,7 +101,8 @@ impl Model {
         let horizon = self.horizon(options.sampling.horizon)?;
         let judges: Vec<Judge> = checks.iter().map(|check| Judge::new(self, check, horizon)).collect();
         let hunt = |judge| {
-            let mut hunt = Hunt::new(judge, &options.sampling);
+            let Sampling { density, seed, progress, .. } = &options.sampling;
+            let mut hunt = Hunt::new(judge, density, seed.unwrap_or(0), progress);
             let has_starts = if judge.check.level.is_some() || proof::skips_hunt(judge, options) {
                 hunt.briefly()
             } else {

@@ -4,8 +4,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::CheckResult;
-use super::overlay::{CELLS, Overlay};
-use crate::analysis::simulate::Trace;
+use crate::analysis::simulate::{CELLS, Overlay, ProofSets, Trace};
 use crate::expr::Interval;
 use crate::falsify::{Findings, Judge, plain_disturbances};
 use crate::kernel::ignoring::Split;
@@ -31,22 +30,6 @@ pub(super) struct Evidence {
     length: u64,
     failed_tube: Vec<Corners>,
     unproved: Vec<Corners>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct ProofSets {
-    /// The box round the tube in each tick. It is NaN in a variable that the tube ignores.
-    pub boxes: Vec<Corners>,
-    /// The cells of the overlay's plane that the tube covers.
-    pub shadow: Option<Array2<bool>>,
-    /// Whether the tube ends because it failed.
-    pub has_failed: bool,
-    /// If it did, the range in which to draw each variable.
-    pub ranges: Vec<[f64; 2]>,
-    /// Boxes that hold the starts that are not proved, if some are.
-    pub unproved: Vec<Corners>,
-    /// The states of some sampled runs.
-    pub runs: Vec<Vec<Vec<f64>>>,
 }
 
 impl Evidence {
@@ -92,9 +75,10 @@ impl CheckResult {
             };
             failed_tube.is_empty() || model.state().iter().enumerate().all(is_narrow)
         };
-        let overlay = trace.recording.overlay.take()?;
+        let mut overlay = trace.recording.overlay.take()?;
         let around: Vec<&Vec<f64>> = boxes.iter().filter(is_drawn).chain(unproved).flatten().collect();
-        let (plane, strip) = judge.backdrops(&trace, &overlay.margins, Some(&around));
+        overlay.sets.extent = Some(around.iter().copied().cloned().collect());
+        let (plane, strip) = overlay.backdrops(&trace);
         let shadow = plane
             .as_ref()
             .filter(|_| !sections.is_empty())
@@ -111,8 +95,8 @@ impl CheckResult {
         };
         let ranges = (0..model.state().len()).filter(|_| !failed_tube.is_empty()).map(range).collect();
         let sets =
-            ProofSets { boxes, shadow, ranges, has_failed: !failed_tube.is_empty(), unproved: unproved.clone(), runs };
-        trace.recording.overlay = Some(Overlay { plane, strip, sets, ..overlay });
+            ProofSets { boxes, shadow, ranges, has_failed: !failed_tube.is_empty(), unproved: unproved.clone(), runs, ..overlay.sets };
+        trace.recording.overlay = Some(Overlay { sets, ..overlay });
         Some(trace)
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::choices::{NamedSites, WitnessChoice};
 use super::events::WitnessEvent;
-use crate::analysis::simulate::{Length, Trace};
+use crate::analysis::simulate::{Length, Trace, WitnessReplay};
 use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::falsify::{Counterexample, Judge, Violation};
@@ -64,20 +64,6 @@ pub struct WitnessDisturbances {
     pub tick: u64,
     /// The value of each disturbance.
     pub values: State,
-}
-
-/// What the replay of a [`Witness`] showed.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct WitnessReplay {
-    /// The check that the witness names.
-    pub check: String,
-    /// Whether the run breaks that check's claim, as the model now states it.
-    pub reproduced: bool,
-    /// What happens, in words.
-    pub account: String,
-    /// The earlier tick whose state and memory came back bit for bit, if that is what breaks the claim.
-    pub repeats_from: Option<u64>,
 }
 
 fn cycle_start(found: &Counterexample) -> Option<u64> {

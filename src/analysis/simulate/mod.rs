@@ -1,12 +1,14 @@
 //! One run, tick by tick.
 
 mod log;
+mod overlay;
 mod record;
 mod trace;
 
 pub(crate) use log::{Log, LogEntry, LoggedNode};
 pub(crate) use record::Length;
-pub use trace::Trace;
+pub(crate) use overlay::{Backdrop, CELLS, Overlay, ProofSets, Strip};
+pub use trace::{Trace, WitnessReplay};
 pub(crate) use trace::{Column, Recording};
 
 use super::Sampling;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, ArrayView2};
 use serde::Serialize;
 
+use super::Overlay;
 use crate::analysis::Outcome;
-use crate::analysis::check::{Overlay, WitnessReplay};
 use crate::model::{Bounds, Clock, NodeId, ResolvedVariable, State, Status};
 
 /// One run, tick by tick. Times are seconds.
@@ -37,6 +37,20 @@ pub struct Trace {
     pub replay: Option<WitnessReplay>,
     #[serde(skip)]
     pub(crate) recording: Recording,
+}
+
+/// What the replay of a [`Witness`](crate::Witness) showed.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct WitnessReplay {
+    /// The check that the witness names.
+    pub check: String,
+    /// Whether the run breaks that check's claim, as the model now states it.
+    pub reproduced: bool,
+    /// What happens, in words.
+    pub account: String,
+    /// The earlier tick whose state and memory came back bit for bit, if that is what breaks the claim.
+    pub repeats_from: Option<u64>,
 }
 
 /// A state variable, input or disturbance, as tables and plots need it.

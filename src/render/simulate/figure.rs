@@ -5,8 +5,7 @@ use std::ops::Range;
 use indexmap::IndexSet;
 
 use super::status_name;
-use crate::analysis::check::Overlay;
-use crate::analysis::simulate::{Column, Recording, Trace};
+use crate::analysis::simulate::{Backdrop, Column, Overlay, Recording, Strip, Trace};
 use crate::model::Status;
 use crate::render::plot::{Axis, Boxes, Color, Figure, GuideLine, Line, Marker, Markers, Panel, Raster, palette};
 use crate::render::text::number;
@@ -35,7 +34,8 @@ impl Trace {
             return Figure::stack(title, [panel]).caption(caption + &omitted);
         }
         let leaves = recording.acting.0.iter().map(|stretch| stretch.1.as_slice()).filter(|leaves| !leaves.is_empty());
-        let mut painter = Painter { recording, last: self.ticks, leaves: leaves.collect() };
+        let (backdrop, strip) = recording.overlay.as_ref().map_or((None, None), |overlay| overlay.backdrops(self));
+        let mut painter = Painter { recording, last: self.ticks, leaves: leaves.collect(), backdrop, strip };
         painter.leaves.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         let variables = recording.states.columns.len();
         let mut panels: Vec<Panel> = (0..variables.min(MOST_STATES)).map(|index| painter.variable(index)).collect();
@@ -51,7 +51,7 @@ impl Trace {
         for (all, most, what) in shown.into_iter().filter(|(all, most, _)| all > most) {
             caption += &format!(" Only {most} of the {all} {what} are shown.");
         }
-        let backdrop = recording.overlay.as_ref().and_then(|overlay| overlay.plane.as_ref());
+        let backdrop = painter.backdrop.as_ref();
         let axes = backdrop.map(|backdrop| backdrop.axes).or_else(|| recording.plane(&[]));
         if backdrop.is_some() && variables > 2 {
             caption += " The sets in the plane are slices at this run's values of the other variables.";
@@ -72,6 +72,8 @@ struct Painter<'a> {
     last: u64,
     /// The sets of acting leaves, in the tree's order, by which a map colours them too.
     leaves: IndexSet<&'a [usize]>,
+    backdrop: Option<Backdrop>,
+    strip: Option<Strip>,
 }
 
 fn axis(column: &Column) -> Axis {
@@ -146,7 +148,7 @@ impl Painter<'_> {
     /// Adds to a variable's panel where the obstacle or goal lies, the deadline, and the start of a cycle.
     fn with_claim(&self, mut panel: Panel, variable: usize) -> Panel {
         let Some(overlay) = &self.recording.overlay else { return panel };
-        if let Some((_, [lo, hi], cells)) = overlay.strip.as_ref().filter(|strip| strip.0 == variable) {
+        if let Some((_, [lo, hi], cells)) = self.strip.as_ref().filter(|strip| strip.0 == variable) {
             let edge = |cell: usize| lo + (hi - lo) * cell as f64 / cells.len() as f64;
             let (name, color) = predicate_key(overlay);
             let inside = (0..cells.len()).filter(|cell| cells[*cell]);
@@ -177,7 +179,7 @@ impl Painter<'_> {
 
     /// The plane, with a check's starts and its obstacle or goal.
     fn backdrop(&self, x: Axis, y: Axis, axes: [usize; 2]) -> Panel {
-        let Some(overlay @ Overlay { plane: Some(plane), .. }) = &self.recording.overlay else {
+        let (Some(overlay), Some(plane)) = (&self.recording.overlay, &self.backdrop) else {
             return Panel::new(x, y);
         };
         let [[left, right], [bottom, top]] = plane.ranges;

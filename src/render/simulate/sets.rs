@@ -1,6 +1,6 @@
 //! What a proof adds to the picture of a run: its tube, other runs, and the starts that it has left.
 
-use crate::analysis::check::ProofSets;
+use crate::analysis::simulate::ProofSets;
 use crate::render::plot::{Boxes, Color, GuideLine, Line, Panel, Raster, palette};
 
 const TUBE: Color = Color::hex(0x7FA8D6);
