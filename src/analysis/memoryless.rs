@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::eval::Point;
 use crate::expr::{Graph, Period, Slot, SlotKind};
 use crate::limits;
-use crate::model::{Bounds, Model, NodeId, Region, ResolvedVariable, Status, Tree};
+use crate::model::{Model, NodeId, OutOfRange, Region, ResolvedVariable, Status, Tree};
 use crate::progress::Progress;
 use crate::sample::{Density, Disturbances, Rollouts, Run, Starts};
 use crate::tick::{Detail, Machine, Tick};
@@ -50,7 +50,7 @@ pub fn admitted(model: &Model, starts: &Starts) -> Result<(Vec<u64>, Vec<Vec<f64
 /// The range that a variable wraps into, if it wraps.
 pub fn period(variable: &ResolvedVariable) -> Option<Period> {
     let [lo, hi] = variable.range();
-    (variable.bounds == Bounds::Wrap).then_some(Period { lo, hi })
+    (variable.bounds == OutOfRange::Wrap).then_some(Period { lo, hi })
 }
 
 /// Runs machines of one model from listed states.

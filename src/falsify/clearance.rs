@@ -3,10 +3,10 @@
 use fastrand::Rng;
 
 use super::judge::{Counterexample, Judge, Violation};
-use super::space::{Space, difference, last_where, nominal_disturbances};
+use super::space::{StartSpace, difference, last_where, nominal_disturbances};
 use crate::eval::Point;
 use crate::expr::{Constant, ExprId};
-use crate::model::{Bounds, Domain, Extent, Model, Region, ResolvedVariable};
+use crate::model::{Domain, Extent, Model, OutOfRange, Region, ResolvedVariable};
 use crate::tick::{Clearance, Stop};
 
 const POINTS: usize = 8192;
@@ -25,11 +25,11 @@ pub struct SampledClearance {
 struct SampledSets<'a> {
     judge: &'a Judge<'a>,
     /// X, where later trees stay.
-    inside: Space<'a>,
+    inside: StartSpace<'a>,
     /// The check's own starts, against which a witness is replayed.
-    starts: Space<'a>,
+    starts: StartSpace<'a>,
     /// The starts as the options have moved them.
-    moved: Space<'a>,
+    moved: StartSpace<'a>,
 }
 
 impl Judge<'_> {
@@ -40,7 +40,7 @@ impl Judge<'_> {
             (Domain::Values { values, .. }, _) => Extent::Values(values.clone()),
             // `inside` may reach past the ranges, so the search does too.
             (Domain::Range { ends: [lo, hi], .. }, Extent::Range([first, last]))
-                if inside.is_some() && variable.bounds == Bounds::Free =>
+                if inside.is_some() && variable.bounds == OutOfRange::Free =>
             {
                 let beyond = (0.25 * (hi.value - lo.value)).max(2.0 * step.value);
                 let ends = [lo.value.min(first.value) - beyond, hi.value.max(last.value) + beyond];
@@ -50,7 +50,7 @@ impl Judge<'_> {
         };
         let extents = self.model.state().iter().zip(&starts.extents).map(extent).collect();
         let [inside, starts, moved] = [Region::new(extents, inside), starts.clone(), self.check.region.clone()]
-            .map(|each| Space::new(self.model, each));
+            .map(|each| StartSpace::new(self.model, each));
         Some((SampledSets { judge: self, inside, starts, moved }, step.value))
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::hunt::Aim;
 use super::judge::Judge;
 use super::space::{plain_disturbances, scaled_gap};
-use super::trial::{Source, Trial, started};
+use super::trial::{DisturbanceSource, Trial, started};
 use crate::error::Result;
 use crate::eval::{LANES, Mask};
 use crate::expr::Slot;
@@ -81,7 +81,7 @@ impl Judge<'_> {
         Ok(starts
             .iter()
             .zip(disturbance_rows)
-            .map(|(start, disturbances)| Trial::new(start.clone(), Source::Listed(Arc::new(disturbances))))
+            .map(|(start, disturbances)| Trial::new(start.clone(), DisturbanceSource::Listed(Arc::new(disturbances))))
             .collect())
     }
 }

@@ -5,13 +5,13 @@ use fastrand::Rng;
 use super::clearance::SampledClearance;
 use super::greedy::LOOKAHEADS;
 use super::judge::{Counterexample, Judge};
-use super::space::{Space, nominal_disturbances, plain_disturbances};
-use super::trial::{Score, Source, Trial};
-use crate::progress::Progress;
+use super::space::{StartSpace, nominal_disturbances, plain_disturbances};
+use super::trial::{DisturbanceSource, Score, Trial};
 use crate::error::Result;
 use crate::eval::{Dice, LANES, Point};
 use crate::limits;
 use crate::model::Region;
+use crate::progress::Progress;
 use crate::sample::{Density, Disturbances, Rollouts, Run, Starts};
 use crate::tick::{Environment, Obligation};
 
@@ -136,7 +136,8 @@ impl<'a> Hunt<'a> {
         self.findings.spread = self.landmarks(&self.judge.check.region, LANDMARKS);
         let rule = Disturbances::Uniform { seed: self.rng.u64(..) };
         let starts = self.findings.spread.iter().cycle().take(RUNS);
-        let trial = |start: &Vec<f64>| Trial::new(start.clone(), Source::Drawn(rule.clone(), self.rng.u64(..)));
+        let trial =
+            |start: &Vec<f64>| Trial::new(start.clone(), DisturbanceSource::Drawn(rule.clone(), self.rng.u64(..)));
         let trials: Vec<Trial> = starts.map(trial).collect();
         self.run(&trials)?.into_iter().zip(&trials).for_each(|(score, trial)| self.keep(score, trial));
         Ok(!trials.is_empty())
@@ -144,7 +145,7 @@ impl<'a> Hunt<'a> {
 
     /// Takes a run as the counterexample if it breaks the claim by tick `last`, and says whether it does.
     pub fn consider(&mut self, start: &[f64], environment: impl Fn(u64) -> Environment, last: u64) -> bool {
-        let is_start = Space::new(self.judge.model, self.judge.check.region.clone()).contains(start);
+        let is_start = StartSpace::new(self.judge.model, self.judge.check.region.clone()).contains(start);
         let found = is_start.then(|| self.judge.counterexample(start, environment, last.min(limits::TRACE_TICKS)));
         let Some(found) = found.flatten() else { return false };
         self.findings.counterexample = Some(self.judge.pruned(found, self.progress));
@@ -198,7 +199,7 @@ impl<'a> Hunt<'a> {
 
     /// Starts at the corners and faces of a region, inside it and on the edge of its `from`, in random order.
     fn landmarks(&mut self, region: &Region, count: usize) -> Vec<Vec<f64>> {
-        let mut space = Space::new(self.judge.model, region.clone());
+        let mut space = StartSpace::new(self.judge.model, region.clone());
         let points = space.landmarks(count, &mut self.rng);
         let (mut inside, outside): (Vec<_>, Vec<_>) = points.into_iter().partition(|point| space.contains(point));
         if inside.is_empty() {
@@ -214,7 +215,7 @@ impl<'a> Hunt<'a> {
     }
 
     /// Goes down the margin of `from`, for a region so small that sampling misses it.
-    fn find_start(&mut self, space: &mut Space, outside: &[Vec<f64>], steps: usize) -> Option<Vec<f64>> {
+    fn find_start(&mut self, space: &mut StartSpace, outside: &[Vec<f64>], steps: usize) -> Option<Vec<f64>> {
         let (mut graph, slots) = (self.judge.model.graph().clone(), self.judge.model.state_slots());
         let margin = graph.margin(space.region.from?);
         let mut point = Point::new(&graph);
@@ -269,7 +270,10 @@ impl<'a> Hunt<'a> {
             self.findings.figures = self.findings.figures.merge(figures);
             for (index, score) in worst.into_iter().flatten() {
                 let start = starts.state(index);
-                self.keep(score, &Trial::new(start.clone(), Source::Drawn(rule.clone(), starts.key(&rule, index))));
+                self.keep(
+                    score,
+                    &Trial::new(start.clone(), DisturbanceSource::Drawn(rule.clone(), starts.key(&rule, index))),
+                );
             }
         }
         Ok(())
@@ -319,7 +323,7 @@ impl<'a> Hunt<'a> {
 
     /// Each round varies each of the worst runs a little, and goes on from the worst of its variants.
     fn search_locally(&mut self, aim: usize) -> Result<()> {
-        let mut space = Space::new(self.judge.model, self.judge.check.region.clone());
+        let mut space = StartSpace::new(self.judge.model, self.judge.check.region.clone());
         let (mut heads, aim) = (self.findings.worst[aim].clone(), self.aims[aim]);
         let (variants, choices) = (LANES / heads.len(), plain_disturbances(self.judge.model, 64));
         let longest = heads.iter().map(|head| head.0.ticks).max().unwrap_or(0);
@@ -337,7 +341,13 @@ impl<'a> Hunt<'a> {
         Ok(())
     }
 
-    fn vary(&mut self, (score, parent): &(Score, Trial), round: u64, space: &mut Space, choices: &[Vec<f64>]) -> Trial {
+    fn vary(
+        &mut self,
+        (score, parent): &(Score, Trial),
+        round: u64,
+        space: &mut StartSpace,
+        choices: &[Vec<f64>],
+    ) -> Trial {
         let (rng, mut trial) = (&mut self.rng, parent.clone());
         if !self.judge.verdict.sites.is_empty() && rng.bool() {
             let first = rng.u64(0..=score.ticks);

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use nalgebra::{DMatrix, DVector};
 
 use super::judge::{Counterexample, Judge};
-use super::space::{Space, difference, nominal_disturbances, scaled_gap, width};
+use super::space::{StartSpace, difference, nominal_disturbances, scaled_gap, width};
 use super::trial::Trial;
 use crate::limits;
 
@@ -41,9 +41,9 @@ impl Judge<'_> {
 
     /// Where the cycle runs through starts, a round one of them makes a witness with no lead-in.
     fn without_lead_in(&self, anchor: &[f64], cycle: &[Vec<f64>], rng: &mut Rng) -> Option<Counterexample> {
-        let mut space = Space::new(self.model, self.check.region.clone());
+        let mut space = StartSpace::new(self.model, self.check.region.clone());
         let mut start = anchor[..self.model.state().len()].to_vec();
-        let mut attempt = |space: &mut Space, start: &[f64]| {
+        let mut attempt = |space: &mut StartSpace, start: &[f64]| {
             let empty = [start, &vec![0.0; self.verdict.memory.len()]].concat();
             self.go_round(start, &[], &space.contains(start).then(|| self.close(&empty, cycle, rng))??)
         };

@@ -16,4 +16,4 @@ mod trial;
 
 pub(crate) use hunt::{Findings, Hunt};
 pub(crate) use judge::{Counterexample, Judge, Violation};
-pub(crate) use space::{Space, difference, nominal_disturbances, plain_disturbances};
+pub(crate) use space::{StartSpace, difference, nominal_disturbances, plain_disturbances};

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::judge::{Counterexample, Judge};
-use super::space::{Space, nominal_disturbances, plain_disturbances};
+use super::space::{StartSpace, nominal_disturbances, plain_disturbances};
 use crate::error::Result;
 use crate::limits;
 use crate::progress::Progress;
@@ -63,7 +63,7 @@ impl Simplifier<'_> {
 
     /// Tries the start, then some ever further from it. Returns whether one will do.
     fn nudge_start(&mut self) -> bool {
-        let mut space = Space::new(self.judge.model, self.judge.check.region.clone());
+        let mut space = StartSpace::new(self.judge.model, self.judge.check.region.clone());
         let (start, mut rng) = (self.best.start.clone(), Rng::with_seed(0));
         [0.0, 1e-6, 1e-6, 1e-4, 1e-4, 1e-2, 1e-2].into_iter().any(|radius| {
             let nudged = space.near(&start, radius, &mut rng);
@@ -90,7 +90,7 @@ impl Simplifier<'_> {
     }
 
     fn round_start(&mut self) {
-        let mut space = Space::new(self.judge.model, self.judge.check.region.clone());
+        let mut space = StartSpace::new(self.judge.model, self.judge.check.region.clone());
         // A coordinate on the edge of `from` may be free to move only once another has.
         for index in (0..2).flat_map(|_| 0..self.judge.model.state().len()) {
             let mut start = self.best.start.clone();

@@ -4,16 +4,16 @@ use fastrand::Rng;
 
 use crate::eval::Point;
 use crate::expr::{Constant, Slot};
-use crate::model::{Bounds, Domain, Extent, Model, Region, ResolvedVariable};
+use crate::model::{Domain, Extent, Model, OutOfRange, Region, ResolvedVariable};
 
 /// A box of states, and the predicate that cuts it.
-pub struct Space<'a> {
+pub struct StartSpace<'a> {
     pub region: Region,
     point: Point<'a>,
     slots: Vec<Slot>,
 }
 
-impl<'a> Space<'a> {
+impl<'a> StartSpace<'a> {
     pub fn new(model: &'a Model, region: Region) -> Self {
         Self { region, point: Point::new(model.graph()), slots: model.state_slots() }
     }
@@ -155,7 +155,11 @@ pub fn plain_disturbances(model: &Model, most: usize) -> Vec<Vec<f64>> {
 /// `to - from`, the short way round if the variable wraps.
 pub fn difference(variable: &ResolvedVariable, from: f64, to: f64) -> f64 {
     let change = to - from;
-    if variable.bounds == Bounds::Wrap { change - width(variable) * (change / width(variable)).round() } else { change }
+    if variable.bounds == OutOfRange::Wrap {
+        change - width(variable) * (change / width(variable)).round()
+    } else {
+        change
+    }
 }
 
 pub fn width(variable: &ResolvedVariable) -> f64 {

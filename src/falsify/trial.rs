@@ -16,7 +16,7 @@ use crate::tick::{Environment, Machine, Stop};
 
 /// Where a trial's disturbances come from.
 #[derive(Clone, Debug)]
-pub enum Source {
+pub enum DisturbanceSource {
     /// A rule, and the key of the draws.
     Drawn(Disturbances, u64),
     /// A row for each tick. The last goes on.
@@ -27,7 +27,7 @@ pub enum Source {
 #[derive(Clone, Debug)]
 pub(crate) struct Trial {
     pub start: Vec<f64>,
-    source: Source,
+    source: DisturbanceSource,
     /// Ticks with other disturbances than the source's. Later entries win.
     pub edits: Vec<(Range<u64>, Vec<f64>)>,
     /// Likewise, ticks with other dice.
@@ -35,25 +35,25 @@ pub(crate) struct Trial {
 }
 
 impl Trial {
-    pub fn new(start: Vec<f64>, source: Source) -> Self {
+    pub fn new(start: Vec<f64>, source: DisturbanceSource) -> Self {
         Self { start, source, edits: Vec::new(), rerolls: Vec::new() }
     }
 
     fn disturbance(&self, model: &Model, index: usize, tick: u64) -> f64 {
         match (self.edits.iter().rfind(|edit| edit.0.contains(&tick)), &self.source) {
             (Some((_, values)), _) => values[index],
-            (None, Source::Drawn(disturbances, key)) => {
+            (None, DisturbanceSource::Drawn(disturbances, key)) => {
                 disturbances.value(index, &model.disturbances()[index], *key, tick)
             }
-            (None, Source::Listed(rows)) => rows[(tick as usize).min(rows.len() - 1)][index],
+            (None, DisturbanceSource::Listed(rows)) => rows[(tick as usize).min(rows.len() - 1)][index],
         }
     }
 
     fn dice(&self, tick: u64) -> Dice {
         match (self.rerolls.iter().rfind(|edit| edit.0.contains(&tick)), &self.source) {
             (Some((_, dice)), _) => *dice,
-            (None, Source::Drawn(disturbances, key)) => disturbances.dice(*key, tick),
-            (None, Source::Listed(_)) => Dice::Nominal,
+            (None, DisturbanceSource::Drawn(disturbances, key)) => disturbances.dice(*key, tick),
+            (None, DisturbanceSource::Listed(_)) => Dice::Nominal,
         }
     }
 

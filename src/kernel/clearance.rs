@@ -18,7 +18,7 @@ const MOST_BOXES: u64 = 4_000_000;
 /// `inside` is searched for within this distance of 0 on every axis, and must keep clear of the edge.
 const FARTHEST: f64 = 1e100;
 
-type Part = (Mode, Bounds);
+type ModeBox = (Mode, Bounds);
 
 /// A set of states, each within X.
 #[derive(Clone, Copy)]
@@ -62,19 +62,19 @@ pub fn verify(obligation: &Obligation, progress: &Progress) -> Result<(), String
     let mut sets = Sets { system: &system, flow: Flow::new(&system), inside, has_effects, progress, boxes: 0 };
 
     // A variable that wraps or is clamped is beyond its range at most in a start, whatever `inside` allows.
-    let is_free = |slot: &Slot| model.state()[slot.index()].bounds == model::Bounds::Free;
+    let is_free = |slot: &Slot| model.state()[slot.index()].bounds == model::OutOfRange::Free;
     let reach = |(axis, slot): (usize, &Slot)| match inside {
         None => system.start_bounds[axis],
         Some(_) if is_free(slot) => Interval::new(-FARTHEST, FARTHEST),
         Some(_) => system.start_bounds[axis].hull(starts.start_bounds[axis]),
     };
     let around: Bounds = system.axes.iter().enumerate().map(reach).collect();
-    let x: Vec<Part> =
+    let x: Vec<ModeBox> =
         system.start_modes.iter().filter_map(|mode| sets.narrow(Set::Any, &(mode.clone(), around.clone()))).collect();
     if x.iter().flat_map(|part| &part.1).any(|range| range.magnitude() >= FARTHEST) {
         return Err("`inside` does not bound every variable on both sides".to_owned());
     }
-    let mut outside: Vec<(Set, Part)> = Vec::new();
+    let mut outside: Vec<(Set, ModeBox)> = Vec::new();
     for (mode, bounds) in &x {
         sets.dismiss(Set::SuccessAnd(obstacle), (mode.clone(), bounds.clone()))
             .map_err(|at| format!("the success region may meet the obstacle near {at}"))?;
@@ -116,13 +116,13 @@ fn unpinned_ranges(model: &Model) -> Region {
 
 impl Sets<'_> {
     /// A box round the states of `part` that may be in `set`, if there are any.
-    fn narrow(&mut self, set: Set, part: &Part) -> Option<Part> {
+    fn narrow(&mut self, set: Set, part: &ModeBox) -> Option<ModeBox> {
         self.boxes += 1;
         let boxes = self.members(set, part).unwrap_or_else(|_| vec![part.1.clone()]);
         boxes.into_iter().reduce(|a, b| hull(&a, &b)).map(|bounds| (part.0.clone(), bounds))
     }
 
-    fn members(&mut self, set: Set, (mode, bounds): &Part) -> Result<Vec<Bounds>, Doubt> {
+    fn members(&mut self, set: Set, (mode, bounds): &ModeBox) -> Result<Vec<Bounds>, Doubt> {
         let (system, flow) = (self.system, &mut self.flow);
         flow.start(mode, bounds, self.inside)?;
         match set {
@@ -152,7 +152,7 @@ impl Sets<'_> {
     }
 
     /// The two halves of a box, or where it is if it may not be cut.
-    fn halves(&self, (mode, bounds): &Part) -> Result<[Part; 2], String> {
+    fn halves(&self, (mode, bounds): &ModeBox) -> Result<[ModeBox; 2], String> {
         let width = |axis: &usize| bounds[*axis].width() / self.system.scales[*axis];
         let widest = (0..bounds.len()).rev().max_by(|a, b| width(a).total_cmp(&width(b)));
         let cut = (widest.filter(|axis| width(axis) > SMALLEST).and_then(|axis| Cut::through_middle(bounds, axis)))
@@ -168,7 +168,7 @@ impl Sets<'_> {
     }
 
     /// Shows that no state of `part` is in `set`.
-    fn dismiss(&mut self, set: Set, part: Part) -> Result<(), String> {
+    fn dismiss(&mut self, set: Set, part: ModeBox) -> Result<(), String> {
         let mut waiting = vec![part];
         while let Some(part) = waiting.pop() {
             if let Some(part) = self.narrow(set, &part) {
@@ -179,8 +179,8 @@ impl Sets<'_> {
     }
 
     /// Shows that the states of two sets, each in its box, are more than `step` apart.
-    fn keep_apart(&mut self, [(a_set, a), (b_set, b)]: [(Set, Part); 2], step: f64) -> Result<(), String> {
-        let mut waiting: Vec<[Part; 2]> =
+    fn keep_apart(&mut self, [(a_set, a), (b_set, b)]: [(Set, ModeBox); 2], step: f64) -> Result<(), String> {
+        let mut waiting: Vec<[ModeBox; 2]> =
             self.narrow(a_set, &a).zip(self.narrow(b_set, &b)).map(Into::into).into_iter().collect();
         while let Some(pair) = waiting.pop() {
             if self.distance(&pair[0].1, &pair[1].1) > step {
@@ -203,7 +203,7 @@ impl Sets<'_> {
         let gap = |(axis, slot): (usize, &Slot)| {
             let (apart, variable) = (a[axis] - b[axis], &self.system.machine.model.state()[slot.index()]);
             let Domain::Range { ends: [lo, hi], .. } = &variable.domain else { return None };
-            if variable.bounds != model::Bounds::Wrap {
+            if variable.bounds != model::OutOfRange::Wrap {
                 return Some(apart.abs());
             }
             let period = hi.bounds? - lo.bounds?;

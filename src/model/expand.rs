@@ -38,18 +38,18 @@ pub struct Expansion<'a> {
     /// The named trees that are being expanded, outermost first.
     open: Vec<&'a str>,
     /// The arguments of the innermost of them.
-    arguments: Arguments<'a>,
+    arguments: GivenArguments<'a>,
 }
 
 /// What a use of a tree is given, by the names of its arguments.
 #[derive(Default)]
-struct Arguments<'a> {
+struct GivenArguments<'a> {
     values: Vec<(&'a str, Tensor)>,
     /// Each as it was written, which tells the leaves of one use from those of another.
     texts: Vec<String>,
 }
 
-impl Arguments<'_> {
+impl GivenArguments<'_> {
     /// A piece of notation on one line, with what the arguments were given in place of their names.
     fn filled_in(&self, formula: &Formula, syntax: &Syntax) -> String {
         const LONGEST: usize = 200;
@@ -82,15 +82,15 @@ impl<'a> Expansion<'a> {
         leaves: &'a IndexMap<&'a str, &'a Leaf>,
         trees: &'a Roots<'a>,
     ) -> Self {
-        Self { scope, clock, leaves, trees, nodes: Vec::new(), open: Vec::new(), arguments: Arguments::default() }
+        Self { scope, clock, leaves, trees, nodes: Vec::new(), open: Vec::new(), arguments: GivenArguments::default() }
     }
 
     pub fn tree(mut self, name: &Formula) -> Result<Tree> {
-        let root = self.named(name.text(), Arguments::default(), name.place(), 0)?;
+        let root = self.named(name.text(), GivenArguments::default(), name.place(), 0)?;
         Ok(Tree { name: name.to_string(), nodes: self.nodes, root })
     }
 
-    fn named(&mut self, name: &str, arguments: Arguments<'a>, place: &Place, depth: usize) -> Result<NodeId> {
+    fn named(&mut self, name: &str, arguments: GivenArguments<'a>, place: &Place, depth: usize) -> Result<NodeId> {
         let (name, (written, _)) = self.trees.get_key_value(name).expect("the caller found the tree");
         if let Some(first) = self.open.iter().position(|open| open == name) {
             return Err(
@@ -174,7 +174,7 @@ impl<'a> Expansion<'a> {
             (Some(args), count) if args.len() == count => {
                 let values = args.iter().copied().zip(self.lowered(formula, &syntax.parts)?).collect();
                 let texts = syntax.parts.iter().map(|part| self.arguments.filled_in(formula, part)).collect();
-                self.named(name, Arguments { values, texts }, &place, depth)
+                self.named(name, GivenArguments { values, texts }, &place, depth)
             }
             (Some(args), _) if args.is_empty() => Err(place
                 .error(format!("the tree `{name}` takes no arguments"))

@@ -44,7 +44,7 @@ pub(crate) use scope::{Reads, Scope};
 pub(crate) use shape::Shape;
 pub(crate) use time::Clock;
 pub(crate) use tree::{Kind, NodeId, Tree, TreeNode};
-pub(crate) use variable::{Bounds, Domain, Input, InputForm, ResolvedVariable};
+pub(crate) use variable::{Domain, Input, InputForm, OutOfRange, ResolvedVariable};
 pub use variable::{State, Value, Variable};
 
 use crate::error::{Error, Result};

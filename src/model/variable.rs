@@ -18,7 +18,7 @@ use crate::limits;
 #[must_use]
 pub struct Variable {
     domain: DomainForm,
-    bounds: Bounds,
+    bounds: OutOfRange,
     pub(crate) unit: Option<String>,
     pub(crate) start: Option<Formula>,
     pub(crate) size: Option<Formula>,
@@ -37,7 +37,7 @@ enum DomainForm {
 
 /// What happens to a value that has left its range.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Bounds {
+pub(crate) enum OutOfRange {
     Free,
     Wrap,
     Clamp,
@@ -75,17 +75,17 @@ impl Variable {
     }
 
     fn new(domain: DomainForm) -> Self {
-        Self { domain, bounds: Bounds::Free, unit: None, start: None, size: None, weights: None, normal: None }
+        Self { domain, bounds: OutOfRange::Free, unit: None, start: None, size: None, weights: None, normal: None }
     }
 
     /// Wraps the value into `[lo, hi)` after each tick, as for an angle.
     pub fn wrap(self) -> Self {
-        Self { bounds: Bounds::Wrap, ..self }
+        Self { bounds: OutOfRange::Wrap, ..self }
     }
 
     /// Clamps the value into `[lo, hi]` after each tick.
     pub fn clamp(self) -> Self {
-        Self { bounds: Bounds::Clamp, ..self }
+        Self { bounds: OutOfRange::Clamp, ..self }
     }
 
     /// Names the unit, for plots.
@@ -157,7 +157,7 @@ impl Variable {
                 let domains = (0..los.len()).map(part).collect::<Result<_>>()?;
                 (shape, domains)
             }
-            DomainForm::Values(_) if self.bounds != Bounds::Free => {
+            DomainForm::Values(_) if self.bounds != OutOfRange::Free => {
                 return Err(name.error(format!("`{name}` is discrete, so it cannot wrap or clamp")));
             }
             DomainForm::Values(values) => {
@@ -292,7 +292,7 @@ pub(crate) struct ResolvedVariable {
     pub labels: Vec<String>,
     /// A boolean is held as 0 or 1.
     pub boolean: bool,
-    pub bounds: Bounds,
+    pub bounds: OutOfRange,
     pub start: Option<Constant>,
     pub distribution: Distribution,
 }

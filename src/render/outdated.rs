@@ -17,11 +17,11 @@ use crate::analysis::map::Map;
 pub struct OutdatedFile {
     /// The file's name, with no folder.
     pub name: String,
-    kind: Evidence,
+    kind: OutdatedKind,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum Evidence {
+enum OutdatedKind {
     /// Any certificate but one with this hash, which still proves the check.
     Certificate {
         unless: Option<String>,
@@ -31,7 +31,7 @@ enum Evidence {
 }
 
 impl OutdatedFile {
-    fn new(stem: &str, extension: &str, kind: Evidence) -> Self {
+    fn new(stem: &str, extension: &str, kind: OutdatedKind) -> Self {
         Self { name: OutputFile::name_of(stem, extension), kind }
     }
 
@@ -46,7 +46,7 @@ impl OutdatedFile {
     }
 }
 
-impl Evidence {
+impl OutdatedKind {
     fn is_in(&self, path: &Path) -> io::Result<bool> {
         Ok(match self {
             Self::Certificate { unless } => {
@@ -71,8 +71,8 @@ impl CheckResult {
     /// A certificate of this very model and these parameters stays, unless the check is refuted.
     pub fn outdated_files(&self) -> Vec<OutdatedFile> {
         let unless = (self.verdict != Verdict::Refuted).then(|| self.fingerprint.clone());
-        let certificate = self.certificate.is_none().then_some(("cert", Evidence::Certificate { unless }));
-        let witness = self.witness.is_none().then_some(("witness.json", Evidence::Witness));
+        let certificate = self.certificate.is_none().then_some(("cert", OutdatedKind::Certificate { unless }));
+        let witness = self.witness.is_none().then_some(("witness.json", OutdatedKind::Witness));
         let file = |(extension, kind)| OutdatedFile::new(&self.name, extension, kind);
         certificate.into_iter().chain(witness).map(file).collect()
     }
@@ -88,6 +88,6 @@ impl CheckReport {
 impl Map {
     /// `cells.npz`, which belongs to the proved map that this one replaces.
     pub fn outdated_files(&self) -> Vec<OutdatedFile> {
-        vec![OutdatedFile::new("cells", "npz", Evidence::ProvedCells)]
+        vec![OutdatedFile::new("cells", "npz", OutdatedKind::ProvedCells)]
     }
 }

@@ -6,7 +6,7 @@ use super::acting::Candidates;
 use super::{Machine, Tick};
 use crate::eval::Call;
 use crate::expr::{Binary, ExprId, Graph, Node, Slot, SlotKind};
-use crate::model::{Bounds, Domain, Integrator, Motion, Rule};
+use crate::model::{Domain, Integrator, Motion, OutOfRange, Rule};
 
 /// The motion of one set of acting leaves, by state variable.
 #[derive(PartialEq, Eq, Hash)]
@@ -78,9 +78,9 @@ impl Tick<'_> {
                 let graph = self.graph();
                 let value = graph.read(variable.slot);
                 let bounded = match variable.bounds {
-                    Bounds::Free => value,
-                    Bounds::Wrap => graph.add(Node::Wrap { value, lo, hi }),
-                    Bounds::Clamp => graph.clamp(value, lo, hi),
+                    OutOfRange::Free => value,
+                    OutOfRange::Wrap => graph.add(Node::Wrap { value, lo, hi }),
+                    OutOfRange::Clamp => graph.clamp(value, lo, hi),
                 };
                 self.program.set(variable.slot, bounded);
             }

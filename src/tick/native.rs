@@ -15,7 +15,7 @@ use crate::model::{Event, Kind, LeafUse, NodeId, Rule, Status, TreeNode};
 
 /// Where a node goes with one status.
 #[derive(Clone, Copy)]
-struct Exit {
+struct Onward {
     to: Label,
     /// Whether the node's acting leaves may then be those of its branch. If not, they need no record.
     decides: bool,
@@ -24,11 +24,11 @@ struct Exit {
 }
 
 /// By `Status`.
-type Exits = [Exit; 3];
+type OnwardByStatus = [Onward; 3];
 
 /// A node's share of the memory slots.
 #[derive(Clone, Copy)]
-struct Memory {
+struct NodeMemory {
     first: usize,
     /// Whether the last tick left this node's values there. Otherwise they read as 0.
     owned: ExprId,
@@ -62,12 +62,12 @@ pub fn lower(tick: &mut Tick, results: [Label; 3]) -> Acting {
         native.slots.push((slot, native.tick.temporary(SlotKind::Discrete, value)));
     }
     native.clear(0..native.slots.len());
-    let exits = Status::ALL.map(|status| Exit {
+    let exits = Status::ALL.map(|status| Onward {
         to: results[status as usize],
         decides: true,
         blames: status == Status::Failure,
     });
-    native.branch(tree.root, exits, Memory { first: 0, owned: Graph::TRUE })
+    native.branch(tree.root, exits, NodeMemory { first: 0, owned: Graph::TRUE })
 }
 
 impl Native<'_, '_> {
@@ -86,13 +86,13 @@ impl Native<'_, '_> {
         }
     }
 
-    fn recall(&mut self, memory: Memory) -> ExprId {
+    fn recall(&mut self, memory: NodeMemory) -> ExprId {
         let graph = self.tick.graph();
         let value = graph.read(self.slots[memory.first].1);
         graph.select(memory.owned, value, Graph::ZERO)
     }
 
-    fn remember(&mut self, memory: Memory, value: ExprId) {
+    fn remember(&mut self, memory: NodeMemory, value: ExprId) {
         self.tick.program.set(self.slots[memory.first].0, value);
     }
 
@@ -104,20 +104,20 @@ impl Native<'_, '_> {
         [(); N].map(|()| self.tick.program.label())
     }
 
-    fn branch(&mut self, id: NodeId, exits: Exits, memory: Memory) -> Acting {
+    fn branch(&mut self, id: NodeId, exits: OnwardByStatus, memory: NodeMemory) -> Acting {
         let mut branch = Branch { actor: self.tick.graph().new_choice(), cases: Vec::new() };
         self.node(id, exits, memory, &mut branch);
         Acting::OneOf(branch.actor, branch.cases)
     }
 
-    fn node(&mut self, id: NodeId, exits: Exits, memory: Memory, branch: &mut Branch) {
+    fn node(&mut self, id: NodeId, exits: OnwardByStatus, memory: NodeMemory, branch: &mut Branch) {
         let traced = self.tick.node_statuses.get(id).copied();
         self.halts.enter(self.tick, id);
         let is_heard = Status::ALL.iter().any(|status| self.tick.events.hears(id, Event::of(*status)));
         if traced.is_none() && !is_heard && !self.halts.concern(self.tick, id) {
             return self.rule(id, exits, memory, branch);
         }
-        let recording = exits.map(|exit| Exit { to: self.tick.program.label(), ..exit });
+        let recording = exits.map(|exit| Onward { to: self.tick.program.label(), ..exit });
         self.rule(id, recording, memory, branch);
         for status in Status::ALL {
             self.tick.program.place(recording[status as usize].to);
@@ -128,7 +128,7 @@ impl Native<'_, '_> {
         }
     }
 
-    fn rule(&mut self, id: NodeId, exits: Exits, memory: Memory, branch: &mut Branch) {
+    fn rule(&mut self, id: NodeId, exits: OnwardByStatus, memory: NodeMemory, branch: &mut Branch) {
         let node = &self.tick.tree.nodes[id];
         let [success, failure, running] = exits;
         let mut decorate = |exits| self.node(node.children[0], exits, memory, branch);
@@ -145,14 +145,14 @@ impl Native<'_, '_> {
         }
     }
 
-    fn leave(&mut self, id: NodeId, exit: Exit) {
+    fn leave(&mut self, id: NodeId, exit: Onward) {
         if exit.blames {
             self.tick.program.choose(self.tick.culprit, id as u32);
         }
         self.tick.program.jump(exit.to);
     }
 
-    fn leaf(&mut self, id: NodeId, leaf: &LeafUse, exits: Exits, memory: Memory, branch: &mut Branch) {
+    fn leaf(&mut self, id: NodeId, leaf: &LeafUse, exits: OnwardByStatus, memory: NodeMemory, branch: &mut Branch) {
         let timed = self.sizes[id] > 0;
         let ticks = if timed { self.recall(memory) } else { Graph::ZERO };
         let results = self.labels();
@@ -178,8 +178,8 @@ impl Native<'_, '_> {
         node: &TreeNode,
         goes_on: Status,
         resumes: bool,
-        exits: Exits,
-        memory: Memory,
+        exits: OnwardByStatus,
+        memory: NodeMemory,
         branch: &mut Branch,
     ) {
         let index = self.has_index(node).then(|| self.recall(memory));
@@ -195,7 +195,7 @@ impl Native<'_, '_> {
             self.tick.program.place(entries[position]);
             let mut inner = exits;
             if let Some(next) = entries.get(position + 1) {
-                inner[goes_on as usize] = Exit { to: *next, decides: false, blames: false };
+                inner[goes_on as usize] = Onward { to: *next, decides: false, blames: false };
             }
             let Some(index) = index.filter(|_| resumes || self.sizes[child] > 0) else {
                 self.node(child, inner, memory, branch);
@@ -205,7 +205,7 @@ impl Native<'_, '_> {
             inner[Status::Running as usize].to = running;
             let graph = self.tick.graph();
             let (position, was_running) = (graph.number(position as f64), graph.is(index, position as f64));
-            let shared = Memory { first: memory.first + 1, owned: graph.and(memory.owned, was_running) };
+            let shared = NodeMemory { first: memory.first + 1, owned: graph.and(memory.owned, was_running) };
             self.node(child, inner, shared, branch);
             self.tick.program.place(running);
             self.remember(memory, position);
@@ -213,7 +213,15 @@ impl Native<'_, '_> {
         }
     }
 
-    fn parallel(&mut self, id: NodeId, needed: usize, keeps: bool, exits: Exits, memory: Memory, branch: &mut Branch) {
+    fn parallel(
+        &mut self,
+        id: NodeId,
+        needed: usize,
+        keeps: bool,
+        exits: OnwardByStatus,
+        memory: NodeMemory,
+        branch: &mut Branch,
+    ) {
         let children = &self.tick.tree.nodes[id].children;
         let counts = [(); 2].map(|()| self.tick.temporary(SlotKind::Discrete, Graph::ZERO));
         let (mut parts, mut next) = (Vec::new(), memory);
@@ -229,7 +237,7 @@ impl Native<'_, '_> {
                 }
                 next.first += 1;
             }
-            let inner = Status::ALL.map(|status| Exit {
+            let inner = Status::ALL.map(|status| Onward {
                 to: [success, failure, done][status as usize],
                 decides: true,
                 blames: exits[status as usize].blames,
@@ -269,7 +277,7 @@ impl Native<'_, '_> {
             self.tick.program.place(label);
             self.clear(memory.first..next.first);
             // With memory, the child at fault may have finished in an earlier tick.
-            self.leave(id, Exit { blames: exit.blames && keeps, ..exit });
+            self.leave(id, Onward { blames: exit.blames && keeps, ..exit });
         }
     }
 
@@ -278,17 +286,17 @@ impl Native<'_, '_> {
         node: &TreeNode,
         counted: Status,
         times: u64,
-        exits: Exits,
-        memory: Memory,
+        exits: OnwardByStatus,
+        memory: NodeMemory,
         branch: &mut Branch,
     ) {
         let so_far = self.recall(memory);
         let (finish, running) = (exits[counted as usize], exits[Status::Running as usize]);
         let [once_more, unchanged] = self.labels();
         let mut inner = exits;
-        inner[counted as usize] = Exit { to: once_more, decides: true, blames: finish.blames };
+        inner[counted as usize] = Onward { to: once_more, decides: true, blames: finish.blames };
         inner[Status::Running as usize].to = unchanged;
-        self.node(node.children[0], inner, Memory { first: memory.first + 1, ..memory }, branch);
+        self.node(node.children[0], inner, NodeMemory { first: memory.first + 1, ..memory }, branch);
 
         self.tick.program.place(once_more);
         let graph = self.tick.graph();
@@ -302,12 +310,17 @@ impl Native<'_, '_> {
         self.tick.program.jump(running.to);
     }
 
-    fn timeout(&mut self, id: NodeId, ticks: u64, exits: Exits, memory: Memory, branch: &mut Branch) {
+    fn timeout(&mut self, id: NodeId, ticks: u64, exits: OnwardByStatus, memory: NodeMemory, branch: &mut Branch) {
         let waited = self.recall(memory);
         let [success, failure, running] = exits;
         let [still_running, expired] = self.labels();
-        let inner = [success, failure, Exit { to: still_running, ..running }];
-        self.node(self.tick.tree.nodes[id].children[0], inner, Memory { first: memory.first + 1, ..memory }, branch);
+        let inner = [success, failure, Onward { to: still_running, ..running }];
+        self.node(
+            self.tick.tree.nodes[id].children[0],
+            inner,
+            NodeMemory { first: memory.first + 1, ..memory },
+            branch,
+        );
 
         self.tick.program.place(still_running);
         let graph = self.tick.graph();

@@ -47,13 +47,13 @@ pub struct ChatterPicture {
     pub variables: Vec<ResolvedVariable>,
     /// The names of the sets of acting leaves that the slice and the run refer to.
     pub actors: IndexSet<String>,
-    pub slice: Option<Slice>,
+    pub slice: Option<StateSlice>,
     pub run: RunExcerpt,
 }
 
 /// A line or a plane through the state space.
 #[derive(Clone, Debug)]
-pub struct Slice {
+pub struct StateSlice {
     /// One or two variables, with their ranges.
     pub axes: Vec<(usize, [f64; 2])>,
     /// The values of the other variables.
@@ -140,7 +140,7 @@ impl ChatterPicture {
         let points = points.map(|point| (project(&point.state), point.class)).collect();
         let named = model.named_state(&focus).0.into_iter().enumerate();
         let held = State(named.filter(|(axis, _)| is_held(axis)).map(|(_, entry)| entry).collect());
-        self.slice = Some(Slice { axes, held, cells, points });
+        self.slice = Some(StateSlice { axes, held, cells, points });
         Ok(())
     }
 

@@ -94,8 +94,15 @@ impl CheckResult {
             [lo - 0.05 * (hi - lo), hi + 0.05 * (hi - lo)]
         };
         let ranges = (0..model.state().len()).filter(|_| !failed_tube.is_empty()).map(range).collect();
-        let sets =
-            ProofSets { boxes, shadow, ranges, has_failed: !failed_tube.is_empty(), unproved: unproved.clone(), runs, ..overlay.sets };
+        let sets = ProofSets {
+            boxes,
+            shadow,
+            ranges,
+            has_failed: !failed_tube.is_empty(),
+            unproved: unproved.clone(),
+            runs,
+            ..overlay.sets
+        };
         trace.recording.overlay = Some(Overlay { sets, ..overlay });
         Some(trace)
     }

@@ -11,7 +11,7 @@ use crate::analysis::simulate::{Length, Trace, WitnessReplay};
 use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::falsify::{Counterexample, Judge, Violation};
-use crate::falsify::{Space, nominal_disturbances};
+use crate::falsify::{StartSpace, nominal_disturbances};
 use crate::limits;
 use crate::model::{Model, ResolvedVariable, State, Value};
 use crate::progress::Progress;
@@ -101,7 +101,7 @@ impl Witness {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         /// Read first, since another format may have other fields.
         #[derive(Deserialize)]
-        struct Header {
+        struct WitnessHeader {
             format: u32,
         }
         let path = path.as_ref();
@@ -121,7 +121,7 @@ impl Witness {
             Error::new(format!("{} is not a witness: {error}", path.display()))
                 .advise("NAME.witness.json is written for each refuted check by", CallOption::SaveChecks)
         };
-        match serde_json::from_str::<Header>(text).map_err(damaged)?.format {
+        match serde_json::from_str::<WitnessHeader>(text).map_err(damaged)?.format {
             FORMAT => serde_json::from_str(text).map_err(damaged),
             other => Err(unreadable(&format_args!("it is a witness of format {other}, and only {FORMAT} is known"))),
         }
@@ -218,7 +218,7 @@ impl Model {
             Some(found) => judge.account(found, &judge.record(found, progress)?),
             None => format!("Nothing in this run denies that the tree {}.", judge.claim_text()),
         };
-        if !Space::new(model, check.region.clone()).contains(&start) {
+        if !StartSpace::new(model, check.region.clone()).contains(&start) {
             replay.account += " Its start is not one of the check's own.";
         }
         (replay.reproduced, replay.repeats_from) = (found.is_some(), found.as_ref().and_then(cycle_start));

@@ -8,7 +8,7 @@
 //! premises that `docs/theory.md` derives.
 
 use super::regions::{Experiment, Membership, Subtree, returned};
-use super::{Flaw, Prediction, Premise};
+use super::{Prediction, Premise, PremiseFailure};
 use crate::error::Result;
 use crate::expr::{Graph, Slot, SlotKind};
 use crate::model::{Status, Tree};
@@ -156,7 +156,7 @@ impl Experiment<'_> {
         })
     }
 
-    fn explain(&self, handover: &Handover, children: &[Subtree]) -> Result<Flaw> {
+    fn explain(&self, handover: &Handover, children: &[Subtree]) -> Result<PremiseFailure> {
         let Handover { from, to, before, after, node_succeeds } = handover;
         let membership = self.memberships(&children[*to], std::slice::from_ref(after))?[0];
         let (from, to, after) = (&children[*from].name, &children[*to].name, self.named(after));

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::Flaw;
+use super::PremiseFailure;
 use super::regions::{Experiment, Subtree};
 use crate::analysis::memoryless::Probe;
 use crate::error::Result;
@@ -11,7 +11,7 @@ use crate::model::{Rule, Tree};
 
 impl Experiment<'_> {
     /// Expressions show what they read. Closures do not, so they are tried on states that differ in what others move.
-    pub(super) fn coupling(&self, whole: &Subtree, children: &[Subtree]) -> Result<Option<Flaw>> {
+    pub(super) fn coupling(&self, whole: &Subtree, children: &[Subtree]) -> Result<Option<PremiseFailure>> {
         let model = self.runner.model;
         let moved: Vec<IndexMap<Slot, &str>> = children.iter().map(|child| self.influence(&child.tree)).collect();
         let stepped = Probe::new(&self.runner, &whole.tree).at(&self.states)?;
@@ -34,7 +34,7 @@ impl Experiment<'_> {
                 (None, Some(_)) => format!("`{}` acts differently once what the others move is changed", child.name),
                 (None, None) => continue,
             };
-            return Ok(Some(Flaw { witness: witness.map(|state| self.named(state)), detail }));
+            return Ok(Some(PremiseFailure { witness: witness.map(|state| self.named(state)), detail }));
         }
         Ok(None)
     }

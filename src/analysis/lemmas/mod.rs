@@ -129,18 +129,18 @@ pub struct SafetyLemma {
 }
 
 /// How a premise fails.
-struct Flaw {
+struct PremiseFailure {
     witness: Option<State>,
     detail: String,
 }
 
 impl Premise {
-    fn new(name: &str, flaw: Option<Flaw>) -> Self {
+    fn new(name: &str, flaw: Option<PremiseFailure>) -> Self {
         let (holds, (witness, detail)) = (flaw.is_none(), flaw.map(|flaw| (flaw.witness, flaw.detail)).unzip());
         Self { name: name.to_owned(), textbook: false, holds, witness: witness.flatten(), detail }
     }
 
-    fn textbook(name: &str, flaw: Option<Flaw>) -> Self {
+    fn textbook(name: &str, flaw: Option<PremiseFailure>) -> Self {
         Self { textbook: true, ..Self::new(name, flaw) }
     }
 }
@@ -275,7 +275,7 @@ impl Experiment<'_> {
         };
         // The textbook's premises are about children that run alone.
         prediction.premises.retain(|premise| goals.is_empty() || !premise.textbook);
-        let vacuous = prediction.region.iter().all(Option::is_none).then(|| Flaw {
+        let vacuous = prediction.region.iter().all(Option::is_none).then(|| PremiseFailure {
             witness: None,
             detail: "the children do not succeed on their own where they are ticked".to_owned(),
         });

@@ -1,7 +1,7 @@
 //! The lemma of Parallel: children that do not disturb each other run as they would alone.
 
 use super::regions::{Experiment, Membership, Subtree};
-use super::{Flaw, Prediction, Premise};
+use super::{Prediction, Premise, PremiseFailure};
 use crate::error::Result;
 use crate::expr::Graph;
 use crate::model::Status;
@@ -41,7 +41,7 @@ impl Experiment<'_> {
     }
 
     /// A step that takes the child out of its S, in runs that go on for as long as it may have to wait.
-    fn lost_success(&self, child: &Subtree, wait: u64) -> Result<Option<Flaw>> {
+    fn lost_success(&self, child: &Subtree, wait: u64) -> Result<Option<PremiseFailure>> {
         let mut tick = Tick::decide(self.runner.model, &child.tree, Detail::Plain);
         let (succeeds, has_succeeded) = (tick.returned(Status::Success), tick.new_tally(0.0));
         let graph = tick.graph();

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{ChildRegions, Flaw};
+use super::{ChildRegions, PremiseFailure};
 use crate::analysis::memoryless::Runner;
 use crate::analysis::{Outcome, Plane};
 use crate::error::Result;
@@ -164,8 +164,8 @@ impl Experiment<'_> {
         self.runner.model.named_state(state)
     }
 
-    pub fn flaw(&self, state: &[f64], detail: String) -> Flaw {
-        Flaw { witness: Some(self.named(state)), detail }
+    pub fn flaw(&self, state: &[f64], detail: String) -> PremiseFailure {
+        PremiseFailure { witness: Some(self.named(state)), detail }
     }
 
     /// Tallies that hold the state of the last tick that came here.

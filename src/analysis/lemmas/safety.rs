@@ -2,7 +2,7 @@
 
 use super::regions::Experiment;
 use super::steps::{Steps, Worst};
-use super::{Flaw, Premise, SafetyLemma};
+use super::{Premise, PremiseFailure, SafetyLemma};
 use crate::analysis::Sampling;
 use crate::analysis::check::{CheckOptions, Verdict};
 use crate::analysis::memoryless::{Runner, admitted};
@@ -58,7 +58,7 @@ impl Experiment<'_> {
 
     fn structure(&self, sequence: NodeId, resumes: bool) -> Vec<Premise> {
         let (label, guard) = (&self.tree.nodes[sequence].label, self.tree.nodes[sequence].children[0]);
-        let flaw = |detail| Flaw { witness: None, detail };
+        let flaw = |detail| PremiseFailure { witness: None, detail };
         let unchecked = resumes.then(|| {
             format!("a {label} resumes at its running child, so `{}` is not rechecked", self.short_name(guard))
         });
@@ -75,10 +75,10 @@ impl Experiment<'_> {
         let result = model.check(&lemma.check, &CheckOptions::new().sample_only().sampling(sampling))?;
         let flaw = match (result.verdict, result.witness) {
             (Verdict::Proved | Verdict::Unrefuted, _) => None,
-            (_, Some(witness)) => Some(Flaw { witness: Some(witness.start), detail: witness.account }),
+            (_, Some(witness)) => Some(PremiseFailure { witness: Some(witness.start), detail: witness.account }),
             (_, None) => {
                 let why = result.unknown.map(|doubt| doubt.why).unwrap_or_default();
-                Some(Flaw { witness: None, detail: format!("its verdict is unknown: {why}") })
+                Some(PremiseFailure { witness: None, detail: format!("its verdict is unknown: {why}") })
             }
         };
         lemma.max_step = result.max_step;
@@ -92,7 +92,7 @@ impl Experiment<'_> {
         };
         let too_long = match &steps.longest {
             Some(longest) => (longest.score >= lemma.step).then(|| flaw(longest, "which is d or further")),
-            None => Some(Flaw { witness: None, detail: "they were never seen to act inside X".to_owned() }),
+            None => Some(PremiseFailure { witness: None, detail: "they were never seen to act inside X".to_owned() }),
         };
         lemma.largest_step = steps.longest.as_ref().map(|longest| longest.score);
         lemma.premises.push(Premise::new("the other children move less than d a tick", too_long));
@@ -120,12 +120,15 @@ impl Experiment<'_> {
     }
 
     /// The conclusion itself, tested on runs of the whole Sequence.
-    fn crash(&self, tree: &Tree, check: &ResolvedCheck, obstacle: ExprId) -> Result<Option<Flaw>> {
+    fn crash(&self, tree: &Tree, check: &ResolvedCheck, obstacle: ExprId) -> Result<Option<PremiseFailure>> {
         const RUNS: u64 = 1 << 12;
         let model = self.runner.model;
         let starts = Starts::new(model, &check.region, &Starts::automatic(&check.region, RUNS))?;
         let Ok((_, states)) = admitted(model, &starts) else {
-            return Ok(Some(Flaw { witness: None, detail: "no sampled start meets the check's `from`".to_owned() }));
+            return Ok(Some(PremiseFailure {
+                witness: None,
+                detail: "no sampled start meets the check's `from`".to_owned(),
+            }));
         };
         let watch = ClaimMachine::new(model, tree, Claim::Avoids { obstacle, during: During::Forever }, Watch::Verdict);
         for runner in self.runners() {

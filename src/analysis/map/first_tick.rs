@@ -7,7 +7,7 @@ use super::path::{Path, step};
 use crate::analysis::Plane;
 use crate::behavior_tree::BehaviorTree;
 use crate::expr::{Graph, Slot};
-use crate::model::{Bounds, Extent, Model, NodeId, Status, Tree};
+use crate::model::{Extent, Model, NodeId, OutOfRange, Status, Tree};
 use crate::progress::Progress;
 use crate::sample::{Disturbances, Rollouts, Run};
 use crate::tick::{ClaimMachine, Detail, Machine, Tick};
@@ -143,7 +143,7 @@ fn widened(plane: &Plane, states: &[Vec<f64>], every_edge: bool) -> Plane {
         let Extent::Range([lo, hi]) = &mut wider.starts.extents[axis] else { continue };
         let values = || states.iter().map(|state| state[axis]);
         let (from, to) = (values().fold(lo.value, f64::min), values().fold(hi.value, f64::max));
-        let is_free = plane.variables[axis].bounds == Bounds::Free;
+        let is_free = plane.variables[axis].bounds == OutOfRange::Free;
         let spare = |has_moved: bool| if is_free && (every_edge || has_moved) { SPARE * (to - from) } else { 0.0 };
         let (from, to) = (from - spare(from < lo.value), to + spare(to > hi.value));
         if (to - from).is_finite() {

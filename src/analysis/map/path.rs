@@ -2,7 +2,7 @@
 
 use crate::analysis::Plane;
 use crate::expr::Slot;
-use crate::model::Bounds;
+use crate::model::OutOfRange;
 use crate::sample::Rollouts;
 
 /// A longer run is cut short, to bound the time and memory of a picture.
@@ -62,5 +62,5 @@ impl Path {
 pub(super) fn step(plane: &Plane, variable: usize, from: f64, to: f64) -> f64 {
     let (variable, change) = (&plane.variables[variable], to - from);
     let [lo, hi] = variable.range();
-    if variable.bounds == Bounds::Wrap { change - (change / (hi - lo)).round() * (hi - lo) } else { change }
+    if variable.bounds == OutOfRange::Wrap { change - (change / (hi - lo)).round() * (hi - lo) } else { change }
 }

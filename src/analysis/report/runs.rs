@@ -32,11 +32,11 @@ pub(crate) struct ShownRun {
     pub is_cut_short: bool,
     /// Under a check, whether the run violates it.
     pub violated: Option<bool>,
-    pub frames: Vec<Frame>,
+    pub frames: Vec<RunFrame>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Frame {
+pub(crate) struct RunFrame {
     pub tick: u64,
     pub state: Vec<f64>,
     /// What each node returned, parents first, and whether it acts.
@@ -160,7 +160,7 @@ impl ShownRun {
         let frame = |tick: u64| {
             let mut nodes: Vec<_> = recording.nodes.iter().map(|node| (*node.statuses.at(tick), false)).collect();
             recording.acting.at(tick).iter().for_each(|leaf| nodes[*leaf].1 = true);
-            Frame { tick, state: recording.states.row(tick).to_vec(), nodes }
+            RunFrame { tick, state: recording.states.row(tick).to_vec(), nodes }
         };
         Self {
             role: None,

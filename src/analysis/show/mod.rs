@@ -13,8 +13,8 @@ use serde::Serialize;
 use crate::expr::Formula;
 use crate::model::xml::Version;
 use crate::model::{
-    Bounds, Check, ClaimForm, Domain, FreeKind, Input, Integrator, Leaf, Model, MotionForm, ResolvedVariable, State,
-    Value,
+    Check, ClaimForm, Domain, FreeKind, Input, Integrator, Leaf, Model, MotionForm, OutOfRange, ResolvedVariable,
+    State, Value,
 };
 
 /// Trees, with the model that they act in if there is one.
@@ -168,8 +168,8 @@ fn variable(variable: &ResolvedVariable) -> (String, VariableOutline) {
         weights: variable.distribution.probabilities(),
         normal: variable.distribution.mean_and_deviation(),
         unit: variable.unit.clone(),
-        wrap: variable.bounds == Bounds::Wrap,
-        clamp: variable.bounds == Bounds::Clamp,
+        wrap: variable.bounds == OutOfRange::Wrap,
+        clamp: variable.bounds == OutOfRange::Clamp,
         start: variable.start.map(|start| value(start.value)),
     };
     (variable.name.clone(), outline)

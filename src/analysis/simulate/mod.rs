@@ -6,10 +6,10 @@ mod record;
 mod trace;
 
 pub(crate) use log::{Log, LogEntry, LoggedNode};
-pub(crate) use record::Length;
 pub(crate) use overlay::{Backdrop, CELLS, Overlay, ProofSets, Strip};
-pub use trace::{Trace, WitnessReplay};
+pub(crate) use record::Length;
 pub(crate) use trace::{Column, Recording};
+pub use trace::{Trace, WitnessReplay};
 
 use super::Sampling;
 use crate::behavior_tree::BehaviorTree;

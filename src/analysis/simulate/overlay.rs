@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2};
 use super::Trace;
 use crate::eval::Point;
 use crate::expr::{ExprId, Graph};
-use crate::falsify::Space;
+use crate::falsify::StartSpace;
 use crate::model::{Model, Region};
 use crate::prove::Corners;
 
@@ -108,7 +108,7 @@ impl Overlay {
             .unwrap_or(REACHES[0]);
         let plane = recording.plane(&read).map(|axes| {
             let (ranges, mut space) =
-                (axes.map(|index| range(index, reach)), Space::new(model, self.starts.clone()));
+                (axes.map(|index| range(index, reach)), StartSpace::new(model, self.starts.clone()));
             let at = |base, (i, j)| moved(base, &[(axes[0], ranges[0], i), (axes[1], ranges[1], j)]);
             let predicate = Array2::from_shape_fn((CELLS, CELLS), |cell| holds(at(cut, cell)));
             let starts =
@@ -124,5 +124,4 @@ impl Overlay {
         };
         (plane, strip)
     }
-
 }

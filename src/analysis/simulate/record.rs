@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::trace::{Column, NodeRecord, Recording, Stretches, Table, Trace};
+use super::trace::{Column, NodeRecord, Recording, Stretches, TickTable, Trace};
 use crate::analysis::Outcome;
 use crate::behavior_tree::BehaviorTree;
 use crate::caller::CallOption;
@@ -153,9 +153,9 @@ fn empty_recording(model: &Model, tree: &Tree) -> Recording {
     let disturbance = |variable| Column { stepped: true, period: None, ..Column::of(variable) };
     Recording {
         clock: model.clock(),
-        states: Table::new(model.state().iter().map(Column::of)),
-        inputs: Table::new(model.inputs().iter().map(input)),
-        disturbances: Table::new(model.disturbances().iter().map(disturbance)),
+        states: TickTable::new(model.state().iter().map(Column::of)),
+        inputs: TickTable::new(model.inputs().iter().map(input)),
+        disturbances: TickTable::new(model.disturbances().iter().map(disturbance)),
         nodes: empty_nodes(tree),
         acting: Stretches::default(),
         finished: None,

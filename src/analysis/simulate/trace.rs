@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Overlay;
 use crate::analysis::Outcome;
-use crate::model::{Bounds, Clock, NodeId, ResolvedVariable, State, Status};
+use crate::model::{Clock, NodeId, OutOfRange, ResolvedVariable, State, Status};
 
 /// One run, tick by tick. Times are seconds.
 ///
@@ -73,20 +73,20 @@ impl Column {
             unit: variable.unit.clone().unwrap_or_default(),
             boolean: variable.boolean,
             stepped: variable.is_discrete(),
-            period: (variable.bounds == Bounds::Wrap).then_some(hi - lo),
+            period: (variable.bounds == OutOfRange::Wrap).then_some(hi - lo),
         }
     }
 }
 
 /// Values by tick and column.
 #[derive(Clone, Debug)]
-pub(crate) struct Table {
+pub(crate) struct TickTable {
     pub columns: Vec<Column>,
     values: Vec<f64>,
     rows: usize,
 }
 
-impl Table {
+impl TickTable {
     pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
         Self { columns: columns.into_iter().collect(), values: Vec::new(), rows: 0 }
     }
@@ -135,9 +135,9 @@ pub(crate) struct NodeRecord {
 #[derive(Clone, Debug)]
 pub(crate) struct Recording {
     pub clock: Clock,
-    pub states: Table,
-    pub inputs: Table,
-    pub disturbances: Table,
+    pub states: TickTable,
+    pub inputs: TickTable,
+    pub disturbances: TickTable,
     /// Each node before its children.
     pub nodes: Vec<NodeRecord>,
     /// Positions in `nodes`.

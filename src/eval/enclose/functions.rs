@@ -11,10 +11,10 @@ const HALF: Interval = Interval::point(0.5);
 const TWO: Interval = Interval::point(2.0);
 
 /// A function's value and slope at a point, and its second derivative over a range.
-type Expansion = [Interval; 3];
+type TaylorTerms = [Interval; 3];
 
 /// The expansion of a smooth `op` at `m` over `x`, where its range is `y`. `None` if it is unbounded.
-fn expansion(op: Unary, m: Interval, x: Interval, y: Interval) -> Option<Expansion> {
+fn expansion(op: Unary, m: Interval, x: Interval, y: Interval) -> Option<TaylorTerms> {
     let square = |x: Interval| x.unary(Unary::Power(2));
     let reciprocal = |x: Interval| Interval::ONE.divide(x);
     let value = m.unary(op)?;
@@ -54,7 +54,7 @@ impl Forms {
     pub(super) fn expanded(
         &mut self,
         a: &Enclosure,
-        [value, slope, curvature]: Expansion,
+        [value, slope, curvature]: TaylorTerms,
         range: Interval,
     ) -> Option<Enclosure> {
         let (middle, weight) = (Interval::point(a.range.middle()), slope.middle());

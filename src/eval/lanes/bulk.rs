@@ -6,7 +6,7 @@ use fearless_simd::{Level, f64x8, prelude::*};
 
 use super::kernels::Register;
 use super::mask::{GROUPS, Mask};
-use super::tape::{Reg, Term};
+use super::tape::{Reg, ScaledRegister};
 use crate::expr::{Lookup, Matrix, dispatch};
 
 /// Rows that are summed together. Their sums fill twelve of the sixteen registers of AVX2.
@@ -15,7 +15,7 @@ const PANEL: usize = 6;
 /// An operation that fills temporaries. Lanes outside the block get arbitrary values.
 #[derive(Clone, Debug)]
 pub struct Bulk {
-    pub operands: Vec<Term>,
+    pub operands: Vec<ScaledRegister>,
     pub results: Vec<Reg>,
     pub kind: BulkKind,
 }

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::bulk::{Bulk, BulkKind};
-use super::flow::{Flow, Versions};
+use super::flow::{ControlShape, Versions};
 use super::registers::allocate;
-use super::tape::{Jump, Number, Op, Predicate, Reg, Tape, Term, Test};
+use super::tape::{Jump, Number, Op, Predicate, Reg, ScaledRegister, Tape, Test};
 use crate::eval::{Exit, Label, Program, Step};
 use crate::expr::{Binary, Choice, ExprId, Graph, MatrixId, Node, Period, Slot, Unary};
 
@@ -13,23 +13,23 @@ use crate::expr::{Binary, Choice, ExprId, Graph, MatrixId, Node, Period, Slot, U
 const SHORTEST_LADDER: usize = 4;
 
 /// An expression, and the latest write that it reads.
-type Key = (ExprId, u32);
+type ValueKey = (ExprId, u32);
 
 struct Compiler<'a> {
     program: &'a Program,
     graph: &'a Graph,
-    flow: Flow,
+    flow: ControlShape,
     /// Blocks that a ladder jumps over. No lane enters them, so they must compute nothing.
     bypassed: Vec<bool>,
     block: usize,
     versions: Versions,
     clock: u32,
     /// The register or mask that holds a result, and the block that filled it.
-    results: FxHashMap<Key, (usize, usize)>,
+    results: FxHashMap<ValueKey, (usize, usize)>,
     /// The pair of registers for the sine and cosine of an angle, and its memo.
-    angles: FxHashMap<Key, (Reg, usize)>,
+    angles: FxHashMap<ValueKey, (Reg, usize)>,
     /// The register of the first row of a matrix times a vector, and the block that filled it.
-    products: FxHashMap<(MatrixId, Key), (Reg, usize)>,
+    products: FxHashMap<(MatrixId, ValueKey), (Reg, usize)>,
     /// Each matrix as the kernel wants it, which all its uses share.
     matrices: FxHashMap<MatrixId, BulkKind>,
     tape: Tape,
@@ -48,7 +48,7 @@ impl Tape {
             choices: graph.choice_count(),
             marks: program.marks().max().map_or(0, |last| last + 1),
         };
-        let flow = Flow::of(&program.blocks);
+        let flow = ControlShape::of(&program.blocks);
         let (results, angles, products, matrices) = Default::default();
         let mut compiler = Compiler {
             program,
@@ -136,7 +136,7 @@ impl Compiler<'_> {
             let free: Vec<_> = waiting.extract_if(.., |(slot, _)| !readers.contains_key(slot)).collect();
             if free.is_empty() {
                 let (slot, number) = waiting.remove(0);
-                copies.push(Op::Store(slot, Number::Copy(Term::plain(self.compute(number)))));
+                copies.push(Op::Store(slot, Number::Copy(ScaledRegister::plain(self.compute(number)))));
             }
             self.tape.ops.extend(free.into_iter().map(|(slot, number)| Op::Store(slot, number)));
         }
@@ -198,7 +198,7 @@ impl Compiler<'_> {
         Some(Jump::Ladder { value: self.register(value), sign, bounds, targets })
     }
 
-    fn key(&self, id: ExprId) -> Key {
+    fn key(&self, id: ExprId) -> ValueKey {
         (id, self.versions.latest(self.graph.reads(id)))
     }
 
@@ -246,9 +246,9 @@ impl Compiler<'_> {
     }
 
     /// `id` as a term, if its last steps fit in one.
-    fn fused(&mut self, id: ExprId) -> Option<Term> {
+    fn fused(&mut self, id: ExprId) -> Option<ScaledRegister> {
         if let Some(offset) = self.graph.value(id) {
-            return Some(Term { register: self.graph.slot_count(), scale: -0.0, offset });
+            return Some(ScaledRegister { register: self.graph.slot_count(), scale: -0.0, offset });
         }
         let (part, sign, offset) = match self.graph.node(id) {
             Node::Binary(Binary::Add, a, b) if let Some(offset) = self.graph.value(b) => (a, 1.0, offset),
@@ -258,23 +258,23 @@ impl Compiler<'_> {
             _ => self.scaled(id).map(|_| (id, 1.0, -0.0))?,
         };
         let (factor, scale) = self.scaled(part).unwrap_or((part, 1.0));
-        Some(Term { register: self.register(factor), scale: sign * scale, offset })
+        Some(ScaledRegister { register: self.register(factor), scale: sign * scale, offset })
     }
 
-    fn term(&mut self, id: ExprId) -> Term {
-        self.fused(id).unwrap_or_else(|| Term::plain(self.register(id)))
+    fn term(&mut self, id: ExprId) -> ScaledRegister {
+        self.fused(id).unwrap_or_else(|| ScaledRegister::plain(self.register(id)))
     }
 
     /// The last operation of `id`, with everything that it needs already on the tape.
     fn number(&mut self, id: ExprId) -> Number {
-        if let Some(term) = self.reusable(id).map(Term::plain).or_else(|| self.fused(id)) {
+        if let Some(term) = self.reusable(id).map(ScaledRegister::plain).or_else(|| self.fused(id)) {
             return Number::Copy(term);
         }
         let constant = |id| self.graph.value(id).filter(|value| !value.is_nan());
         match self.graph.node(id) {
-            Node::Read(slot) => Number::Copy(Term::plain(slot.index())),
+            Node::Read(slot) => Number::Copy(ScaledRegister::plain(slot.index())),
             Node::Unary(op @ (Unary::Sin | Unary::Cos), angle) => {
-                Number::Copy(Term::plain(self.sin_cos(angle) + usize::from(op == Unary::Cos)))
+                Number::Copy(ScaledRegister::plain(self.sin_cos(angle) + usize::from(op == Unary::Cos)))
             }
             Node::Unary(Unary::Power(2), a) => {
                 let term = self.term(a);
@@ -294,12 +294,12 @@ impl Compiler<'_> {
             }
             Node::Select { condition, yes, no } => Number::Select(self.test(condition), self.term(yes), self.term(no)),
             Node::Dense { matrix, row, vector } => {
-                Number::Copy(Term::plain(self.product(matrix, vector) + row as usize))
+                Number::Copy(ScaledRegister::plain(self.product(matrix, vector) + row as usize))
             }
             Node::Lookup { table, arguments } => {
                 let result = self.bulk(BulkKind::Lookup(self.graph.table(table).clone()), arguments, 1);
                 self.results.insert(self.key(id), (result, self.block));
-                Number::Copy(Term::plain(result))
+                Number::Copy(ScaledRegister::plain(result))
             }
             node => unreachable!("{node:?} is a constant, a list or a predicate"),
         }
@@ -368,7 +368,7 @@ impl Compiler<'_> {
             },
             Node::Equal(a, b) => Predicate::Equal(self.term(a), self.term(b)),
             Node::IsNan(a) => {
-                let term = Term::plain(self.register(a));
+                let term = ScaledRegister::plain(self.register(a));
                 Predicate::Equal(term, term)
             }
             Node::IsFinite(a) => Predicate::AbsBelow(self.register(a), f64::INFINITY),

@@ -3,7 +3,7 @@
 use crate::eval::Block;
 
 /// The shape of a program's control flow.
-pub struct Flow {
+pub struct ControlShape {
     /// For each block, the nearest block that every path to it passes, and how many those are.
     dominators: Vec<(usize, usize)>,
     /// Whether the block lies between the two ends of a backward branch.
@@ -12,7 +12,7 @@ pub struct Flow {
     pub entries: Vec<usize>,
 }
 
-impl Flow {
+impl ControlShape {
     pub fn of(blocks: &[Block]) -> Self {
         let mut flow = Self {
             dominators: vec![(0, 0); blocks.len()],

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::mask::{GROUPS, Mask};
-use super::tape::{Number, Predicate, Term, Test};
+use super::tape::{Number, Predicate, ScaledRegister, Test};
 use crate::expr::{Activation, Binary, Unary, sin_cos};
 
 /// One number for each lane. An operation may write the register that it reads.
@@ -58,13 +58,13 @@ pub struct Kernels<'a, S> {
     pub registers: &'a [Register],
 }
 
-struct Operand<'a, S: Simd> {
+struct LaneOperand<'a, S: Simd> {
     register: &'a Register,
     scale: f64x8<S>,
     offset: f64x8<S>,
 }
 
-impl<S: Simd> Operand<'_, S> {
+impl<S: Simd> LaneOperand<'_, S> {
     #[inline(always)]
     fn at(&self, group: usize) -> f64x8<S> {
         self.scaled(group) + self.offset
@@ -93,8 +93,8 @@ impl<'a, S: Simd> Kernels<'a, S> {
     }
 
     #[inline(always)]
-    fn operand(&self, term: Term) -> Operand<'a, S> {
-        Operand {
+    fn operand(&self, term: ScaledRegister) -> LaneOperand<'a, S> {
+        LaneOperand {
             register: &self.registers[term.register],
             scale: self.splat(term.scale),
             offset: self.splat(term.offset),
@@ -211,7 +211,14 @@ impl<'a, S: Simd> Kernels<'a, S> {
 
     /// Packs the active groups together for an operation that has a routine of its own.
     #[inline(always)]
-    fn packed(&self, into: &Register, active: &Active, a: &Operand<S>, b: Option<&Operand<S>>, apply: &PackedRoutine) {
+    fn packed(
+        &self,
+        into: &Register,
+        active: &Active,
+        a: &LaneOperand<S>,
+        b: Option<&LaneOperand<S>>,
+        apply: &PackedRoutine,
+    ) {
         let (mut left, mut right) = ([[0.0; 8]; GROUPS], [[0.0; 8]; GROUPS]);
         let groups = active.lanes.groups(self.simd);
         let mut count = 0;
@@ -238,7 +245,7 @@ impl<'a, S: Simd> Kernels<'a, S> {
 
     /// With `keep`, lanes outside `active` keep their values.
     #[inline(always)]
-    pub fn sin_cos(&self, results: usize, angle: Term, active: &Active, keep: bool) {
+    pub fn sin_cos(&self, results: usize, angle: ScaledRegister, active: &Active, keep: bool) {
         let (angle, sines, cosines) = (self.operand(angle), &self.registers[results], &self.registers[results + 1]);
         picked_groups!(active.groups, group => {
             let [sin, cos] = sin_cos(angle.at(group), active.lanes.group(group));

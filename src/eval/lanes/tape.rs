@@ -11,13 +11,13 @@ pub type Reg = usize;
 
 /// `register * scale + offset`. These two steps cost nothing beside the load, so every operand has them.
 #[derive(Clone, Copy, Debug)]
-pub struct Term {
+pub struct ScaledRegister {
     pub register: Reg,
     pub scale: f64,
     pub offset: f64,
 }
 
-impl Term {
+impl ScaledRegister {
     /// Multiplying by 1 and adding −0 changes no float, not even a zero's sign.
     pub fn plain(register: Reg) -> Self {
         Self { register, scale: 1.0, offset: -0.0 }
@@ -52,12 +52,12 @@ impl Test {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Number {
-    Copy(Term),
-    Unary(Unary, Term),
-    Binary(Binary, Term, Term),
-    Clamp(Term, f64, f64),
-    Wrap(Term, Period),
-    Select(Test, Term, Term),
+    Copy(ScaledRegister),
+    Unary(Unary, ScaledRegister),
+    Binary(Binary, ScaledRegister, ScaledRegister),
+    Clamp(ScaledRegister, f64, f64),
+    Wrap(ScaledRegister, Period),
+    Select(Test, ScaledRegister, ScaledRegister),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,8 +65,8 @@ pub enum Predicate {
     Below(Reg, f64),
     Above(Reg, f64),
     AbsBelow(Reg, f64),
-    Less(Term, Term),
-    Equal(Term, Term),
+    Less(ScaledRegister, ScaledRegister),
+    Equal(ScaledRegister, ScaledRegister),
     And(Test, Test),
     Chosen(Choice, u32),
 }
@@ -79,7 +79,7 @@ pub enum Op {
     Store(Reg, Number),
     /// Fills `results` and the register after it, in those lanes that `memo` has not seen this tick.
     SinCos {
-        angle: Term,
+        angle: ScaledRegister,
         results: Reg,
         memo: Option<usize>,
     },

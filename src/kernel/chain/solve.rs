@@ -20,7 +20,7 @@ const CLASSES: usize = 5;
 pub type Masses<M> = [M; OPEN + 1];
 
 /// The edges of a vertex, sorted by target: first the classes, then `CLASSES` plus each vertex.
-type Row<M> = Vec<(usize, M)>;
+type Edges<M> = Vec<(usize, M)>;
 
 /// The sum of all masses but each one in turn.
 fn others<M: Mass>(masses: &[&M]) -> Vec<M> {
@@ -36,7 +36,7 @@ fn others<M: Mass>(masses: &[&M]) -> Vec<M> {
 }
 
 /// The edges in order, with those to one target added up.
-fn merged<M: Mass>(mut row: Row<M>) -> Row<M> {
+fn merged<M: Mass>(mut row: Edges<M>) -> Edges<M> {
     row.sort_by_key(|edge| edge.0);
     row.dedup_by(|later, kept| {
         if later.0 == kept.0 {
@@ -65,7 +65,7 @@ impl Chain {
         Ok(Odds { certain: mass(&Graph::ONE)?, by_source })
     }
 
-    fn row<M: Mass>(&self, vertex: VertexId, odds: &Odds<M>, class: impl Fn(&Stop) -> usize) -> Row<M> {
+    fn row<M: Mass>(&self, vertex: VertexId, odds: &Odds<M>, class: impl Fn(&Stop) -> usize) -> Edges<M> {
         let edge = |(option, successor): (usize, &Successor)| {
             let target = match successor {
                 Successor::Vertex(next) => CLASSES + next,
@@ -89,10 +89,10 @@ impl Chain {
     /// leave a vertex as a sum. So it is accurate however seldom a loop is left. It ends unless `spend` stops it.
     pub fn ends<M: Mass>(&self, class: impl Fn(&Stop) -> usize, spend: Spend) -> Result<Masses<M>, Unsolved> {
         let (odds, count) = (self.odds::<M>()?, self.graph.vertices.len());
-        let mut rows: Vec<Row<M>> = (0..count).map(|vertex| merged(self.row(vertex, &odds, &class))).collect();
+        let mut rows: Vec<Edges<M>> = (0..count).map(|vertex| merged(self.row(vertex, &odds, &class))).collect();
         // The vertices whose last edge leads to each vertex.
         let mut waiting: Vec<Vec<VertexId>> = vec![Vec::new(); count];
-        let last_vertex = |row: &Row<M>| row.last().and_then(|edge| edge.0.checked_sub(CLASSES));
+        let last_vertex = |row: &Edges<M>| row.last().and_then(|edge| edge.0.checked_sub(CLASSES));
         rows.iter()
             .enumerate()
             .for_each(|(vertex, row)| last_vertex(row).iter().for_each(|to| waiting[*to].push(vertex)));

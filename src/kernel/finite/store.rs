@@ -39,7 +39,7 @@ impl From<Interval> for Real {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Content {
+enum Stored {
     /// The bits of the ends, and the constant.
     Real([u64; 2], Option<ExprId>),
     Open(Source),
@@ -61,7 +61,7 @@ pub struct Store {
     /// slots and the choices come the comparisons, with 1 where a fork has made one false and 2 where true.
     pub entries: Vec<(u32, u32)>,
     /// What each code of a slot or a choice means.
-    contents: IndexSet<Content, FxBuildHasher>,
+    contents: IndexSet<Stored, FxBuildHasher>,
     /// For each expression, its value and the `version` at which that was computed.
     known: Vec<(u64, Real)>,
     version: u64,
@@ -69,7 +69,7 @@ pub struct Store {
 
 impl Store {
     pub fn new(machine: Arc<Machine>) -> Self {
-        let contents = IndexSet::from_iter([Content::Real([0, 0], None)]);
+        let contents = IndexSet::from_iter([Stored::Real([0, 0], None)]);
         let known = vec![(0, Interval::ZERO.into()); machine.program.graph.len()];
         Self { machine, entries: Vec::new(), contents, known, version: 1 }
     }
@@ -100,35 +100,35 @@ impl Store {
 
     pub fn set(&mut self, slot: Slot, Real { range, constant }: Real) {
         // Adding 0 turns −0 into 0.
-        let content = Content::Real([range.lo, range.hi].map(|end| (end + 0.0).to_bits()), constant);
+        let content = Stored::Real([range.lo, range.hi].map(|end| (end + 0.0).to_bits()), constant);
         let code = self.contents.insert_full(content).0;
         self.put(slot.index(), code as u32);
     }
 
     pub fn open(&mut self, slot: Slot, source: Source) {
-        let code = self.contents.insert_full(Content::Open(source)).0;
+        let code = self.contents.insert_full(Stored::Open(source)).0;
         self.put(slot.index(), code as u32);
     }
 
     /// What a slot holds among these entries.
     pub fn read(&self, entries: &[(u32, u32)], slot: Slot) -> Result<Real, Pause> {
         match self.contents[Self::code(entries, slot.index()) as usize] {
-            Content::Real([lo, hi], constant) => {
+            Stored::Real([lo, hi], constant) => {
                 Ok(Real { range: Interval::new(f64::from_bits(lo), f64::from_bits(hi)), constant })
             }
-            Content::Open(source) => Err(Pause::Open(slot, source)),
-            Content::Case(_) => unreachable!("only a choice holds a case"),
+            Stored::Open(source) => Err(Pause::Open(slot, source)),
+            Stored::Case(_) => unreachable!("only a choice holds a case"),
         }
     }
 
     pub fn choose(&mut self, choice: Choice, value: u32) {
-        let code = self.contents.insert_full(Content::Case(value)).0;
+        let code = self.contents.insert_full(Stored::Case(value)).0;
         self.put(place_of(self.graph(), choice), code as u32);
     }
 
     pub fn chosen(&self, choice: Choice) -> Option<u32> {
         match self.contents[Self::code(&self.entries, place_of(self.graph(), choice)) as usize] {
-            Content::Case(value) => Some(value),
+            Stored::Case(value) => Some(value),
             _ => None,
         }
     }

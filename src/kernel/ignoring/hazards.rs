@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::eval::{Exit, Label, Step};
 use crate::expr::{Binary, ExprId, Graph, Interval, Node, Slot, Unary};
-use crate::model::{Bounds, Domain, Extent, Region};
+use crate::model::{Domain, Extent, OutOfRange, Region};
 use crate::tick::{Machine, Stop};
 
 /// More ticks than any run can have.
@@ -52,7 +52,7 @@ pub fn hazards(machine: &Machine, starts: &Region, bounded: &[Slot], bound: f64)
     };
     let known = |index: usize| match state[index].bounds {
         _ if bounded.contains(&state[index].slot) => Some(either_sign(bound)),
-        Bounds::Free if !state[index].is_discrete() => None,
+        OutOfRange::Free if !state[index].is_discrete() => None,
         _ => Some(range_of(&state[index].domain)?.hull(either_sign(start_size(index)?))),
     };
     let mut lasting: Vec<Lasting> = (0..state.len())

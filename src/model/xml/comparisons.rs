@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::script::{self, Form, Statement, Term};
+use super::script::{self, ScriptForm, Statement, Term};
 use super::types::number;
 use super::{Behavior, Builtin, Expanded, HOOKS, Instance, Key, PortKind, Role, Target, truth};
 use crate::expr::Formula;
@@ -138,17 +138,17 @@ impl<'a> Comparisons<'_, 'a> {
     fn term(&mut self, term: &Term, board: usize) -> Vec<Comparand> {
         let parts: Vec<Vec<Comparand>> = term.parts.iter().map(|part| self.term(part, board)).collect();
         let result = match (&term.form, &parts[..]) {
-            (Form::Number(digits), _) => return vec![Comparand::Number(digits.clone())],
-            (Form::Text(text), _) => return self.literal(text),
-            (Form::Name(name), _) => return self.target(self.expanded.boards.key(board, name)),
-            (Form::Operator("-"), [only]) if let [Comparand::Number(digits)] = &only[..] => {
+            (ScriptForm::Number(digits), _) => return vec![Comparand::Number(digits.clone())],
+            (ScriptForm::Text(text), _) => return self.literal(text),
+            (ScriptForm::Name(name), _) => return self.target(self.expanded.boards.key(board, name)),
+            (ScriptForm::Operator("-"), [only]) if let [Comparand::Number(digits)] = &only[..] => {
                 return vec![Comparand::Number(digits.strip_prefix('-').map_or(format!("-{digits}"), str::to_owned))];
             }
-            (Form::Operator("?"), [test, yes, no]) => {
+            (ScriptForm::Operator("?"), [test, yes, no]) => {
                 self.meet(test, &[Comparand::Truth]);
                 return [&yes[..], no].concat();
             }
-            (Form::Compare(relations), _) => {
+            (ScriptForm::Compare(relations), _) => {
                 for (relation, pair) in relations.iter().zip(parts.windows(2)) {
                     if matches!(*relation, "==" | "!=") {
                         self.meet(&pair[0], &pair[1])
@@ -158,8 +158,8 @@ impl<'a> Comparisons<'_, 'a> {
                 }
                 return vec![Comparand::Truth];
             }
-            (Form::Bool(_) | Form::Operator("!" | "&&" | "||"), _) => vec![Comparand::Truth],
-            (Form::Operator(_), _) => vec![Comparand::Computed],
+            (ScriptForm::Bool(_) | ScriptForm::Operator("!" | "&&" | "||"), _) => vec![Comparand::Truth],
+            (ScriptForm::Operator(_), _) => vec![Comparand::Computed],
         };
         self.meet(&parts.concat(), &result);
         result

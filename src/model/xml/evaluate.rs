@@ -3,7 +3,7 @@
 use super::blackboard::in_braces;
 use super::compare::Equality;
 use super::entries::{Entries, Start};
-use super::script::{self, Form, Statement, Term};
+use super::script::{self, ScriptForm, Statement, Term};
 use super::types::{Type, Writer};
 use super::values::{Content, Operand};
 use super::{Effect, Instance, Key, Script, Target, is_constant_name};
@@ -63,7 +63,7 @@ impl Evaluation<'_, '_, '_> {
 
     fn statement(&mut self, Statement { target, value, creates }: &Statement) -> Result<Operand> {
         let value = self.value(value)?;
-        if let Some(target @ Term { form: Form::Name(name), .. }) = target {
+        if let Some(target @ Term { form: ScriptForm::Name(name), .. }) = target {
             let key = self.entries.expanded.boards.entry(self.node.board, name);
             let (place, by) = (self.place(target), if *creates { Writer::Creates } else { Writer::Updates });
             let is_written = self.is_written(&key);
@@ -83,7 +83,9 @@ impl Evaluation<'_, '_, '_> {
     /// How a message names a term.
     fn subject(&self, term: &Term) -> String {
         match &term.form {
-            Form::Name(_) | Form::Number(_) | Form::Text(_) => format!("`{}`", &self.code.text()[term.span.clone()]),
+            ScriptForm::Name(_) | ScriptForm::Number(_) | ScriptForm::Text(_) => {
+                format!("`{}`", &self.code.text()[term.span.clone()])
+            }
             _ => "the value".to_owned(),
         }
     }
@@ -162,16 +164,16 @@ impl Evaluation<'_, '_, '_> {
     fn value(&mut self, term: &Term) -> Result<Operand> {
         let place = self.place(term);
         let value = match &term.form {
-            Form::Number(digits) => {
+            ScriptForm::Number(digits) => {
                 let id = self.graph().literal(digits).ok_or_else(|| place.error("this number is out of range"))?;
                 Operand::new(id, Type::of_digits(digits), self.entries.is_whole(id))
             }
-            Form::Bool(truth) => Operand::new(Graph::truth(*truth), Type::Real, true),
-            Form::Text(text) => return self.entries.literal(&Formula::located(text, place), Type::of_text(text)),
-            Form::Name(name) => return self.name(name, &place),
-            Form::Compare(relations) => Operand::new(self.chain(relations, term)?, Type::Real, true),
-            Form::Operator("?") => self.conditional(&term.parts)?,
-            Form::Operator(symbol) => self.operation(symbol, term)?,
+            ScriptForm::Bool(truth) => Operand::new(Graph::truth(*truth), Type::Real, true),
+            ScriptForm::Text(text) => return self.entries.literal(&Formula::located(text, place), Type::of_text(text)),
+            ScriptForm::Name(name) => return self.name(name, &place),
+            ScriptForm::Compare(relations) => Operand::new(self.chain(relations, term)?, Type::Real, true),
+            ScriptForm::Operator("?") => self.conditional(&term.parts)?,
+            ScriptForm::Operator(symbol) => self.operation(symbol, term)?,
         };
         if matches!(value.content, Content::Expression(id) if self.graph().depth(id) > limits::NESTING) {
             return Err(too_deep().at(&place));

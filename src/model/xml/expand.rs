@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::blackboard::{Blackboards, port_key};
 use super::catalog::Builtin;
-use super::survey::Survey;
+use super::survey::BlackboardSurvey;
 use super::{Element, HOOKS, PortKind, Target, Version, XmlForm};
 use crate::error::{Error, Result};
 use crate::expr::Formula;
@@ -52,7 +52,7 @@ impl Instance<'_> {
 pub struct Expanded<'a> {
     pub form: &'a XmlForm,
     pub boards: Blackboards,
-    pub survey: Survey<'a>,
+    pub survey: BlackboardSurvey<'a>,
     /// What is wrong with single nodes. Each such node stands as a custom one.
     pub errors: Vec<Error>,
     /// How many nodes there are so far, in all and of each ID.
@@ -74,7 +74,7 @@ impl<'a> Expanded<'a> {
         let mut expanded = Self { form, boards: Blackboards::new(), survey, errors, counts };
         expanded.check_form()?;
         let root = expanded.instance(form.document.choose(form.id.as_ref(), &form.place)?, 0);
-        expanded.survey = Survey::of(&expanded, &root);
+        expanded.survey = BlackboardSurvey::of(&expanded, &root);
         for (key, accesses) in &expanded.survey.entries {
             if accesses.iter().any(|access| access.changes()) {
                 expanded.boards.note_write(key);

@@ -24,7 +24,7 @@ pub struct Flaw {
     pub error: Error,
 }
 
-struct Search<'s, 'a> {
+struct FlawSearch<'s, 'a> {
     expanded: &'s Expanded<'a>,
     version: Version,
     flaws: Vec<Flaw>,
@@ -39,7 +39,7 @@ impl<'a> Expanded<'a> {
     }
 
     pub fn flaws(&self, root: &Instance<'a>) -> Vec<Flaw> {
-        let mut search = Search { expanded: self, version: self.form.version, flaws: Vec::new() };
+        let mut search = FlawSearch { expanded: self, version: self.form.version, flaws: Vec::new() };
         search.file();
         let mut subtree_names = IndexSet::new();
         for node in root.all() {
@@ -55,7 +55,7 @@ impl<'a> Expanded<'a> {
     }
 }
 
-impl<'a> Search<'_, 'a> {
+impl<'a> FlawSearch<'_, 'a> {
     fn add(&mut self, kind: FlawKind, error: Error) {
         self.flaws.push(Flaw { kind, error });
     }

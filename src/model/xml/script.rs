@@ -19,7 +19,7 @@ const COMPARISONS: &[&str] = &["==", "!=", "<", "<=", ">", ">="];
 const LEVELS: [&[&str]; 7] = [&["||"], &["&&"], COMPARISONS, &["|", "^"], &["&"], &["+", "-", ".."], &["*", "/"]];
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Form {
+pub enum ScriptForm {
     /// The digits of an unsigned decimal.
     Number(String),
     Bool(bool),
@@ -33,7 +33,7 @@ pub enum Form {
 
 #[derive(Clone, Debug)]
 pub struct Term {
-    pub form: Form,
+    pub form: ScriptForm,
     pub parts: Vec<Term>,
     /// Of the atom or the operator.
     pub span: Range<usize>,
@@ -55,12 +55,12 @@ pub fn parse(code: &Formula) -> Result<Vec<Statement>> {
             code.error(format!("this script is longer than {} bytes, which is the limit", limits::SCRIPT_BYTES))
         );
     }
-    let mut parser = Parser { code, tokens: tokens(code)? };
+    let mut parser = ScriptParser { code, tokens: tokens(code)? };
     parser.tokens.reverse();
     let mut statements = vec![parser.statement()?];
     while !parser.tokens.is_empty() {
         parser.expect(";")?;
-        if parser.tokens.last().is_some_and(|next| next.form != Form::Operator(";")) {
+        if parser.tokens.last().is_some_and(|next| next.form != ScriptForm::Operator(";")) {
             statements.push(parser.statement()?);
         }
     }
@@ -74,21 +74,24 @@ fn tokens(code: &Formula) -> Result<Vec<Term>> {
         let start = text.len() - rest.len();
         let error = |length: usize, message: String| code.part(start..start + length).error(message);
         let (form, length) = if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
-            (Form::Operator(symbol), symbol.len())
+            (ScriptForm::Operator(symbol), symbol.len())
         } else if first == '\'' || first == '"' {
             let end = rest[1..].find(first).ok_or_else(|| error(1, "this string is not closed".to_owned()))?;
-            (Form::Text(rest[1..=end].to_owned()), end + 2)
+            (ScriptForm::Text(rest[1..=end].to_owned()), end + 2)
         } else if first.is_ascii_digit() {
             let word = &rest[..number_length(rest)];
             let digits = match word.strip_prefix("0x").or(word.strip_prefix("0X")) {
                 Some(hex) => u64::from_str_radix(hex, 16).ok().map(|value| value.to_string()),
                 None => word.parse::<f64>().is_ok().then(|| word.to_owned()),
             };
-            (Form::Number(digits.ok_or_else(|| error(word.len(), format!("`{word}` is not a number")))?), word.len())
+            (
+                ScriptForm::Number(digits.ok_or_else(|| error(word.len(), format!("`{word}` is not a number")))?),
+                word.len(),
+            )
         } else if first.is_alphabetic() || first == '_' || first == '@' {
             let ends = |(at, c): &(usize, char)| *at > 0 && !c.is_alphanumeric() && *c != '_';
             let word = &rest[..rest.char_indices().find(ends).map_or(rest.len(), |end| end.0)];
-            (word.parse().map_or_else(|_| Form::Name(word.to_owned()), Form::Bool), word.len())
+            (word.parse().map_or_else(|_| ScriptForm::Name(word.to_owned()), ScriptForm::Bool), word.len())
         } else {
             let error = error(first.len_utf8(), format!("{first:?} has no meaning in a script"));
             return Err(error.hint_if(match first {
@@ -112,21 +115,21 @@ fn number_length(text: &str) -> usize {
     (0..bytes.len()).take_while(belongs).count()
 }
 
-struct Parser<'a> {
+struct ScriptParser<'a> {
     code: &'a Formula,
     /// The next one is last.
     tokens: Vec<Term>,
 }
 
-impl Parser<'_> {
+impl ScriptParser<'_> {
     fn take(&mut self, symbols: &[&str]) -> Option<(&'static str, Range<usize>)> {
-        let Form::Operator(symbol) = self.tokens.last()?.form else { return None };
+        let ScriptForm::Operator(symbol) = self.tokens.last()?.form else { return None };
         self.tokens.pop_if(|_| symbols.contains(&symbol)).map(|token| (symbol, token.span))
     }
 
     fn expected(&self, wanted: &str) -> Error {
         match self.tokens.last() {
-            Some(Term { form: Form::Operator(symbol), span, .. }) if ASSIGNMENTS.contains(symbol) => {
+            Some(Term { form: ScriptForm::Operator(symbol), span, .. }) if ASSIGNMENTS.contains(symbol) => {
                 self.code.part(span.clone()).error("an assignment inside an expression cannot be modelled")
             }
             Some(token) => self.code.part(token.span.clone()).error(format!("expected {wanted} in this script")),
@@ -138,7 +141,7 @@ impl Parser<'_> {
         self.take(&[symbol]).map(drop).ok_or_else(|| self.expected(&format!("`{symbol}`")))
     }
 
-    fn join(&self, form: Form, parts: Vec<Term>, span: Range<usize>) -> Result<Term> {
+    fn join(&self, form: ScriptForm, parts: Vec<Term>, span: Range<usize>) -> Result<Term> {
         let height = 1 + parts.iter().map(|part| part.height).max().unwrap_or(0);
         if height > limits::NESTING {
             Err(too_deep().at(&self.code.part(span)))
@@ -153,11 +156,11 @@ impl Parser<'_> {
             return Ok(Statement { target: None, value: first, creates: false });
         };
         let mut value = self.expression(0)?;
-        if !matches!(first.form, Form::Name(_)) {
+        if !matches!(first.form, ScriptForm::Name(_)) {
             return Err(self.code.part(span).error("only a blackboard entry can be assigned"));
         }
         if !matches!(symbol, ":=" | "=") {
-            value = self.join(Form::Operator(&symbol[..1]), vec![first.clone(), value], span)?;
+            value = self.join(ScriptForm::Operator(&symbol[..1]), vec![first.clone(), value], span)?;
         }
         Ok(Statement { target: Some(first), value, creates: symbol == ":=" })
     }
@@ -168,7 +171,7 @@ impl Parser<'_> {
         let yes = self.expression(depth + 1)?;
         self.expect(":")?;
         let no = self.expression(depth + 1)?;
-        self.join(Form::Operator(symbol), vec![condition, yes, no], span)
+        self.join(ScriptForm::Operator(symbol), vec![condition, yes, no], span)
     }
 
     /// Operators of `LEVELS[loosest]` and tighter.
@@ -181,7 +184,8 @@ impl Parser<'_> {
                     relations.push(symbol);
                     parts.push(self.infix(level + 1, depth + 1)?);
                 }
-                let form = if symbols == COMPARISONS { Form::Compare(relations) } else { Form::Operator(symbol) };
+                let form =
+                    if symbols == COMPARISONS { ScriptForm::Compare(relations) } else { ScriptForm::Operator(symbol) };
                 left = self.join(form, parts, span)?;
             }
         }
@@ -194,12 +198,14 @@ impl Parser<'_> {
         }
         if let Some((symbol, span)) = self.take(&["-", "!", "~"]) {
             let operand = self.operand(depth + 1)?;
-            return self.join(Form::Operator(symbol), vec![operand], span);
+            return self.join(ScriptForm::Operator(symbol), vec![operand], span);
         }
         if self.take(&["("]).is_some() {
             let inner = self.expression(depth + 1)?;
             return self.expect(")").map(|()| inner);
         }
-        self.tokens.pop_if(|token| !matches!(token.form, Form::Operator(_))).ok_or_else(|| self.expected("a value"))
+        self.tokens
+            .pop_if(|token| !matches!(token.form, ScriptForm::Operator(_)))
+            .ok_or_else(|| self.expected("a value"))
     }
 }

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
-use super::script::{self, Form, Statement, Term};
+use super::script::{self, ScriptForm, Statement, Term};
 use super::types::{Type, Writer};
 use super::{Behavior, Builtin, Direction, Element, Expanded, HOOKS, Instance, Key, PortKind, Role, model_name};
 use crate::error::Place;
@@ -57,7 +57,7 @@ impl Access<'_> {
 }
 
 #[derive(Default)]
-pub struct Survey<'a> {
+pub struct BlackboardSurvey<'a> {
     /// The accesses to each entry, in the order of a tick that reaches them all.
     pub entries: IndexMap<Key, Vec<Access<'a>>>,
     /// The leaves that are not built in, each with its blackboard.
@@ -68,7 +68,7 @@ pub struct Survey<'a> {
     names: [IndexMap<String, String>; 2],
 }
 
-impl<'a> Survey<'a> {
+impl<'a> BlackboardSurvey<'a> {
     pub fn of(expanded: &Expanded<'a>, root: &Instance<'a>) -> Self {
         let (survey, written, words) = Default::default();
         let mut walk = Walk { expanded, survey, written, before_node: 0, words };
@@ -129,7 +129,7 @@ impl<'a> Survey<'a> {
 
 struct Walk<'w, 'a> {
     expanded: &'w Expanded<'a>,
-    survey: Survey<'a>,
+    survey: BlackboardSurvey<'a>,
     /// The entries that every run has written by this point, and how many of them before the present node.
     written: IndexSet<Key>,
     before_node: usize,
@@ -269,7 +269,7 @@ impl<'a> Walk<'_, 'a> {
     fn script(&mut self, node: &Instance<'a>, code: &Formula) {
         for Statement { target, value, creates } in script::parse(code).unwrap_or_default() {
             let origins = self.term(node, code, &value);
-            if let Some(Term { form: Form::Name(name), span, .. }) = target {
+            if let Some(Term { form: ScriptForm::Name(name), span, .. }) = target {
                 let by = if creates { Writer::Creates } else { Writer::Updates };
                 self.access(node, &name, code.part(span), How::Write(by, origins));
             }
@@ -279,10 +279,10 @@ impl<'a> Walk<'_, 'a> {
     fn term(&mut self, node: &Instance<'a>, code: &Formula, term: &Term) -> Vec<Origin> {
         let parts: Vec<_> = term.parts.iter().map(|part| self.term(node, code, part)).collect();
         vec![match &term.form {
-            Form::Operator("?") => return parts[1..].concat(),
-            Form::Name(name) => Origin::Entry(self.access(node, name, code.part(term.span.clone()), How::Read)),
-            Form::Text(text) => self.text(text),
-            Form::Number(digits) => Origin::Type(Type::of_digits(digits)),
+            ScriptForm::Operator("?") => return parts[1..].concat(),
+            ScriptForm::Name(name) => Origin::Entry(self.access(node, name, code.part(term.span.clone()), How::Read)),
+            ScriptForm::Text(text) => self.text(text),
+            ScriptForm::Number(digits) => Origin::Type(Type::of_digits(digits)),
             _ => Origin::Type(Type::Real),
         }]
     }

@@ -7,7 +7,7 @@ use super::text::{Binding, Wording};
 use crate::eval::Point;
 use crate::expr::{ExprId, Interval};
 use crate::kernel::invariant::{Enclosures, MOST_LISTED_MEMORY, REALS, SymbolicTick};
-use crate::model::{Bounds, Domain, Model, Reads, ResolvedVariable, Scope};
+use crate::model::{Domain, Model, OutOfRange, Reads, ResolvedVariable, Scope};
 use crate::prove::Sampled;
 use crate::tick::{Machine, Obligation, Watch};
 
@@ -31,7 +31,7 @@ impl Setting {
         let memory = memory_bounds(&machine)?;
         let stays = |index: &usize| {
             let (variable, [lo, hi]) = (&model.state()[*index], span(&obligation.starts.extents[*index]));
-            variable.bounds != Bounds::Free && variable.range()[0] <= lo && hi <= variable.range()[1]
+            variable.bounds != OutOfRange::Free && variable.range()[0] <= lo && hi <= variable.range()[1]
         };
         Some(Self {
             obligation: obligation.clone(),

@@ -16,7 +16,7 @@ use crate::{Progress, Sampling};
 use models::random_model;
 
 /// One run, whose disturbances are always at an end of their range.
-struct Run<'a> {
+struct PlainRun<'a> {
     machine: &'a Machine,
     point: Point<'a>,
     rng: Rng,
@@ -24,7 +24,7 @@ struct Run<'a> {
     fickleness: f64,
 }
 
-impl<'a> Run<'a> {
+impl<'a> PlainRun<'a> {
     /// From a state, which the memory may follow.
     fn new(machine: &'a Machine, start: &[f64], rng: &mut Rng) -> Self {
         let (mut point, slots) = (machine.start(start), machine.model.state_slots());
@@ -80,9 +80,9 @@ fn a_flow_holds_every_run_in_every_tick() {
                 .map(|reach| reach * (2.0 * rng.f64() - 1.0))
                 .map(|middle| Interval::new(middle - width * rng.f64(), middle + width * rng.f64()))
                 .into();
-            let mut runs: Vec<Run> = probes(&bounds, rng)
+            let mut runs: Vec<PlainRun> = probes(&bounds, rng)
                 .into_iter()
-                .map(|at| Run::new(&system.machine, &system.point(mode, at), rng))
+                .map(|at| PlainRun::new(&system.machine, &system.point(mode, at), rng))
                 .collect();
             flow.start(mode, &bounds, None).unwrap();
             for tick in 0..20 {
@@ -109,7 +109,7 @@ fn runs_from_each_proved_box_succeed_within_its_bound() {
         let proved = tree.prove_region(&Sampling::new(), &Budget::new().seconds(1e6).work(8000)).unwrap();
         for ((lo, hi), &ticks) in proved.lo.rows().into_iter().zip(proved.hi.rows()).zip(&proved.ticks) {
             for [x, y] in probes(&[0, 1].map(|axis| Interval::new(lo[axis], hi[axis])), rng) {
-                let run = |rng: &mut Rng| Run::new(tree.runs(), &[x, y, lo[2]], rng);
+                let run = |rng: &mut Rng| PlainRun::new(tree.runs(), &[x, y, lo[2]], rng);
                 tight += u32::from(ticks > 0 && run(&mut rng.clone()).end_by(ticks - 1).is_none());
                 assert_eq!(run(rng).end_by(ticks), Some(&Stop::Success), "seed {seed}, from {x}, {y} in {ticks}");
             }
@@ -147,7 +147,7 @@ fn runs_bear_out_the_proof(model: &Model, name: &str, rng: &mut Rng) -> bool {
         proved_cells(&mut space.cells.iter(), everywhere(2), &mut cells);
         for (bounds, bound) in cells {
             for at in probes(&bounds, rng) {
-                let mut run = Run::new(&system.machine, &system.point(&space.mode.as_slice().into(), at), rng);
+                let mut run = PlainRun::new(&system.machine, &system.point(&space.mode.as_slice().into(), at), rng);
                 if system.from.is_some_and(|from| space.starts_only && !run.point.holds(from)) {
                     continue;
                 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{Run, probes, random_model};
+use super::{PlainRun, probes, random_model};
 use crate::Progress;
 use crate::expr::Interval;
 use crate::kernel::tube::{Fineness, Section, Tube};
@@ -12,7 +12,7 @@ use crate::prove::{Budget, Sampled, Turn};
 use crate::tick::{Obligation, Stop};
 
 /// Whether the run's state is in the section, as far as its box and some directions can tell.
-fn is_in(run: &Run, system: &System, section: &Section, rng: &mut Rng) -> bool {
+fn is_in(run: &PlainRun, system: &System, section: &Section, rng: &mut Rng) -> bool {
     let position = run.point.get_all(&system.axes);
     let is_level = |_| {
         let weights = [rng.f64() - 0.5, rng.f64() - 0.5];
@@ -33,7 +33,7 @@ fn a_tube_holds_every_run_in_every_tick() {
             let middles = [1.0, 0.6].map(|reach| reach * (2.0 * rng.f64() - 1.0));
             let bounds: Bounds = middles.map(|middle| Interval::new(middle - width * rng.f64(), middle + width)).into();
             let starts = probes(&bounds, rng).into_iter().map(|at| system.point(mode, at));
-            let mut runs: Vec<Run> = starts.map(|start| Run::new(&system.machine, &start, rng)).collect();
+            let mut runs: Vec<PlainRun> = starts.map(|start| PlainRun::new(&system.machine, &start, rng)).collect();
             let fineness = Fineness { generators: rng.usize(4..30), sections: rng.usize(1..6) };
             let mut tube = Tube::of_starts(&system, fineness, mode, &bounds).unwrap();
             while tube.ticks < 16 && tube.tick().is_ok() {
@@ -68,7 +68,7 @@ fn runs_bear_out_each_proof_by_tubes() {
         let system = System::new(obligation.machine(), &obligation.starts).unwrap();
         for mode in system.start_modes.iter().cycle().take(16) {
             for at in probes(&system.start_bounds, rng) {
-                let mut run = Run::new(&system.machine, &system.point(mode, at), rng);
+                let mut run = PlainRun::new(&system.machine, &system.point(mode, at), rng);
                 if system.from.is_none_or(|from| run.point.holds(from)) {
                     let end = run.end_by(ticks.unwrap_or(WATCHED));
                     assert!(

@@ -1,6 +1,6 @@
 //! The boundaries with the fields on both sides, beside the run that chatters most.
 
-use crate::analysis::chatter::picture::{ChatterPicture, Slice};
+use crate::analysis::chatter::picture::{ChatterPicture, StateSlice};
 use crate::analysis::chatter::{BoundaryClass, Chatter};
 use crate::model::Value;
 use crate::render::plot::{
@@ -57,12 +57,12 @@ impl ChatterPicture {
         }
     }
 
-    fn slice_axis(&self, slice: &Slice, at: usize) -> Axis {
+    fn slice_axis(&self, slice: &StateSlice, at: usize) -> Axis {
         let (variable, [lo, hi]) = slice.axes[at];
         self.axis(variable).range(lo, hi)
     }
 
-    fn plane(&self, slice: &Slice) -> Panel {
+    fn plane(&self, slice: &StateSlice) -> Panel {
         const CELLS_AN_ARROW: isize = 13;
         let sparse = slice.cells.slice_each_axis(|_| ndarray::Slice::new(CELLS_AN_ARROW / 2, None, CELLS_AN_ARROW));
         let arrows = sparse.iter().flatten().map(|cell| (cell.centre, cell.step));
@@ -74,7 +74,7 @@ impl ChatterPicture {
     }
 
     /// With one variable, the field is drawn as the step that a tick makes.
-    fn line(&self, slice: &Slice) -> Panel {
+    fn line(&self, slice: &StateSlice) -> Panel {
         let (variable, [lo, hi]) = slice.axes[0];
         let half = 0.5 * (hi - lo) / slice.cells.len() as f64;
         let cells: Vec<_> = slice.cells.iter().copied().collect();
@@ -117,7 +117,7 @@ impl ChatterPicture {
 }
 
 /// The points of each class that has any, with its name and colour.
-fn classes(slice: &Slice) -> impl Iterator<Item = (Vec<[f64; 2]>, &'static str, Color)> {
+fn classes(slice: &StateSlice) -> impl Iterator<Item = (Vec<[f64; 2]>, &'static str, Color)> {
     CLASSES.into_iter().filter_map(|(class, name, color)| {
         let points: Vec<[f64; 2]> = slice.points.iter().filter(|point| point.1 == class).map(|point| point.0).collect();
         (!points.is_empty()).then_some((points, name, color))

@@ -1,7 +1,7 @@
 //! The picture of an invariant, or of a hint that fails.
 
 use crate::analysis::check::{HintReport, InvariantPlane, InvariantView};
-use crate::model::Bounds;
+use crate::model::OutOfRange;
 use crate::render::Figure;
 use crate::render::plot::{Axis, GuideLine, Line, Marker, Markers, Panel, Raster, palette};
 use crate::render::text::number;
@@ -51,7 +51,8 @@ impl InvariantView {
         }
         // A line must not cross the picture where an angle wraps.
         let is_step = |a: &[f64; 2], b: &[f64; 2]| {
-            let mut wrapping = plane.axes.iter().enumerate().filter(|(_, variable)| variable.bounds == Bounds::Wrap);
+            let mut wrapping =
+                plane.axes.iter().enumerate().filter(|(_, variable)| variable.bounds == OutOfRange::Wrap);
             wrapping.all(|(side, variable)| 2.0 * (a[side] - b[side]).abs() < variable.range()[1] - variable.range()[0])
         };
         let stretches = plane.runs.iter().flat_map(|run| run.chunk_by(is_step));

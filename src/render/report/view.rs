@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::layers;
 use crate::analysis::Plane;
 use crate::analysis::report::{Report, ShownRun, View};
-use crate::model::{Bounds, Extent, ResolvedVariable, Status};
+use crate::model::{Extent, OutOfRange, ResolvedVariable, Status};
 
 pub fn data(report: &Report, view: &View, is_main: bool) -> Value {
     let plane = &view.layers.plane;
@@ -30,7 +30,7 @@ fn variable(variable: &ResolvedVariable) -> Value {
         "boolean": variable.boolean,
         "discrete": variable.is_discrete(),
         "digits": digits(variable),
-        "period": (variable.bounds == Bounds::Wrap).then_some(hi - lo),
+        "period": (variable.bounds == OutOfRange::Wrap).then_some(hi - lo),
     })
 }
 

@@ -17,7 +17,7 @@ const MOST_STRETCHES: usize = 14;
 const GAP: f64 = 0.06;
 
 #[derive(Default)]
-struct Layout {
+struct TimelineLayout {
     bars: Vec<(NodeId, [f64; 2], Color)>,
     halts: Vec<(NodeId, f64)>,
     /// Where each node that is being ticked was entered, and where each Running one returned.
@@ -30,7 +30,7 @@ fn still_running() -> Color {
     palette::RUNNING.mix(palette::WHITE, 0.7)
 }
 
-impl Layout {
+impl TimelineLayout {
     fn add(&mut self, node: NodeId, event: Event, before: Option<Event>) {
         if event == Event::Halted && before != Some(Event::Halted) {
             self.x += 1.0;
@@ -59,7 +59,7 @@ impl Layout {
 impl Log {
     /// The panel, and what a caption should say of the parts that it leaves out.
     pub(super) fn timeline(&self, clock: Clock, cycle_from: Option<u64>) -> (Panel, String) {
-        let (mut layout, mut spans) = (Layout::default(), Vec::new());
+        let (mut layout, mut spans) = (TimelineLayout::default(), Vec::new());
         let first = self.ticks.0.len().saturating_sub(MOST_STRETCHES);
         for (ticks, entries) in &self.ticks.0[first..] {
             let (from, mut before) = (layout.x, None);

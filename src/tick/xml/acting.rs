@@ -11,7 +11,7 @@ use crate::tick::{Acting, Fault};
 const MOST_NAMED: usize = 16;
 
 #[derive(Default)]
-struct Walk<'a> {
+struct ActingWalk<'a> {
     /// The choices that lead to the present node, with the value of each.
     path: Vec<(Choice, u32)>,
     /// For each variable or input that several leaves may move at once, those passed so far,
@@ -24,7 +24,7 @@ struct Walk<'a> {
 impl<'a> Xml<'_, 'a> {
     pub(super) fn running_leaves(&mut self) -> Acting {
         let tree = self.tick.tree;
-        let mut walk = Walk { leaks: vec![false; tree.nodes.len()], ..Walk::default() };
+        let mut walk = ActingWalk { leaks: vec![false; tree.nodes.len()], ..ActingWalk::default() };
         let (mut counts, mut is_concurrent) = (IndexMap::<&str, usize>::new(), false);
         for id in tree.under(tree.root).into_iter().rev() {
             walk.leaks[id] =
@@ -47,18 +47,18 @@ impl<'a> Xml<'_, 'a> {
     }
 
     /// Whether leaves under two of the node's children can be Running together.
-    fn is_concurrent(&self, id: NodeId, walk: &Walk) -> bool {
+    fn is_concurrent(&self, id: NodeId, walk: &ActingWalk) -> bool {
         let by_rule = self.xml(id).rule.traits().is_concurrent;
         (by_rule || walk.leaks[id]) && self.children(id).iter().filter(|child| self.memory[**child].may_run).count() > 1
     }
 
-    fn one_of(&mut self, id: NodeId, walk: &mut Walk<'a>) -> Acting {
+    fn one_of(&mut self, id: NodeId, walk: &mut ActingWalk<'a>) -> Acting {
         let (choice, mut cases) = (self.graph().new_choice(), Vec::new());
         self.cases(id, choice, &mut cases, walk);
         Acting::OneOf(choice, cases)
     }
 
-    fn cases(&mut self, id: NodeId, choice: Choice, cases: &mut Vec<(u32, Acting)>, walk: &mut Walk<'a>) {
+    fn cases(&mut self, id: NodeId, choice: Choice, cases: &mut Vec<(u32, Acting)>, walk: &mut ActingWalk<'a>) {
         let is_active = if walk.leaks[id] { Graph::TRUE } else { self.is_running(id) };
         self.when(is_active, |xml| {
             if xml.tick.tree.nodes[id].leaf().is_some() {
@@ -78,7 +78,7 @@ impl<'a> Xml<'_, 'a> {
         });
     }
 
-    fn refuse_shared_motion(&mut self, id: NodeId, walk: &mut Walk) {
+    fn refuse_shared_motion(&mut self, id: NodeId, walk: &mut ActingWalk) {
         let names = if walk.path.is_empty() { Vec::new() } else { self.moved(id) };
         for name in names {
             let Some((earlier, slot)) = walk.movers.get_mut(name) else { continue };

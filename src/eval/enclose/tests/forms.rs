@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
-use super::oracle::{Oracle, Real, add, divide, lies_in, multiply, real, subtract};
+use super::oracle::{Oracle, Precise, add, divide, lies_in, multiply, real, subtract};
 use super::{BINARY, UNARY};
 use crate::eval::enclose::{Enclosure, Frame, Paths};
 use crate::eval::{Block, Exit, Step};
@@ -22,7 +22,7 @@ struct Bench {
     symbols: [Slot; SYMBOLS],
     result: Slot,
     /// The real value of each leaf of the graph.
-    values: FxHashMap<ExprId, Real>,
+    values: FxHashMap<ExprId, Precise>,
 }
 
 impl Bench {
@@ -93,7 +93,7 @@ impl Bench {
     }
 
     /// The real value, with 0 and 1 for a predicate. `None` if it is undefined.
-    fn value(&mut self, id: ExprId) -> Option<Real> {
+    fn value(&mut self, id: ExprId) -> Option<Precise> {
         let truth = |holds: bool| Some(real(holds.into()));
         match self.graph.node(id) {
             Node::Literal(_) | Node::Pi | Node::Read(_) => Some(self.values[&id].clone()),
@@ -156,7 +156,7 @@ impl Bench {
                 row.iter().zip(at).fold(real(centre), |sum, (a, b)| add(&sum, &multiply(&real(*a), &real(b))))
             });
             let wind = real(self.rng.choice([-gust, 0.0, gust]).unwrap());
-            let mut point: Vec<(Slot, Real)> = self.operands.into_iter().zip([x, y, wind]).collect();
+            let mut point: Vec<(Slot, Precise)> = self.operands.into_iter().zip([x, y, wind]).collect();
             point.iter().for_each(|(slot, value)| drop(self.values.insert(self.graph.read(*slot), value.clone())));
             let value = self.value(expression);
             let case = || format!("{} at {at:?} of {forms:?} ± {gust}", self.text(expression));
@@ -167,7 +167,7 @@ impl Bench {
     }
 
     /// Whether the frame holds these values where the symbols were `at` before any fork.
-    fn holds(&self, frame: &Frame, at: [f64; SYMBOLS], point: &[(Slot, Real)]) -> bool {
+    fn holds(&self, frame: &Frame, at: [f64; SYMBOLS], point: &[(Slot, Precise)]) -> bool {
         // Each symbol's value now, give or take the rounding of its rescaling.
         let now = [0, 1].map(|index| {
             let symbol = &frame.slots[self.symbols[index].index()];
@@ -178,7 +178,7 @@ impl Bench {
                     .into(),
             }
         });
-        let fits = |(slot, value): &(Slot, Real)| {
+        let fits = |(slot, value): &(Slot, Precise)| {
             let enclosure = &frame.slots[slot.index()];
             let (mut miss, mut allowed) = (subtract(value, &real(enclosure.centre)), real(enclosure.error));
             for (coefficient, (symbol, doubt)) in frame.forms.coefficients(enclosure).iter().zip(&now) {

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use fastrand::Rng;
 
-use super::oracle::{Oracle, Real, lies_in, real};
+use super::oracle::{Oracle, Precise, lies_in, real};
 use super::{BINARY, UNARY};
 use crate::expr::{Binary, Interval, Unary};
 
@@ -48,7 +48,7 @@ fn points(range: Interval, rng: &mut Rng) -> Vec<f64> {
 }
 
 #[track_caller]
-fn assert_encloses(range: Option<Interval>, value: impl FnOnce() -> Option<Real>, case: impl std::fmt::Debug) {
+fn assert_encloses(range: Option<Interval>, value: impl FnOnce() -> Option<Precise>, case: impl std::fmt::Debug) {
     if let Some(range) = range {
         let value = value().unwrap_or_else(|| panic!("{case:?} has no value, but the range {range:?}"));
         assert!(lies_in(&value, range), "{case:?} is {value}, outside {range:?}");

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::UNARY;
-use super::oracle::{Oracle, Real, add, divide, lies_in, multiply, real, subtract};
+use super::oracle::{Oracle, Precise, add, divide, lies_in, multiply, real, subtract};
 use crate::eval::enclose::{Enclosure, Forms};
 use crate::expr::{Activation, Graph, Interval, Lookup, Matrix, Numbers, Unary};
 
@@ -15,14 +15,14 @@ fn signed(rng: &mut Rng) -> f64 {
 }
 
 /// Numbers over shared symbols, some with an error of their own and some with nothing else.
-struct Set {
+struct StartSet {
     forms: Forms,
     numbers: Vec<Enclosure>,
     /// The centre, the coefficients and the error from which each was made.
     parts: Vec<(f64, [f64; SYMBOLS], f64)>,
 }
 
-impl Set {
+impl StartSet {
     fn new(rng: &mut Rng, count: usize, reach: f64) -> Self {
         let scale = reach * 0.5f64.powi(rng.choice([0, 0, 1, 2, 4, 8, 20, 45]).unwrap());
         let mut set = Self { forms: Forms::default(), numbers: Vec::new(), parts: Vec::new() };
@@ -41,7 +41,7 @@ impl Set {
     }
 
     /// The symbols at a point of the set, often a corner, and the numbers there.
-    fn point(&self, rng: &mut Rng) -> ([f64; SYMBOLS], Vec<Real>) {
+    fn point(&self, rng: &mut Rng) -> ([f64; SYMBOLS], Vec<Precise>) {
         let is_corner = rng.bool();
         let mut draw = || if is_corner { signed(rng).signum() } else { signed(rng) };
         let symbols = [(); SYMBOLS].map(|()| draw());
@@ -52,18 +52,18 @@ impl Set {
     }
 
     #[track_caller]
-    fn assert_holds(&self, result: &Enclosure, symbols: &[f64], value: &Real) {
+    fn assert_holds(&self, result: &Enclosure, symbols: &[f64], value: &Precise) {
         let miss = subtract(value, &on_line(result.centre, self.forms.coefficients(result), symbols));
         assert!(lies_in(value, result.range) && miss.abs() <= real(result.error), "{value} is outside {result:?}");
     }
 }
 
-fn on_line(centre: f64, row: &[f64], symbols: &[f64]) -> Real {
+fn on_line(centre: f64, row: &[f64], symbols: &[f64]) -> Precise {
     row.iter().zip(symbols).fold(real(centre), |sum, (a, b)| add(&sum, &multiply(&real(*a), &real(*b))))
 }
 
 /// Floats, and reals that lie as far from them as they may. Half of all calls give exact numbers.
-fn blurred(rng: &mut Rng, values: Vec<f64>) -> (Numbers, Vec<Real>) {
+fn blurred(rng: &mut Rng, values: Vec<f64>) -> (Numbers, Vec<Precise>) {
     let (mut numbers, blur) = (Numbers::default(), rng.choice([0.0, 0.0, 1e-16, 1e-3]).unwrap());
     let reals = values.into_iter().map(|value| {
         numbers.push(value, blur);
@@ -79,7 +79,7 @@ fn a_dense_row_loses_no_point() {
     for columns in [1, 2, 3, 7, 40].repeat(60).into_iter().chain([5000]) {
         let (reach, size) = (rng.choice([1.0, 1e6, 1e-160]).unwrap(), rng.choice([1.0, 1e-160]).unwrap());
         let (mut set, weights) =
-            (Set::new(rng, columns, reach), (0..2 * columns).map(|_| size * signed(rng)).collect());
+            (StartSet::new(rng, columns, reach), (0..2 * columns).map(|_| size * signed(rng)).collect());
         let (weights, reals) = blurred(rng, weights);
         let matrix = Matrix::new(weights, columns);
         let range = matrix.range(1, set.numbers.iter().map(|number| number.range)).unwrap();
@@ -114,7 +114,7 @@ fn activations_lose_no_point_and_stay_within_their_slopes() {
     let (mut oracle, rng) = (Oracle::new(), &mut Rng::with_seed(2));
     for op in activations().flat_map(|op| [op; 60]) {
         let reach = rng.choice([1e-9, 1.0, 4.0, 4.0, 50.0, 1000.0]).unwrap();
-        let mut set = Set::new(rng, 1, reach);
+        let mut set = StartSet::new(rng, 1, reach);
         let x = set.numbers[0];
         let result = set.forms.activation(op, &x, op.range(x.range).unwrap()).unwrap();
         let points = [(); 6].map(|()| {
@@ -150,7 +150,7 @@ fn an_activation_strays_from_its_chord_by_just_its_error() {
 }
 
 /// A table in reals, as the sum of each value times a hat function along each axis.
-fn look_up(axes: &[Vec<Real>], values: &[Real], at: &[Real]) -> Real {
+fn look_up(axes: &[Vec<Precise>], values: &[Precise], at: &[Precise]) -> Precise {
     let Some((points, rest)) = axes.split_first() else { return values[0].clone() };
     let x = at[0].clamp(&points[0], &points[points.len() - 1]);
     let slices = values.chunks(values.len() / points.len()).enumerate();
@@ -172,7 +172,7 @@ fn a_table_loses_no_point_and_stays_within_its_slopes() {
         let (axes, real_axes): (Vec<_>, Vec<_>) = (0..dimensions).map(axis).unzip();
         let values = (0..axes.iter().map(Numbers::len).product()).map(|_| 5.0 * signed(rng)).collect();
         let (values, real_values) = blurred(rng, values);
-        let (table, mut set) = (Lookup::new(axes, values), Set::new(rng, dimensions, 1.5));
+        let (table, mut set) = (Lookup::new(axes, values), StartSet::new(rng, dimensions, 1.5));
         let result = set.forms.look_up(&table, &set.numbers).unwrap();
         let ranges: Vec<Interval> = set.numbers.iter().map(|number| number.range).collect();
         for _ in 0..6 {

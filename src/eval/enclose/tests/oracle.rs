@@ -12,35 +12,35 @@ const KEPT_BITS: usize = 256;
 const NEAREST: RoundingMode = RoundingMode::ToEven;
 const ROUGHLY: RoundingMode = RoundingMode::None;
 
-pub type Real = BigFloat;
+pub type Precise = BigFloat;
 
-pub fn real(x: f64) -> Real {
+pub fn real(x: f64) -> Precise {
     // The library misreads subnormal floats.
     let scale = 2f64.powi(64);
-    if x.is_subnormal() { divide(&real(x * scale), &real(scale)) } else { Real::from_f64(x, 64) }
+    if x.is_subnormal() { divide(&real(x * scale), &real(scale)) } else { Precise::from_f64(x, 64) }
 }
 
-pub fn add(a: &Real, b: &Real) -> Real {
+pub fn add(a: &Precise, b: &Precise) -> Precise {
     a.add(b, SUM_BITS, NEAREST)
 }
 
-pub fn subtract(a: &Real, b: &Real) -> Real {
+pub fn subtract(a: &Precise, b: &Precise) -> Precise {
     a.sub(b, SUM_BITS, NEAREST)
 }
 
-pub fn multiply(a: &Real, b: &Real) -> Real {
+pub fn multiply(a: &Precise, b: &Precise) -> Precise {
     a.mul(b, SUM_BITS, NEAREST)
 }
 
-pub fn divide(a: &Real, b: &Real) -> Real {
+pub fn divide(a: &Precise, b: &Precise) -> Precise {
     a.div(b, SUM_BITS, NEAREST)
 }
 
-pub fn lies_in(x: &Real, range: Interval) -> bool {
+pub fn lies_in(x: &Precise, range: Interval) -> bool {
     real(range.lo) <= *x && *x <= real(range.hi)
 }
 
-fn rounded(mut x: Real, bits: usize) -> Real {
+fn rounded(mut x: Precise, bits: usize) -> Precise {
     x.set_precision(bits, NEAREST).unwrap();
     x
 }
@@ -53,21 +53,21 @@ impl Oracle {
         Self(Consts::new().unwrap())
     }
 
-    pub fn pi(&mut self) -> Real {
+    pub fn pi(&mut self) -> Precise {
         self.0.pi(WORKING_BITS, NEAREST)
     }
 
-    pub fn decimal(&mut self, text: &str) -> Real {
-        Real::parse(text, Radix::Dec, WORKING_BITS, NEAREST, &mut self.0)
+    pub fn decimal(&mut self, text: &str) -> Precise {
+        Precise::parse(text, Radix::Dec, WORKING_BITS, NEAREST, &mut self.0)
     }
 
-    fn in_floats(x: Real) -> Option<Real> {
+    fn in_floats(x: Precise) -> Option<Precise> {
         (x.abs() <= real(f64::MAX)).then_some(x)
     }
 
-    pub fn unary(&mut self, op: Unary, x: &Real) -> Option<Real> {
+    pub fn unary(&mut self, op: Unary, x: &Precise) -> Option<Precise> {
         let (zero, one) = (real(0.0), real(1.0));
-        let mut elementary = |f: fn(&Real, usize, RoundingMode, &mut Consts) -> Real| {
+        let mut elementary = |f: fn(&Precise, usize, RoundingMode, &mut Consts) -> Precise| {
             rounded(f(&rounded(x.clone(), WORKING_BITS), WORKING_BITS, ROUGHLY, &mut self.0), KEPT_BITS)
         };
         Self::in_floats(match op {
@@ -80,22 +80,22 @@ impl Oracle {
             Unary::Sqrt if *x >= zero => elementary(|x, bits, mode, _| x.sqrt(bits, mode)),
             // Far below the least float, any positive number will do.
             Unary::Exp if x.abs() > real(2000.0) => (*x < zero).then(|| multiply(&real(1e-300), &real(1e-300)))?,
-            Unary::Exp => elementary(Real::exp),
-            Unary::Ln if *x > zero => elementary(Real::ln),
-            Unary::Sin => elementary(Real::sin),
-            Unary::Cos => elementary(Real::cos),
-            Unary::Tan => elementary(Real::tan),
-            Unary::Asin if x.abs() <= one => elementary(Real::asin),
-            Unary::Acos if x.abs() <= one => elementary(Real::acos),
-            Unary::Atan => elementary(Real::atan),
+            Unary::Exp => elementary(Precise::exp),
+            Unary::Ln if *x > zero => elementary(Precise::ln),
+            Unary::Sin => elementary(Precise::sin),
+            Unary::Cos => elementary(Precise::cos),
+            Unary::Tan => elementary(Precise::tan),
+            Unary::Asin if x.abs() <= one => elementary(Precise::asin),
+            Unary::Acos if x.abs() <= one => elementary(Precise::acos),
+            Unary::Atan => elementary(Precise::atan),
             Unary::Tanh if x.abs() > real(200.0) => return self.unary(Unary::Sign, x),
-            Unary::Tanh => elementary(Real::tanh),
+            Unary::Tanh => elementary(Precise::tanh),
             Unary::Activation(op) => self.activation(op, x)?,
             Unary::Sqrt | Unary::Ln | Unary::Asin | Unary::Acos => return None,
         })
     }
 
-    fn activation(&mut self, op: Activation, x: &Real) -> Option<Real> {
+    fn activation(&mut self, op: Activation, x: &Precise) -> Option<Precise> {
         let (is_negative, one, decay) = (*x < real(0.0), real(1.0), self.unary(Unary::Exp, &x.abs().neg())?);
         let ramp = if is_negative { real(0.0) } else { x.clone() };
         Some(match op {
@@ -120,7 +120,7 @@ impl Oracle {
         })
     }
 
-    pub fn binary(&mut self, op: Binary, a: &Real, b: &Real) -> Option<Real> {
+    pub fn binary(&mut self, op: Binary, a: &Precise, b: &Precise) -> Option<Precise> {
         Self::in_floats(match op {
             Binary::Add => add(a, b),
             Binary::Sub => subtract(a, b),
@@ -136,8 +136,8 @@ impl Oracle {
         })
     }
 
-    fn pow(&mut self, base: &Real, exponent: &Real) -> Option<Real> {
-        let (zero, is_whole) = (real(0.0), |x: &Real| x.floor() == *x);
+    fn pow(&mut self, base: &Precise, exponent: &Precise) -> Option<Precise> {
+        let (zero, is_whole) = (real(0.0), |x: &Precise| x.floor() == *x);
         if exponent.is_zero() {
             return Some(real(1.0));
         }
@@ -149,7 +149,7 @@ impl Oracle {
         Some(if *base < zero && !is_whole(&divide(exponent, &real(2.0))) { size.neg() } else { size })
     }
 
-    fn atan2(&mut self, y: &Real, x: &Real) -> Option<Real> {
+    fn atan2(&mut self, y: &Precise, x: &Precise) -> Option<Precise> {
         let half_turn = if *y < real(0.0) { self.pi().neg() } else { self.pi() };
         if x.is_zero() {
             return Some(if y.is_zero() { real(0.0) } else { divide(&half_turn, &real(2.0)) });
@@ -158,7 +158,7 @@ impl Oracle {
         Some(if *x < real(0.0) { add(&angle, &half_turn) } else { angle })
     }
 
-    pub fn wrap(&mut self, x: &Real, lo: &Real, hi: &Real) -> Option<Real> {
+    pub fn wrap(&mut self, x: &Precise, lo: &Precise, hi: &Precise) -> Option<Precise> {
         Some(add(lo, &self.binary(Binary::Mod, &subtract(x, lo), &subtract(hi, lo))?))
     }
 }
