@@ -28,7 +28,7 @@ from ._nodes import (
     Timeout,
 )
 from ._options import Budget, Span
-from ._parts import Check, TreeFile, Variable
+from ._parts import Check, Network, Table, TreeFile, Variable
 from ._results import Chatter, Comparison, Lemmas, Outline, Sweep
 from ._runs import CertificateReport, CheckReport, CheckResult, Report, Trace
 from ._tree import BehaviorTree
@@ -60,6 +60,7 @@ __all__ = [
     "MemorySequence",
     "Model",
     "ModelWarning",
+    "Network",
     "Node",
     "Outcome",
     "Outline",
@@ -74,6 +75,7 @@ __all__ = [
     "Span",
     "Summary",
     "Sweep",
+    "Table",
     "Timeout",
     "Trace",
     "TreeFile",

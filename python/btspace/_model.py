@@ -8,19 +8,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, Unpack
 
-from . import _native, _toml
-from ._base import Record, State
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arrays, _native, _toml
+from ._base import Record
 from ._errors import Error, ModelWarning, require
 from ._nodes import Assignments, Child, Leaf, Node, leaves_of
 from ._options import At, Budget, MapOptions, RunOptions, SamplingOptions, native
-from ._parts import Check, TreeFile, Variable, table
+from ._parts import Check, Network, Table, TreeFile, Variable, table
 from ._results import Comparison, Outline
 from ._runs import CertificateReport, CheckReport, CheckResult, Columns, Report, Trace
-from ._toml import Document, Formula, formula, given
+from ._toml import Array, Document, Formula, formula, given
 from ._tree import BehaviorTree
 
-Variables: TypeAlias = Mapping[str, Variable | Sequence[Formula]]
-"""Variables by name. A pair `(lo, hi)` is short for `Variable((lo, hi))`."""
+Variables: TypeAlias = Mapping[str, Variable | Sequence[Array] | NDArray[Any]]
+"""Variables by name. `(lo, hi)`, or such a pair for each part of a vector, is short for a `Variable` of that range."""
+
+Params: TypeAlias = Mapping[str, Array | os.PathLike[str]]
+"""Parameters by name. A path names the file of an array."""
+
+Networks: TypeAlias = Mapping[str, Network | str | os.PathLike[str] | bytes]
+"""Networks by name. A path, or the contents of a file, is short for a `Network` of that."""
 
 _UNSAVED = "model"
 _EXTENDED = " (extended)"
@@ -33,7 +42,10 @@ class _Source(NamedTuple):
     path: str
     text: str | None
     files: bytes | None
-    params: list[tuple[str, str]]
+    params: list[tuple[str, str | bytes]]
+    """Changes, each as text or as the contents of a `.npy` file."""
+    data: list[tuple[str, bytes]] = []  # noqa: RUF012
+    """Files beside the model that are not yet in `files`."""
 
 
 class Model:
@@ -53,10 +65,12 @@ class Model:
         horizon: Formula | None = None,
         integrator: Literal["rk4", "euler"] | None = None,
         substeps: int | None = None,
-        params: Assignments | None = None,
+        params: Params | None = None,
         inputs: Assignments | None = None,
         disturbances: Variables | None = None,
         defines: Assignments | None = None,
+        tables: Mapping[str, Table] | None = None,
+        networks: Networks | None = None,
         plant_rate: Assignments | None = None,
         plant_next: Assignments | None = None,
         leaves: Iterable[Leaf] = (),
@@ -76,7 +90,9 @@ class Model:
             define=defines,
             plant=given(rate=plant_rate, next=plant_next),
         )
-        self.__setstate__(_Source(_UNSAVED, _toml.write(document | _behavior(leaves, trees, checks)), None, []))
+        vectors = {name for name, written in document["state"].items() if _is_vector(written)}
+        document |= _functions(tables, networks) | _behavior(leaves, trees, checks, vectors)
+        self.__setstate__(_written(_UNSAVED, document, None))
         self._warn()
 
     @classmethod
@@ -90,29 +106,36 @@ class Model:
         return cls._of(_Source(_UNSAVED, text, None, []))._warn()
 
     def to_toml(self) -> str:
-        """The text of a model file for this model."""
-        return _toml.write(self._document()) if self._source.params else self._native.text
+        """The text of a model file for this model, with every array that came from no file written out."""
+        if not self._source.params and _arrays.IN_MEMORY not in self._native.text:
+            return self._native.text
+        return _toml.write(self._written_out(self._document()))
 
-    def with_params(self, params: Assignments | None = None, /, **more: Formula) -> Self:
+    def with_params(self, params: Assignments | None = None, /, **more: Array) -> Self:
         """This model with some parameters changed. Whatever is derived from them follows."""
-        changes = [(name, formula(value)) for name, value in {**(params or {}), **more}.items()]
-        return self._of(self._source._replace(params=list(dict(self._source.params + changes).items())))
+        changes = dict(self._source.params)
+        for name, value in {**(params or {}), **more}.items():
+            _replace(changes, name, _arrays.to_npy(np.asarray(value)) if _arrays.is_large(value) else formula(value))
+        return self._of(self._source._replace(params=list(changes.items())))
 
     def extend(
         self,
         *,
-        params: Assignments | None = None,
+        params: Params | None = None,
         defines: Assignments | None = None,
+        tables: Mapping[str, Table] | None = None,
+        networks: Networks | None = None,
         leaves: Iterable[Leaf] = (),
         trees: Mapping[str, Child | TreeFile] | None = None,
         checks: Mapping[str, Check] | None = None,
     ) -> Self:
         """This model with more parts. A part that has the name of an old one takes its place."""
         document = self._document()
-        for key, parts in (given(params=params, define=defines) | _behavior(leaves, trees or {}, checks)).items():
+        behavior = _behavior(leaves, trees or {}, checks, _arrays.vectors(self.variables))
+        for key, parts in (given(params=params, define=defines) | _functions(tables, networks) | behavior).items():
             document.setdefault(key, {}).update(parts)
         path = self._source.path.removesuffix(_EXTENDED) + _EXTENDED
-        return self._of(_Source(path, _toml.write(document), self._source.files, []))
+        return self._of(_written(path, document, self._source.files))
 
     def tree(self, name: str | None = None) -> BehaviorTree:
         """The tree of this name. By default `main`, else the first."""
@@ -207,9 +230,12 @@ class Model:
         return float(self._outline["dt"])
 
     @property
-    def params(self) -> State:
-        """The value of each parameter."""
-        return dict(self._outline["params"])
+    def params(self) -> dict[str, Any]:
+        """The value of each parameter: a number, a boolean or an array."""
+        numbers = {name: value for name, value in self._outline["params"].items() if "[" not in name}
+        return numbers | {
+            name: _arrays.from_npy(self._native.param_array(name) or b"") for name in self._outline["shapes"]
+        }
 
     @property
     def variables(self) -> list[str]:
@@ -234,7 +260,7 @@ class Model:
 
     def __setstate__(self, source: _Source) -> None:
         self._native = _native.Model(*source)
-        self._source: _Source = source._replace(text=None, files=self._native.files())
+        self._source: _Source = source._replace(text=None, files=self._native.files(), data=[])
 
     @classmethod
     def _of(cls, source: _Source) -> Self:
@@ -249,8 +275,20 @@ class Model:
 
     def _document(self) -> Document:
         document = _toml.read(self._native.text)
-        document.setdefault("params", {}).update(self._source.params)
+        params = document.setdefault("params", {})
+        for name, value in self._source.params:
+            _replace(params, name, _arrays.from_npy(value) if isinstance(value, bytes) else value)
         return document
+
+    def _written_out(self, part: Any) -> Any:
+        """Part of the model with the arrays that it keeps in memory in place of their names."""
+        if not isinstance(part, Mapping):
+            return part
+        if str(part.get("onnx")).startswith(_arrays.IN_MEMORY):
+            raise Error("a model file cannot hold a network: save it to a file, and give the model its path")
+        if str(part.get("file")).startswith(_arrays.IN_MEMORY):
+            return _arrays.from_npy(self._native.data(Path(self._source.path).parent / part["file"]) or b"")
+        return {key: self._written_out(value) for key, value in part.items()}
 
     @cached_property
     def _outline(self) -> dict[str, Any]:
@@ -265,9 +303,51 @@ def _variables(variables: Variables) -> Document:
     return {name: table(each) if isinstance(each, Variable) else each for name, each in variables.items()}
 
 
+def _is_vector(variable: Any) -> bool:
+    if isinstance(variable, Mapping):
+        return "size" in variable or _is_vector(variable.get("range"))
+    return np.asarray(variable, dtype=object).ndim > 1
+
+
+def _replace(params: dict[str, Any], name: str, value: object) -> None:
+    """A whole array replaces the elements that were set before it."""
+    for part in set(_arrays.parts_of(name, params)) - {name}:
+        del params[part]
+    params[name] = value
+
+
+def _written(path: str, document: Document, files: bytes | None) -> _Source:
+    data: dict[str, bytes] = {}
+    for key in document.keys() & {"params", "table", "network"}:
+        document[key] = _arrays.set_aside(document[key], data)
+    return _Source(path, _toml.write(document), files, [], sorted(data.items()))
+
+
+def _functions(tables: Mapping[str, Table] | None, networks: Networks | None) -> Document:
+    for each in (tables or {}).values():
+        require(each, Table, "a Table")
+    return {
+        "table": {name: table(each) for name, each in (tables or {}).items()},
+        "network": {
+            name: table(each if isinstance(each, Network) else Network(each)) for name, each in (networks or {}).items()
+        },
+    }
+
+
 def _behavior(
-    leaves: Iterable[Leaf], trees: Mapping[str, Child | TreeFile], checks: Mapping[str, Check] | None
+    leaves: Iterable[Leaf], trees: Mapping[str, Child | TreeFile], checks: Mapping[str, Check] | None, vectors: set[str]
 ) -> Document:
+    def claim(check: Check) -> Document:
+        def start(name: str, value: Any) -> object:
+            # A model file would read a point of two parts as a range.
+            is_point = (
+                name in vectors and not isinstance(value, tuple) and np.asarray(value, dtype=object).shape == (2,)
+            )
+            return formula(value) if is_point else value
+
+        keys = table(check)
+        return keys | {"at": {name: start(name, value) for name, value in keys["at"].items()}} if "at" in keys else keys
+
     def entry(root: Child | TreeFile) -> object:
         return table(root) if isinstance(root, TreeFile) else str(root) if isinstance(root, Node) else root
 
@@ -277,5 +357,5 @@ def _behavior(
     return {
         "leaf": leaves_of([*leaves, *trees.values()]),
         "tree": {name: entry(root) for name, root in trees.items()},
-        "check": {name: table(check) for name, check in (checks or {}).items()},
+        "check": {name: claim(check) for name, check in (checks or {}).items()},
     }

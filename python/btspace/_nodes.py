@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 from ._errors import Error
-from ._toml import Document, Formula, formula, given
+from ._toml import Array, Document, Formula, formula, given
 
-Assignments: TypeAlias = Mapping[str, Formula]
+Assignments: TypeAlias = Mapping[str, Array]
 
 
 class Node:
@@ -38,7 +38,7 @@ def leaves_of(nodes: Iterable[object]) -> dict[str, Document]:
 class Leaf(Node):
     """An action or a condition. One with `args` is called to fill them in, as in `go_to(3)`."""
 
-    def __call__(self, *arguments: Formula) -> Node:
+    def __call__(self, *arguments: Array) -> Node:
         """This leaf with a value for each of its `args`."""
         return Node(f"{self}({', '.join(map(formula, arguments))})", self._leaves)
 

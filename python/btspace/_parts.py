@@ -3,30 +3,34 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Any, Literal
+
+from numpy.typing import NDArray
 
 from . import _native
 from ._nodes import Assignments
 from ._options import At
 from ._results import Outline
-from ._toml import Document, Formula, given
+from ._toml import Array, Document, Formula, given
 
 
 @dataclass(frozen=True)
 class Variable:
     """A state variable or a disturbance: continuous over `range`, or discrete with `values`."""
 
-    range: Sequence[Formula] | None = None
+    range: Sequence[Array] | NDArray[Any] | None = None
     _: KW_ONLY
     values: Iterable[Formula] | None = None
     weights: Iterable[Formula] | None = None
     """How often a disturbance takes each of its `values`."""
     normal: Sequence[Formula] | None = None
     """The mean and the standard deviation of a disturbance, which is cut off at its `range` or at five deviations."""
+    size: int | str | None = None
+    """Makes it a vector of so many parts. So does a `range` for each part."""
     unit: str | None = None
     wrap: bool | None = None
     clamp: bool | None = None
-    start: Formula | None = None
+    start: Array | None = None
     """Pins the variable, so that every run starts there."""
 
 
@@ -58,6 +62,27 @@ class Check:
 
 
 @dataclass(frozen=True)
+class Table:
+    """A function that is multilinear between the points of a grid, and constant beyond them."""
+
+    axes: Sequence[Array] | None = None
+    values: Array | None = None
+    _: KW_ONLY
+    file: str | os.PathLike[str] | None = None
+    """An `.npz` or `.csv` file, in place of both or of `values`."""
+
+
+@dataclass(frozen=True)
+class Network:
+    """A feed-forward network: the path or the contents of an ONNX file."""
+
+    onnx: str | os.PathLike[str] | bytes
+    _: KW_ONLY
+    output: str | None = None
+    """Which of its outputs it returns; the first by default."""
+
+
+@dataclass(frozen=True)
 class TreeFile:
     """A BehaviorTree.CPP file or a Groot2 project, with what a model says of it."""
 
@@ -83,10 +108,11 @@ class TreeFile:
         return _native.starter_model(self.xml, folder)
 
 
-def table(part: Variable | Check | TreeFile) -> Document:
+def table(part: Variable | Check | TreeFile | Table | Network) -> Document:
     """A part as its table in a model file."""
     keys = given(**{key.removesuffix("_"): value for key, value in vars(part).items()})
-    if isinstance(part, TreeFile):
+    for key in ("xml", "file", "onnx"):
         # A model file's own paths are relative to its folder, but a script's to the working directory.
-        keys["xml"] = os.path.abspath(part.xml)
+        if isinstance(keys.get(key), str | os.PathLike):
+            keys[key] = os.path.abspath(keys[key])
     return keys

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arrays import ByName
 from ._base import Display, Field, Record, Result, State, beside, flat
 from ._maps import outcome_names
 
@@ -69,7 +70,7 @@ class Trace(Result):
         return self._named("acting", self._details)
 
     def _named(self, array: str, names: list[str]) -> dict[str, NDArray[Any]]:
-        return dict(zip(names, self._arrays[array].T, strict=True))
+        return ByName(zip(names, self._arrays[array].T, strict=True))
 
     def _table(self) -> Record:
         nodes = np.array(self._details)

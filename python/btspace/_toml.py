@@ -5,20 +5,24 @@ General TOML writers put plain values before tables, which would reorder the axe
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 import tomli
+from numpy.typing import NDArray
 
 Formula: TypeAlias = str | float | np.number[Any] | np.bool_
 """An expression of the model language, a number or a boolean."""
 
+Array: TypeAlias = Formula | Sequence["Array"] | NDArray[Any]
+"""Likewise, or a vector or matrix of them."""
+
 Document: TypeAlias = dict[str, Any]
 
-_TABLES_OF_TABLES = ("leaf", "check")
+_TABLES_OF_TABLES = ("table", "network", "leaf", "check")
 
 
 def formula(value: object) -> str:
@@ -27,6 +31,10 @@ def formula(value: object) -> str:
         return "true" if value else "false"
     if isinstance(value, str | Real | Decimal):
         return str(value)
+    if isinstance(value, np.ndarray):
+        return formula(value.tolist())
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(formula, value)) + "]"
     raise TypeError(f"expected a number, a boolean or an expression in a string, not {value!r}")
 
 
@@ -64,6 +72,8 @@ def _string(text: str) -> str:
 
 
 def _value(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return _value(value.tolist())
     if isinstance(value, Mapping):
         return "{ " + ", ".join(_entries(value)) + " }"
     if isinstance(value, Iterable) and not isinstance(value, str):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from functools import partial
@@ -11,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._arrays import States, columns, from_npy, to_npy
 from ._base import Display, display
-from ._errors import Error
 from ._maps import Map, ProvedMap, ProvedRegion, Summary
 from ._options import Budget, MapOptions, NativeOptions, RunOptions, SamplingOptions, Span, native, varied
 from ._results import Chatter, Comparison, Lemmas, Outline, Sweep
@@ -49,13 +50,20 @@ class BehaviorTree:
         """Whether the tree carries anything from tick to tick beside the state."""
         return self._native.has_memory()
 
-    def f(self, x: Point) -> NDArray[np.float64]:
-        """The state one tick after `x`, with empty memory and nominal disturbances."""
-        return np.array(self._native.f(self._values(x)))
+    def f(self, x: Point | States) -> NDArray[np.float64]:
+        """The state one tick after `x`, with empty memory and nominal disturbances. It takes a batch too."""
+        states = self._states(x)
+        if states.ndim < 2:
+            return np.array(self._native.f(states.tolist()))
+        return from_npy(self._native.f_batch(_rows(states))).reshape(states.shape)
 
-    def r(self, x: Point) -> Literal["success", "failure", "running"]:
-        """The root's status at `x`, with empty memory and nominal disturbances."""
-        return cast('Literal["success", "failure", "running"]', self._native.r(self._values(x)))
+    def r(self, x: Point | States) -> Any:
+        """The root's status at `x`: `"success"`, `"failure"` or `"running"`. For a batch, an array of those."""
+        states = self._states(x)
+        if states.ndim < 2:
+            return self._native.r(states.tolist())
+        codes = np.frombuffer(self._native.r_batch(_rows(states)), np.uint8)
+        return np.array(["success", "failure", "running"])[codes].reshape(states.shape[:-1])
 
     def show(self) -> Outline:
         """The model with only this tree, as text and a diagram."""
@@ -135,10 +143,9 @@ class BehaviorTree:
         """Unlike the extension's own methods, this one pickles."""
         return cast("bytes", getattr(self._native, method)(*arguments))
 
-    def _values(self, x: Point) -> list[float]:
-        if not isinstance(x, Mapping):
-            return [float(value) for value in x]
-        names = self.model.variables
-        if set(x) != set(names):
-            raise Error(f"a state has the variables {', '.join(names)}, not {', '.join(x)}")
-        return [float(x[name]) for name in names]
+    def _states(self, x: Point | States) -> NDArray[np.float64]:
+        return columns(cast("States", x), self.model.variables, "a state has the variables")
+
+
+def _rows(states: NDArray[np.float64]) -> bytes:
+    return to_npy(states.reshape(math.prod(states.shape[:-1]), states.shape[-1]))

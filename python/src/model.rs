@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use btspace::{ModelFiles, ReportOptions, TreeFile, Witness};
+use btspace::ndarray::IxDyn;
+use btspace::{Formula, ModelFiles, ReportOptions, TreeFile, Witness};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 
 use crate::options::Options;
 use crate::output::Output;
 use crate::tree::Tree;
-use crate::work::{Error, decode, encode, exception, run};
+use crate::work::{Error, decode, encode, exception, from_npy, run, to_npy};
 
 #[pyclass(frozen, module = "btspace._native")]
 pub struct Model {
@@ -18,19 +20,38 @@ pub struct Model {
     text: String,
 }
 
+/// The new value of a parameter.
+#[derive(FromPyObject)]
+enum Param {
+    Text(String),
+    Npy(PyBackedBytes),
+}
+
+impl Param {
+    fn formula(self) -> PyResult<Formula> {
+        match self {
+            Self::Text(text) => Ok(text.into()),
+            Self::Npy(bytes) => from_npy::<IxDyn>(&bytes).map(Formula::from),
+        }
+    }
+}
+
 #[pymethods]
 impl Model {
-    /// Loads `path`, or `text` as if it stood there. What `files` holds is not read from the disk.
+    /// Loads `path`, or `text` as if it stood there. What `files` holds is not read from the disk, nor is `data`, which stands beside it.
     #[new]
     fn new(
         py: Python<'_>,
         path: PathBuf,
         text: Option<&str>,
         files: Option<&[u8]>,
-        params: Vec<(String, String)>,
+        params: Vec<(String, Param)>,
+        data: Vec<(String, PyBackedBytes)>,
     ) -> PyResult<Self> {
         let mut files: ModelFiles = files.map(decode).transpose()?.unwrap_or_default();
         text.into_iter().for_each(|text| files.insert(&path, text));
+        data.iter().for_each(|(name, bytes)| files.insert_data(path.with_file_name(name), bytes.to_vec()));
+        let params = params.into_iter().map(|(name, value)| Ok((name, value.formula()?))).collect::<PyResult<Vec<_>>>()?;
         run(py, |_| {
             let model = files.load(&path)?;
             let model = if params.is_empty() { model } else { model.with_params(params)? };
@@ -40,6 +61,14 @@ impl Model {
 
     fn files(&self) -> PyResult<Vec<u8>> {
         encode(&self.files)
+    }
+
+    fn data(&self, path: PathBuf) -> Option<&[u8]> {
+        self.files.get_data(path)
+    }
+
+    fn param_array(&self, name: &str) -> Option<Vec<u8>> {
+        self.model.param_array(name).as_ref().map(to_npy)
     }
 
     fn warnings(&self, py: Python<'_>) -> PyResult<Vec<String>> {

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::options::{Options, Varied, vary};
 use crate::output::Output;
-use crate::work::{decode, encode, exception, run};
+use crate::work::{decode, encode, exception, from_npy, run, to_npy};
 
 #[pyclass(frozen, module = "btspace._native")]
 pub struct Tree(pub BehaviorTree);
@@ -42,6 +42,18 @@ impl Tree {
             Status::Failure => "failure",
             Status::Running => "running",
         })
+    }
+
+    fn f_batch(&self, py: Python<'_>, states: &[u8]) -> PyResult<Vec<u8>> {
+        let states = from_npy(states)?;
+        py.detach(|| self.0.f_batch(states.view()).map(|next| to_npy(&next))).map_err(exception)
+    }
+
+    /// The code of each status.
+    fn r_batch(&self, py: Python<'_>, states: &[u8]) -> PyResult<Vec<u8>> {
+        let states = from_npy(states)?;
+        let statuses = py.detach(|| self.0.r_batch(states.view())).map_err(exception)?;
+        Ok(statuses.into_iter().map(|status| status as u8).collect())
     }
 
     fn simulate(&self, py: Python<'_>, options: Options) -> PyResult<Output> {

@@ -3,6 +3,8 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use btspace::ndarray::{Array, Dimension};
+use ndarray_npy::{ReadNpyExt, WriteNpyExt};
 use btspace::{Caller, Progress};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -55,4 +57,15 @@ pub fn encode(value: &impl Serialize) -> PyResult<Vec<u8>> {
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> PyResult<T> {
     ciborium::from_reader(bytes).map_err(|error| PyValueError::new_err(format!("damaged data: {error}")))
+}
+
+/// Arrays cross as the contents of `.npy` files, so the extension is tied to no version of NumPy.
+pub fn from_npy<D: Dimension>(bytes: &[u8]) -> PyResult<Array<f64, D>> {
+    Array::read_npy(bytes).map_err(|error| PyValueError::new_err(format!("damaged array: {error}")))
+}
+
+pub fn to_npy(array: &impl WriteNpyExt) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    array.write_npy(&mut bytes).expect("an array can be written to memory");
+    bytes
 }

@@ -80,6 +80,11 @@ impl ModelFiles {
         self.texts.insert(path.into(), text.into());
     }
 
+    /// The bytes that are kept for the path of an array, a table or a network.
+    pub fn get_data(&self, path: impl AsRef<Path>) -> Option<&[u8]> {
+        self.data.get(path.as_ref()).map(|bytes| bytes.0.as_slice())
+    }
+
     /// Has `bytes` stand in for the array, table or network at `path`.
     pub fn insert_data(&mut self, path: impl Into<PathBuf>, bytes: Vec<u8>) {
         self.data.insert(path.into(), FileBytes(Arc::new(bytes)));

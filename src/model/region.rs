@@ -2,6 +2,7 @@
 
 use super::{Domain, Model, ResolvedVariable, Scope};
 use crate::error::Result;
+use crate::expr::syntax::{self, Form, Syntax};
 use crate::expr::{Constant, ExprId, Formula, Interval};
 
 /// A variable held at a value, or moved to a range.
@@ -70,6 +71,7 @@ impl Region {
             if at[..position].iter().any(|earlier| earlier.variable.text() == name.text()) {
                 return Err(name.error(format!("`{name}` is given twice")));
             }
+            let each = &if shape.is_empty() { each.with_pair_as_range() } else { each.clone() };
             let first = scope.state[parts[0]].clone();
             let los = first.constants(&each.lo, name, &shape, scope)?;
             let his = each.hi.as_ref().map_or(Ok(los.clone()), |hi| first.constants(hi, name, &shape, scope))?;
@@ -101,6 +103,17 @@ impl Region {
 }
 
 impl At {
+    /// A number cannot start at `[a, b]`, so that is its range, as in the model file.
+    fn with_pair_as_range(&self) -> Self {
+        match syntax::parse(&self.lo) {
+            Ok(Syntax { form: Form::List, parts, .. }) if self.hi.is_none() && parts.len() == 2 => {
+                let end = |end: &Syntax| Formula::located(&self.lo.text()[end.span.clone()], self.lo.part(end.span.clone()));
+                Self { variable: self.variable.clone(), lo: end(&parts[0]), hi: Some(end(&parts[1])) }
+            }
+            _ => self.clone(),
+        }
+    }
+
     fn extent(&self, variable: &ResolvedVariable, [lo, hi]: [Constant; 2]) -> Result<Extent> {
         if self.hi.is_none() {
             return variable.held(&self.lo, lo).map(Extent::Pinned);

@@ -57,6 +57,13 @@ fn continuous_plants_get_their_verdicts() {
 }
 
 #[test]
+fn a_guarded_network_and_two_robots_get_their_verdicts() {
+    for name in ["learned/dock", "two_robots"] {
+        assert_eq!(settled(name, &[], 400_000).len(), 3);
+    }
+}
+
+#[test]
 fn most_of_the_van_der_pol_basin_is_proved_and_no_more_than_it() {
     // Dense simulation gives the basin an area of 12.105.
     let region = example("vanderpol").default_tree().prove_region(&Sampling::new(), &work(200_000)).unwrap();
