@@ -109,7 +109,11 @@ impl BehaviorTree {
 
     /// Ticks the rows on the lanes, and has `read` take each in turn: its slots, and whether it diverged.
     /// If `read` returns false, the divergence is an error.
-    fn tick_rows(&self, states: ArrayView2<'_, f64>, mut read: impl FnMut(usize, &dyn Fn(Slot) -> f64, bool) -> bool) -> Result<()> {
+    fn tick_rows(
+        &self,
+        states: ArrayView2<'_, f64>,
+        mut read: impl FnMut(usize, &dyn Fn(Slot) -> f64, bool) -> bool,
+    ) -> Result<()> {
         let in_row = |row: usize, error: Error| error.reworded(|message| format!("in row {row}, {message}"));
         self.model.refuse_unfit_rows(states)?;
         let ((machine, _), slots) = (self.single_tick(), self.model.state_slots());
@@ -189,7 +193,8 @@ impl Model {
     /// Refuses the first row that is not a state.
     pub(crate) fn refuse_unfit_rows(&self, states: ArrayView2<'_, f64>) -> Result<()> {
         states.rows().into_iter().enumerate().try_for_each(|(row, state)| {
-            self.refuse_unfit_state(state.iter()).map_err(|error| error.reworded(|message| format!("in row {row}, {message}")))
+            self.refuse_unfit_state(state.iter())
+                .map_err(|error| error.reworded(|message| format!("in row {row}, {message}")))
         })
     }
 }

@@ -15,7 +15,7 @@ from . import _arrays, _native, _toml
 from ._base import Record
 from ._errors import Error, ModelWarning, require
 from ._nodes import Assignments, Child, Leaf, Node, leaves_of
-from ._options import At, Budget, MapOptions, RunOptions, SamplingOptions, native
+from ._options import At, Budget, MapOptions, NativeOptions, RunOptions, SamplingOptions, native, with_runs
 from ._parts import Check, Network, Table, TreeFile, Variable, table
 from ._results import Comparison, Outline
 from ._runs import CertificateReport, CheckReport, CheckResult, Columns, Report, Trace
@@ -204,7 +204,7 @@ class Model:
 
     def compare(self, *trees: str, **options: Unpack[MapOptions]) -> Comparison:
         """Runs these trees, or all, from the same starts, and sets each against the first."""
-        return Comparison(self._native.compare(list(trees), native(options, MapOptions)))
+        return Comparison(self._native.compare(list(trees), self._options(options)))
 
     def report(
         self,
@@ -272,6 +272,11 @@ class Model:
         for warning in self._native.warnings()[:_MOST_WARNINGS]:
             warnings.warn(warning.removeprefix("warning: "), ModelWarning, stacklevel=3)
         return self
+
+    def _options(self, options: Mapping[str, Any], budget: Budget | None = None) -> NativeOptions:
+        if options.get("starts") is not None or options.get("disturbances") is not None:
+            options = with_runs(options, self._columns.states, self._columns.disturbances)
+        return native(options, MapOptions, budget)
 
     def _document(self) -> Document:
         document = _toml.read(self._native.text)

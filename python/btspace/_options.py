@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from operator import index
 from typing import Any, TypeAlias, TypedDict
 
-from ._errors import Error, require
-from ._toml import Formula, formula
+import numpy as np
 
-At: TypeAlias = Mapping[str, Formula | Sequence[Formula]]
-"""For some state variables, a starting value or a range `(lo, hi)` of them."""
+from ._arrays import States, columns, to_npy
+from ._errors import Error, require
+from ._toml import Array, Formula, formula
+
+At: TypeAlias = Mapping[str, Array]
+"""For some state variables, a starting value or a range `(lo, hi)` of them. For a vector, a list is one value."""
 
 NativeOptions: TypeAlias = dict[str, Any]
 
@@ -42,6 +45,10 @@ class MapOptions(SamplingOptions, total=False):
     """Takes the starts of this check, and counts the runs that violate it."""
     axes: str | Sequence[str] | None
     """The one or two variables that pictures are drawn over."""
+    starts: States | None
+    """A row for each start, in place of a grid."""
+    disturbances: States | None
+    """A row for each tick, whose last goes on for ever; or such rows for each run."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +94,8 @@ def native(
         "grid": grid,
         "samples": _whole("samples", options.get("samples")),
         "runs": _whole("runs", options.get("runs")),
+        "starts": options.get("starts"),
+        "disturbances": options.get("disturbances"),
         "horizon": None if horizon is None else float(horizon),
         "seed": _whole("seed", options.get("seed")),
         "check": options.get("check"),
@@ -95,6 +104,28 @@ def native(
         "work": _whole("work", budget.work),
         "memory_mib": _whole("memory_mib", budget.memory_mib),
     }
+
+
+def with_runs(options: Mapping[str, Any], variables: Sequence[str], disturbances: Sequence[str]) -> dict[str, Any]:
+    """The options with any `starts` and `disturbances` as the extension reads them."""
+    packed = dict(options)
+    if options.get("starts") is not None:
+        if options.get("grid") is not None or options.get("samples") is not None:
+            raise Error("give `starts`, or else `grid` or `samples`, not both")
+        starts = columns(options["starts"], variables, "a state has the variables")
+        if starts.ndim != 2:
+            raise Error(
+                f"`starts` has a row for each start and a column for each variable, not the shape {starts.shape}"
+            )
+        packed["starts"] = to_npy(starts)
+    if options.get("disturbances") is not None:
+        values = columns(options["disturbances"], disturbances, "the model has the disturbances")
+        if values.ndim == 1 and len(disturbances) == 1:
+            values = values[:, np.newaxis]
+        if values.ndim > 3:
+            raise Error(f"`disturbances` goes by run, tick and disturbance, so it cannot have the shape {values.shape}")
+        packed["disturbances"] = to_npy(np.array(values, ndmin=3))
+    return packed
 
 
 def varied(param: str, values: Span | Iterable[Formula]) -> tuple[str, list[str], int | None]:
@@ -118,6 +149,12 @@ def _whole(name: str, value: Any) -> int | None:
 
 def _start(variable: str, value: object) -> tuple[str, str, str | None]:
     if isinstance(value, str) or not isinstance(value, Iterable):
+        return variable, formula(value), None
+    if isinstance(value, list | np.ndarray):
+        shape = np.asarray(value, dtype=object).shape
+        if len(shape) == 2 and shape[1] == 2:
+            return variable, formula([part[0] for part in value]), formula([part[1] for part in value])
+        # The library reads a pair as a range, unless the variable is a vector.
         return variable, formula(value), None
     ends = [formula(end) for end in value]
     if len(ends) != 2:

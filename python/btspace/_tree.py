@@ -15,7 +15,7 @@ from . import _native
 from ._arrays import States, columns, from_npy, to_npy
 from ._base import Display, display
 from ._maps import Map, ProvedMap, ProvedRegion, Summary
-from ._options import Budget, MapOptions, NativeOptions, RunOptions, SamplingOptions, Span, native, varied
+from ._options import At, Budget, MapOptions, NativeOptions, RunOptions, SamplingOptions, Span, native, varied
 from ._results import Chatter, Comparison, Lemmas, Outline, Sweep
 from ._runs import Trace
 from ._shards import gather, refuse_idle_shards
@@ -70,10 +70,16 @@ class BehaviorTree:
         return self.model.show(self.name)
 
     def simulate(
-        self, at: Mapping[str, Formula] | None = None, *, horizon: float | None = None, seed: int | None = None
+        self,
+        at: At | Point | None = None,
+        *,
+        horizon: float | None = None,
+        seed: int | None = None,
+        disturbances: States | None = None,
     ) -> Trace:
-        """Records the run from one start. `at` has a value for each variable that is not pinned."""
-        options = native({"at": at, "horizon": horizon, "seed": seed}, SamplingOptions)
+        """Records the run from one start. `at` is a state, or has a value for each variable that is not pinned."""
+        start = {"at": at} if at is None or isinstance(at, Mapping) else {"starts": [self._states(at)]}
+        options = self.model._options(start | {"horizon": horizon, "seed": seed, "disturbances": disturbances})
         return Trace(self._native.simulate(options), self.model._columns)
 
     def map(self, *, executor: Executor | None = None, shards: int | None = None, **options: Unpack[MapOptions]) -> Map:
@@ -81,13 +87,13 @@ class BehaviorTree:
 
         With an `executor`, the starts are split into up to `shards` tasks. The result is the same, bit for bit.
         """
-        return Map(self._map(True, native(options, MapOptions), executor, shards))
+        return Map(self._map(True, self.model._options(options), executor, shards))
 
     def summary(
         self, *, executor: Executor | None = None, shards: int | None = None, **options: Unpack[MapOptions]
     ) -> Summary:
         """The figures of `map` without its arrays, so that memory does not grow with the number of starts."""
-        return Summary(self._map(False, native(options, MapOptions), executor, shards))
+        return Summary(self._map(False, self.model._options(options), executor, shards))
 
     def prove_region(self, *, budget: Budget | None = None, **options: Unpack[RunOptions]) -> ProvedRegion:
         """Proves as much of the region of attraction as the budget allows."""
@@ -95,7 +101,7 @@ class BehaviorTree:
 
     def proved_map(self, *, budget: Budget | None = None, **options: Unpack[MapOptions]) -> ProvedMap:
         """`map` and `prove_region` on the same starts."""
-        return ProvedMap(self._native.proved_map(native(options, MapOptions, budget)))
+        return ProvedMap(self._native.proved_map(self.model._options(options, budget)))
 
     def chatter(self, **options: Unpack[SamplingOptions]) -> Chatter:
         """Finds the switching boundaries, and whether runs chatter there."""
@@ -107,7 +113,7 @@ class BehaviorTree:
 
     def compare_orderings(self, node: str, **options: Unpack[MapOptions]) -> Comparison:
         """Ranks every order of the children of `node`: a tree's name, or a label such as `"Sequence #2"`."""
-        return Comparison(self._native.compare_orderings(node, native(options, MapOptions)))
+        return Comparison(self._native.compare_orderings(node, self.model._options(options)))
 
     def sweep(
         self,

@@ -51,7 +51,8 @@ impl Model {
         let mut files: ModelFiles = files.map(decode).transpose()?.unwrap_or_default();
         text.into_iter().for_each(|text| files.insert(&path, text));
         data.iter().for_each(|(name, bytes)| files.insert_data(path.with_file_name(name), bytes.to_vec()));
-        let params = params.into_iter().map(|(name, value)| Ok((name, value.formula()?))).collect::<PyResult<Vec<_>>>()?;
+        let params =
+            params.into_iter().map(|(name, value)| Ok((name, value.formula()?))).collect::<PyResult<Vec<_>>>()?;
         run(py, |_| {
             let model = files.load(&path)?;
             let model = if params.is_empty() { model } else { model.with_params(params)? };

@@ -1,7 +1,11 @@
 //! The options of an analysis, read from the dictionaries of `btspace/_options.py`.
 
+use btspace::ndarray::{Array, Array2, Array3, Dimension};
 use btspace::{Budget, Caller, CheckOptions, Progress, Sampling, Vary};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+
+use crate::work::from_npy;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -10,6 +14,10 @@ pub struct Options {
     grid: Option<Vec<usize>>,
     samples: Option<u64>,
     runs: Option<u64>,
+    #[pyo3(from_py_with = array)]
+    starts: Option<Array2<f64>>,
+    #[pyo3(from_py_with = array)]
+    disturbances: Option<Array3<f64>>,
     horizon: Option<f64>,
     seed: Option<u64>,
     check: Option<String>,
@@ -17,6 +25,10 @@ pub struct Options {
     seconds: Option<f64>,
     work: Option<u64>,
     memory_mib: Option<u64>,
+}
+
+fn array<D: Dimension>(npy: &Bound<'_, PyAny>) -> PyResult<Option<Array<f64, D>>> {
+    npy.extract::<Option<PyBackedBytes>>()?.map(|bytes| from_npy(&bytes)).transpose()
 }
 
 impl Options {
@@ -29,6 +41,8 @@ impl Options {
         sampling = self.grid.iter().cloned().fold(sampling, Sampling::grid);
         sampling = self.samples.into_iter().fold(sampling, Sampling::samples);
         sampling = self.runs.into_iter().fold(sampling, Sampling::runs);
+        sampling = self.starts.iter().cloned().fold(sampling, Sampling::given_starts);
+        sampling = self.disturbances.iter().cloned().fold(sampling, Sampling::given_disturbances);
         sampling = self.horizon.into_iter().fold(sampling, Sampling::horizon);
         sampling = self.seed.into_iter().fold(sampling, Sampling::seed);
         self.check.as_deref().into_iter().fold(sampling, Sampling::check)

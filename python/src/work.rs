@@ -4,8 +4,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use btspace::ndarray::{Array, Dimension};
-use ndarray_npy::{ReadNpyExt, WriteNpyExt};
 use btspace::{Caller, Progress};
+use ndarray_npy::{ReadNpyExt, WriteNpyExt};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde::Serialize;

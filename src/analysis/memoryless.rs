@@ -14,6 +14,7 @@ use crate::tick::{Detail, Machine, Tick};
 
 /// The starts that `sampling` asks for, or about `points` if it leaves their number open.
 pub fn starts_or_about(model: &Model, sampling: &Sampling, points: u64) -> Result<Starts> {
+    sampling.refuse_given_runs("this analysis")?;
     let region = sampling.region(model)?;
     let starts = match &sampling.density {
         Density::Automatic => Starts::new(model, &region, &Starts::automatic(&region, points))?,

@@ -1,11 +1,15 @@
 //! Where and how densely an analysis samples.
 
+use std::sync::Arc;
+
+use ndarray::{Array2, Array3};
+
 use crate::caller::Caller;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::expr::Formula;
 use crate::model::{At, Extent, Model, Region};
 use crate::progress::Progress;
-use crate::sample::{Density, Disturbances, Starts};
+use crate::sample::{Density, Disturbances, Starts, refuse_unfit_disturbances};
 
 /// The starts, horizon and disturbances of an analysis.
 ///
@@ -20,6 +24,7 @@ pub struct Sampling {
     pub(crate) seed: Option<u64>,
     pub(crate) runs: Option<u64>,
     pub(crate) draws_by_index: bool,
+    pub(crate) given_disturbances: Option<Arc<Array3<f64>>>,
     pub(crate) check: Option<String>,
     pub(crate) axes: Vec<String>,
     pub(crate) progress: Progress,
@@ -40,6 +45,19 @@ impl Sampling {
     /// Starts at so many random points, in place of a grid: one in each of as many equal parts of the region.
     pub fn samples(self, count: u64) -> Self {
         Self { density: Density::Samples(count), ..self }
+    }
+
+    /// Starts at these states, one in each row, in place of a grid. They may lie outside the ranges.
+    ///
+    /// Like [`given_disturbances`](Self::given_disturbances), it is for simulations, maps and comparisons.
+    pub fn given_starts(self, states: Array2<f64>) -> Self {
+        Self { density: Density::Given(Arc::new(states)), ..self }
+    }
+
+    /// Gives the disturbances their values by run, tick and disturbance, also outside their ranges. The last
+    /// tick's go on for ever. With a first axis of length 1, every run gets the same.
+    pub fn given_disturbances(self, values: Array3<f64>) -> Self {
+        Self { given_disturbances: Some(Arc::new(values)), ..self }
     }
 
     /// Starts a variable at one value.
@@ -91,7 +109,21 @@ impl Sampling {
         Self { caller, ..self }
     }
 
+    /// Whether the caller has listed the starts or the disturbances.
+    pub(crate) fn has_given_runs(&self) -> bool {
+        matches!(self.density, Density::Given(_)) || self.given_disturbances.is_some()
+    }
+
+    pub(crate) fn refuse_given_runs(&self, analysis: &str) -> Result<()> {
+        let message =
+            || format!("{analysis} is about all of a region's runs, so it takes no given starts or disturbances");
+        if self.has_given_runs() { Err(Error::new(message())) } else { Ok(()) }
+    }
+
     pub(crate) fn region(&self, model: &Model) -> Result<Region> {
+        if let (Density::Given(_), Some(at)) = (&self.density, self.at.first()) {
+            return Err(Error::new(format!("the starts are given, so `{}` cannot be moved too", at.variable)));
+        }
         match &self.check {
             Some(name) => model.resolved_check(name)?.region.at(model, &self.at),
             None => Region::whole(model.state()).at(model, &self.at),
@@ -138,7 +170,10 @@ impl Sampling {
             _ => &self.density,
         };
         let starts = Starts::new(model, &region, density)?.seeded(self.seed.unwrap_or(0)).with_runs(runs)?;
-        Ok(if self.draws_by_index { starts.drawing_by_index() } else { starts })
+        self.given_disturbances
+            .iter()
+            .try_for_each(|values| refuse_unfit_disturbances(model, values, starts.count()))?;
+        Ok(if self.draws_by_index || self.given_disturbances.is_some() { starts.drawing_by_index() } else { starts })
     }
 
     /// The seed of the draws, if there are to be any.
@@ -147,6 +182,9 @@ impl Sampling {
     }
 
     pub(crate) fn disturbances(&self, model: &Model) -> Disturbances {
-        Disturbances::seeded(model, self.drawn_seed(model))
+        match &self.given_disturbances {
+            Some(values) => Disturbances::Given(values.clone()),
+            None => Disturbances::seeded(model, self.drawn_seed(model)),
+        }
     }
 }

@@ -107,7 +107,8 @@ impl At {
     fn with_pair_as_range(&self) -> Self {
         match syntax::parse(&self.lo) {
             Ok(Syntax { form: Form::List, parts, .. }) if self.hi.is_none() && parts.len() == 2 => {
-                let end = |end: &Syntax| Formula::located(&self.lo.text()[end.span.clone()], self.lo.part(end.span.clone()));
+                let end =
+                    |end: &Syntax| Formula::located(&self.lo.text()[end.span.clone()], self.lo.part(end.span.clone()));
                 Self { variable: self.variable.clone(), lo: end(&parts[0]), hi: Some(end(&parts[1])) }
             }
             _ => self.clone(),

@@ -1,6 +1,9 @@
 //! What the disturbances are in each tick of a sampled run.
 
+use std::sync::Arc;
+
 use fearless_simd::Level;
+use ndarray::Array3;
 
 use crate::eval::{Dice, Draws, LANES, Lanes, mix};
 use crate::expr::dispatch;
@@ -16,6 +19,8 @@ pub enum Disturbances {
     Uniform { seed: u64 },
     /// Each continuous disturbance is at one end of its range, drawn anew every 2^`hold` ticks.
     Extreme { seed: u64, hold: u32 },
+    /// The caller's own, by run, tick and disturbance. One run's may serve all, and the last tick's go on for ever.
+    Given(Arc<Array3<f64>>),
 }
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -40,6 +45,7 @@ impl Disturbances {
     pub fn key(&self, start: &[f64], repeat: u64) -> u64 {
         match self {
             Self::Constant(_) => 0,
+            Self::Given(_) => repeat,
             Self::Uniform { seed } | Self::Extreme { seed, .. } => {
                 let key = start.iter().fold(mix(seed.wrapping_add(GOLDEN)), |key, value| mix(key ^ value.to_bits()));
                 if repeat == 0 { key } else { mix(key ^ mix(repeat)) }
@@ -55,7 +61,7 @@ impl Disturbances {
     /// The dice for the draws of free nodes in that tick.
     pub fn dice(&self, key: u64, tick: u64) -> Dice {
         match self {
-            Self::Constant(_) => Dice::Nominal,
+            Self::Constant(_) | Self::Given(_) => Dice::Nominal,
             Self::Uniform { .. } => Dice::Fresh(mix(key).wrapping_add(tick)),
             Self::Extreme { hold, .. } => Dice::Steady(mix(key).wrapping_add(tick >> hold)),
         }
@@ -71,6 +77,10 @@ impl Disturbances {
         let domain = &variable.domain;
         match (self, domain) {
             (Self::Constant(values), _) => values[index],
+            (Self::Given(values), _) => {
+                let (runs, ticks, _) = values.dim();
+                values[((key as usize).min(runs - 1), tick.min(ticks as u64 - 1) as usize, index)]
+            }
             (Self::Uniform { .. }, _) => variable.distribution.quantile(domain, fraction(key, tick, index)),
             (Self::Extreme { hold, .. }, Domain::Range { ends, .. }) => {
                 ends[usize::from(fraction(key, tick >> hold, index) >= 0.5)].value

@@ -23,7 +23,8 @@ pub(super) fn extents(model: &Model, states: ArrayView2<'_, f64>) -> Vec<Extent>
 pub fn refuse_unfit_disturbances(model: &Model, values: &Array3<f64>, runs: u64) -> Result<()> {
     let ((sequences, ticks, width), wanted) = (values.dim(), model.disturbances());
     if width != wanted.len() || ticks == 0 {
-        let error = Error::new(format!("the model has {} disturbances, but {ticks} rows of {width} are given", wanted.len()));
+        let error =
+            Error::new(format!("the model has {} disturbances, but {ticks} rows of {width} are given", wanted.len()));
         return Err(error.hint("give a row for each tick, with a column for each disturbance"));
     }
     if sequences != 1 && sequences as u64 != runs {

@@ -2,10 +2,12 @@
 
 mod cycles;
 mod disturbances;
+mod given;
 mod rollout;
 mod starts;
 mod strata;
 
 pub(crate) use disturbances::Disturbances;
+pub(crate) use given::refuse_unfit_disturbances;
 pub(crate) use rollout::{Rollouts, Run};
 pub(crate) use starts::{Density, Starts};

@@ -1,7 +1,11 @@
 //! Numbered starts: a grid, random samples or a list, each with one run or several.
 
-use super::Disturbances;
+use std::sync::Arc;
+
+use ndarray::Array2;
+
 use super::strata::Strata;
+use super::{Disturbances, given};
 use crate::error::{Error, Result};
 use crate::expr::ExprId;
 use crate::limits;
@@ -16,6 +20,8 @@ pub enum Density {
     /// Cells along each continuous axis, or one number for all.
     Grid(Vec<usize>),
     Samples(u64),
+    /// The caller's own states, one in each row, in place of the region's box.
+    Given(Arc<Array2<f64>>),
 }
 
 #[derive(Clone, Debug)]
@@ -23,6 +29,7 @@ enum Layout {
     /// The cells of each variable; 1 for a pinned one. The last variable varies fastest.
     Grid(Vec<usize>),
     Samples(Strata),
+    Given(Arc<Array2<f64>>),
     /// States, one after another, and the [`repeat`](Starts::repeat) of each.
     List(Vec<f64>, Vec<u64>),
 }
@@ -54,6 +61,14 @@ impl Starts {
         let (layout, count) = match density {
             Density::Automatic => return Self::new(model, region, &Self::automatic(region, Self::DEFAULT_POINTS)),
             Density::Samples(count) => (Layout::Samples(Strata::new(*count, dimensions(&region.extents), 0)), *count),
+            Density::Given(states) if states.nrows() == 0 => {
+                return Err(Error::new("at least one start must be given"));
+            }
+            Density::Given(states) => {
+                model.refuse_unfit_rows(states.view())?;
+                let around = Region::new(given::extents(model, states.view()), region.from);
+                return Ok(Self::of(&around, Layout::Given(states.clone()), states.nrows() as u64));
+            }
             Density::Grid(cells) if cells.len() != 1 && cells.len() != continuous => {
                 let names: Vec<&str> = model
                     .variable_names()
@@ -101,7 +116,7 @@ impl Starts {
             Layout::Grid(cells) => (region.extents.iter().zip(cells))
                 .all(|(extent, cells)| discrete_count(extent).is_some() || is_resolved(extent, *cells as u64)),
             Layout::Samples(_) => region.extents.iter().any(|extent| is_resolved(extent, count)),
-            Layout::List(..) => false,
+            Layout::Given(_) | Layout::List(..) => false,
         };
         Self {
             extents: region.extents.clone(),
@@ -189,7 +204,7 @@ impl Starts {
 
     /// How many runs in a row share a random start, and so are not independent of each other.
     pub fn cluster(&self) -> u64 {
-        if self.grid().is_none() && dimensions(&self.extents) > 0 { self.runs } else { 1 }
+        if self.grid().is_none() && !self.are_given() && dimensions(&self.extents) > 0 { self.runs } else { 1 }
     }
 
     /// What tells a run from the others that start in the same state.
@@ -219,6 +234,11 @@ impl Starts {
             Layout::List(states, _) if self.count > 0 => states.len() / self.count as usize,
             _ => self.extents.len(),
         }
+    }
+
+    /// Whether the caller listed them, so that they stand for no region.
+    pub fn are_given(&self) -> bool {
+        matches!(self.layout, Layout::Given(_))
     }
 
     /// The cells along each variable of a grid; 1 for a pinned one.
@@ -253,6 +273,9 @@ impl Starts {
                         Extent::Values(values) => values[(fraction() * values.len() as f64) as usize].value,
                     };
                 }
+            }
+            Layout::Given(states) => {
+                state.iter_mut().zip(states.row(index as usize)).for_each(|(to, from)| *to = *from)
             }
             Layout::List(states, _) => state.copy_from_slice(&states[index as usize * state.len()..][..state.len()]),
         }

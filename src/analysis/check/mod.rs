@@ -150,6 +150,7 @@ impl Model {
 
     /// A check with the tree and the starts that the options give it.
     fn check_under(&self, name: &str, options: &CheckOptions) -> Result<ResolvedCheck> {
+        options.sampling.refuse_given_runs("a check")?;
         let mut check = self.check_of_tree(name, options.tree.as_deref())?;
         check.region = check.region.at(self, &options.sampling.at)?;
         check.written.at.extend(options.sampling.at.iter().cloned());

@@ -59,6 +59,7 @@ impl BehaviorTree {
     /// Proves as much of the region of attraction as the budget allows. Of `sampling`, it uses the
     /// ranges of the starts, the horizon and the progress. A check gives only its starts, not its claim.
     pub fn prove_region(&self, sampling: &Sampling, budget: &Budget) -> Result<ProvedRegion> {
+        sampling.refuse_given_runs("a proof")?;
         let (region, horizon) = (sampling.region(&self.model)?, self.model.horizon(sampling.horizon)?);
         let obligation = Obligation::of_success(&self.model, &self.tree, region.clone(), horizon);
         let (Basin { boxes, start_volume: whole, limit: stopped_by }, blocked_by) =

@@ -239,7 +239,7 @@ impl Totals {
             runs: None,
             outcomes: Outcomes { success, failure, running, diverged },
             success_fraction: success as f64 / runs as f64,
-            success_interval: (starts.grid().is_none() || starts.runs_each() > 1)
+            success_interval: ((starts.grid().is_none() && !starts.are_given()) || starts.runs_each() > 1)
                 .then(|| share_interval(success as f64 / cluster, runs as f64 / cluster)),
             tau: self.slowest.map(|(ticks, _)| tree.model.clock().seconds(ticks)),
             mean_time: self.slowest.map(|_| self.success_ticks as f64 / success as f64 * tree.dt()),

@@ -49,7 +49,7 @@ impl Survey {
 
     /// Whether the runs have random draws.
     pub fn is_drawn(&self) -> bool {
-        !matches!(self.disturbances, Disturbances::Constant(_))
+        !matches!(self.disturbances, Disturbances::Constant(_) | Disturbances::Given(_))
     }
 
     /// The plain runs.
@@ -94,10 +94,10 @@ impl Survey {
         let (model, sampling) = (&self.tree.model, &self.sampling);
         summary.seed = sampling.drawn_seed(model).filter(|_| self.is_drawn());
         summary.runs = sampling.is_about_chance(model).then_some(self.starts.runs_each());
-        if summary.runs.is_some() || model.has_chance() {
+        if (summary.runs.is_some() || model.has_chance()) && !sampling.has_given_runs() {
             summary.solution = Solution::of(&self.tree, &sampling.region(model)?, self.horizon, &sampling.progress)?;
         }
-        summary.note = (model.has_chance() && !self.is_drawn()).then(|| {
+        summary.note = (model.has_chance() && matches!(self.disturbances, Disturbances::Constant(_))).then(|| {
             format!(
                 "Chance was not drawn, so each run is the nominal one. To draw it, give {}",
                 sampling.caller.spell(&CallOption::Runs)

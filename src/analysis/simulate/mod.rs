@@ -16,7 +16,7 @@ use crate::behavior_tree::BehaviorTree;
 use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::model::{Extent, Model};
-use crate::sample::Density;
+use crate::sample::{Density, refuse_unfit_disturbances};
 
 impl BehaviorTree {
     /// Records the run from one start, which [`Sampling::at`] gives for each variable that is not pinned.
@@ -24,6 +24,7 @@ impl BehaviorTree {
     /// It is the first run that [`map`](Self::map) makes from that start, bit for bit, also under a seed.
     pub fn simulate(&self, sampling: &Sampling) -> Result<Trace> {
         let start = only_start(&self.model, sampling)?;
+        sampling.given_disturbances.iter().try_for_each(|values| refuse_unfit_disturbances(&self.model, values, 1))?;
         let disturbances = sampling.disturbances(&self.model);
         let key = disturbances.key(&start, 0);
         let length = Length::UntilFinished(self.model.horizon(sampling.horizon)?);
@@ -32,6 +33,9 @@ impl BehaviorTree {
 }
 
 fn only_start(model: &Model, sampling: &Sampling) -> Result<Vec<f64>> {
+    if matches!(&sampling.density, Density::Given(states) if states.nrows() == 1) && sampling.runs.is_none() {
+        return Ok(sampling.starts(model)?.state(0));
+    }
     if sampling.density != Density::Automatic || sampling.runs.is_some() {
         return Err(Error::new("a simulation is one run, so it takes no grid, no samples and no number of runs"));
     }

@@ -5,6 +5,7 @@ mod networks;
 mod templates;
 
 use btspace::nalgebra::{DVector, dmatrix, dvector};
+use btspace::ndarray::array;
 use btspace::{Budget, Check, CheckOptions, Leaf, Model, Sampling, Variable, Verdict};
 
 use crate::support::model;
@@ -205,4 +206,17 @@ fn wide_layers_and_large_tables_meet_no_nesting_limit() {
         .build()
         .unwrap();
     assert_eq!([verdict(&model, "true"), verdict(&model, "false")], [Verdict::Proved, Verdict::Refuted]);
+}
+
+#[test]
+fn given_starts_and_disturbances_are_run_but_never_judged() {
+    let model = model(
+        "dt = 1\nstate.x = [0, 1]\ndisturbance.w = [0, 1]\nleaf.A = { success = 'x >= 6', next.x = 'x + w' }
+        tree.main = 'A'\ncheck.c.avoids = 'x < -1'",
+    );
+    let starts = Sampling::new().given_starts(array![[-2.0], [0.0], [0.0]]);
+    let gusts = array![[[0.0], [4.0]], [[5.0], [0.5]], [[1.0], [1.0]]];
+    let map = model.default_tree().map(&starts.clone().given_disturbances(gusts)).unwrap();
+    assert_eq!((map.ticks, map.summary.success_interval), (array![3, 3, 6].into_dyn(), None));
+    assert!(model.check("c", &CheckOptions::new().sampling(starts)).is_err());
 }
