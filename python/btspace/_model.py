@@ -345,9 +345,8 @@ def _behavior(
     def claim(check: Check) -> Document:
         def start(name: str, value: Any) -> object:
             # A model file would read a point of two parts as a range.
-            is_point = (
-                name in vectors and not isinstance(value, tuple) and np.asarray(value, dtype=object).shape == (2,)
-            )
+            is_pair = name in vectors and isinstance(value, list | np.ndarray) and len(value) == 2
+            is_point = is_pair and all(np.ndim(part) == 0 for part in value)
             return formula(value) if is_point else value
 
         keys = table(check)

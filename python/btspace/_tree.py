@@ -71,14 +71,14 @@ class BehaviorTree:
 
     def simulate(
         self,
-        at: At | Point | None = None,
+        at: At | NDArray[Any] | None = None,
         *,
         horizon: float | None = None,
         seed: int | None = None,
         disturbances: States | None = None,
     ) -> Trace:
-        """Records the run from one start. `at` is a state, or has a value for each variable that is not pinned."""
-        start = {"at": at} if at is None or isinstance(at, Mapping) else {"starts": [self._states(at)]}
+        """Records the run from one start. `at` has each variable that is not pinned, or is a state's array."""
+        start = {"starts": [at]} if isinstance(at, np.ndarray) else {"at": at}
         options = self.model._options(start | {"horizon": horizon, "seed": seed, "disturbances": disturbances})
         return Trace(self._native.simulate(options), self.model._columns)
 

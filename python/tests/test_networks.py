@@ -100,6 +100,13 @@ def test_clip(bounds):
     assert_agrees(g, g("Clip", "x", *bounds))
 
 
+@pytest.mark.parametrize("kind", ["Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal"])
+def test_a_choice(kind):
+    g = Graph()
+    holds = g(kind, g("Relu", "x"), [0.0, 0.0, 1.0, 1.0])
+    assert_agrees(g, g("Where", holds, g("Softplus", "x"), g("Sub", g("Cast", holds, to=TensorProto.FLOAT), "x")))
+
+
 def test_the_settings_of_early_versions():
     g = Graph(opset=9)
     column = g("Unsqueeze", g("Slice", g("Clip", "x", min=-1.0, max=0.5), starts=[1], ends=[9], axes=[1]), axes=[2])

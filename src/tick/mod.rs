@@ -190,12 +190,6 @@ impl<'a> Tick<'a> {
         self.node_statuses[node]
     }
 
-    /// The choice from which a caller can read the root's `Status` after a tick.
-    pub fn export_status(&mut self) -> Choice {
-        self.program.export(self.status);
-        self.status
-    }
-
     /// Runs `finished` where the root returned Success or Failure, with the node that caused a Failure.
     pub fn when_finished(&mut self, mut finished: impl FnMut(&mut Self, Status, Option<NodeId>)) {
         let [success, failure, unexplained, running] = [(); 4].map(|()| self.program.label());

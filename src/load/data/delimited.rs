@@ -30,7 +30,7 @@ pub fn table(text: &str) -> Result<Vec<Tensor>> {
     let (rows, columns) = (sheet.cells.len() / sheet.columns, sheet.columns);
     // A list of points in two dimensions or more repeats each of its first coordinates.
     let first_column = sheet.column(0);
-    let is_grid = sheet.corner.is_some() || (columns > 2 && first_column[1..].is_sorted_by(|a, b| a < b));
+    let is_grid = sheet.corner.is_some() || (columns > 3 && first_column[1..].is_sorted_by(|a, b| a < b));
     Ok(match (rows, columns) {
         (1, _) | (_, 1) => return Err(Error::new("a table needs a column for each axis, and one of values")),
         (2, 3..) if sheet.corner.is_none() => sheet.cells.chunks(columns).map(|row| vector(row.to_vec())).collect(),
@@ -49,13 +49,16 @@ fn vector(values: Vec<f64>) -> Tensor {
 
 impl Sheet {
     fn read(text: &str) -> Result<Self> {
-        let text = text.trim_start_matches('\u{feff}');
+        // A spreadsheet's error, such as `#N/A`, is no comment.
+        let is_comment = |line: &str| line.strip_prefix('#').is_some_and(|rest| !rest.starts_with(char::is_uppercase));
+        let lines = text.trim_start_matches('\u{feff}').lines().map(|line| if is_comment(line) { "" } else { line });
+        let text = lines.collect::<Vec<_>>().join("\n");
         // Titles and comments may hold anything, so the last row of numbers tells the separator.
-        let is_numbers = |line: &&str| !line.starts_with('#') && line.contains(|c: char| c.is_ascii_digit());
+        let is_numbers = |line: &&str| line.contains(|c: char| c.is_ascii_digit());
         let last = text.split(['\r', '\n']).rfind(is_numbers).unwrap_or("").trim();
         let separator = [';', '\t', ',', '|', ' '].into_iter().find(|each| last.contains(*each)).unwrap_or(',');
         let mut reader = csv::ReaderBuilder::new();
-        reader.has_headers(false).flexible(true).comment(Some(b'#')).trim(csv::Trim::All).delimiter(separator as u8);
+        reader.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(separator as u8);
         let mut sheet = Self { cells: Vec::new(), columns: 0, corner: None };
         let mut marks = DecimalMarks { may_be_comma: separator != ',', first: None };
         for record in reader.from_reader(text.as_bytes()).records() {

@@ -153,9 +153,9 @@ fn operator(index: usize, node: &NodeProto, weights: &mut Weights) -> Result<Ope
 fn gives_integers(node: &NodeProto, operator: &Operator, integers: &FxHashSet<String>) -> bool {
     let is_integer = |input: usize| node.input.get(input).is_some_and(|name| integers.contains(name));
     match operator.kind.as_str() {
-        "Shape" => true,
+        "Shape" | "Greater" | "GreaterOrEqual" | "Less" | "LessOrEqual" | "Equal" => true,
         "Cast" => !is_float(operator.numbers.get("to").and_then(|to| to.data().first()).map(|to| DataType(*to as i32))),
-        "CastLike" => is_integer(1),
+        "CastLike" | "Where" => is_integer(1),
         "ai.onnx.ml.Scaler" => false,
         "Constant" | "ConstantOfShape" => node.attribute.iter().any(|attribute| match &attribute.t {
             Some(stored) => !is_float(stored.data_type),

@@ -3,6 +3,7 @@
 use super::Application;
 use crate::error::{Error, Result};
 use crate::expr::Binary::{self, Add, Div, Max, Min, Mul, Sub};
+use crate::expr::syntax::Relation;
 use crate::expr::tensor::Tensor;
 use crate::expr::{Activation, ExprId, Graph, Node, Unary};
 
@@ -23,6 +24,12 @@ impl Application<'_> {
             "Min" => Min,
             "Max" => Max,
             "Pow" => Binary::Pow,
+            "Greater" => return self.comparison(Relation::Greater),
+            "GreaterOrEqual" => return self.comparison(Relation::AtLeast),
+            "Less" => return self.comparison(Relation::Less),
+            "LessOrEqual" => return self.comparison(Relation::AtMost),
+            "Equal" => return self.comparison(Relation::Equal),
+            "Where" => return self.broadcast(&[self.input(0)?, self.input(1)?, self.input(2)?], &choose).map(Some),
             "Clip" => return self.clip().map(Some),
             "PRelu" => {
                 let operands = [self.input(0)?, self.input(1)?];
@@ -49,6 +56,15 @@ impl Application<'_> {
             *second = second.reshaped(&shape);
         }
         self.broadcast(&operands.iter().collect::<Vec<_>>(), &|graph, x| graph.fold(op, x)).map(Some)
+    }
+
+    /// Its truths are the numbers 0 and 1, so that no other operator meets a predicate.
+    fn comparison(&mut self, relation: Relation) -> Result<Option<Tensor>> {
+        let compare = |graph: &mut Graph, x: &[ExprId]| {
+            let holds = graph.compare(x[0], relation, x[1]);
+            graph.stored(holds)
+        };
+        self.broadcast(&[self.input(0)?, self.input(1)?], &compare).map(Some)
     }
 
     fn clip(&mut self) -> Result<Tensor> {
@@ -129,6 +145,15 @@ impl Application<'_> {
         };
         self.graph.each(&[self.input(0)?], |graph, x| f(graph, x[0])).map(Some)
     }
+}
+
+/// The second of `x` where the first is not 0, else the third.
+fn choose(graph: &mut Graph, x: &[ExprId]) -> ExprId {
+    let holds = match graph.node(x[0]) {
+        Node::Select { condition, yes: Graph::ONE, no: Graph::ZERO } => condition,
+        _ => graph.compare(x[0], Relation::Unequal, Graph::ZERO),
+    };
+    graph.select(holds, x[1], x[2])
 }
 
 fn activate(graph: &mut Graph, op: Activation, x: ExprId) -> ExprId {

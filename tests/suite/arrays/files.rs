@@ -59,6 +59,7 @@ fn a_damaged_array_is_refused_with_its_cause() {
         ("m.csv", b"1,x\n3,4\n".to_vec(), "line 1, column 2: `x`"),
         ("m.csv", b",0,1\n0,3,4\n".to_vec(), "does not begin with a number"),
         ("m.csv", b"1,5;1.200\n".to_vec(), "another decimal mark"),
+        ("m.csv", b"1,2\n#N/A,4\n".to_vec(), "line 2, column 1: `#N/A`"),
         ("m.csv", Vec::new(), "holds no numbers"),
         ("m.npy", good[..good.len() - 1].to_vec(), "damaged"),
         ("m.npy", b"1,2".to_vec(), "not a NumPy file"),
