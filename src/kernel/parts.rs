@@ -44,7 +44,8 @@ impl PartsProof {
         };
         let parts: Vec<Result<Verified, String>> = self.proofs.par_iter().enumerate().map(verify).collect();
         let join = |mut all: Verified, next: Verified| {
-            all.ticks = all.ticks.max(next.ticks);
+            all.ticks = all.ticks.zip(next.ticks).map(|(one, other)| one.max(other));
+            all.conjecture.take_if(|conjecture| Some(&*conjecture) != next.conjecture.as_ref());
             all.ignored.retain(|variable| next.ignored.contains(variable));
             all.include(next);
             all

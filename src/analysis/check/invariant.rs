@@ -154,7 +154,7 @@ fn report(judge: &Judge, finding: &HintFinding) -> HintReport {
                 Some(Stop::Failure(_)) => "the tree fails".to_owned(),
                 Some(Stop::Diverged { fault, .. }) => fault.describe(model, tree),
                 Some(_) => "a run breaks the claim".to_owned(),
-                None => "an operation is undefined".to_owned(),
+                None => "an operation is undefined or overflows".to_owned(),
             };
             format!("It is too weak: it lets in {from}, where{under} {ending}.")
         }

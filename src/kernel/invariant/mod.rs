@@ -16,13 +16,16 @@
 //! So W is negative after a number of ticks that these figures bound, and the next tick ends the run. Last, I may be
 //! unbounded, where exact arithmetic has no trouble but floats overflow. So:
 //!
-//! 6. far out, a tick from I adds at most 10⁻¹² of a variable's [`ceiling`] to its size.
+//! 6. far out, a tick from I adds at most 10⁻¹² of a variable's [`ceiling`] to its size; and
+//! 7. below the ceilings, no operation of a tick from I comes near to overflowing.
 //!
-//! No run then reaches a ceiling in 10¹¹ ticks, which is more than btspace can simulate.
+//! The starts and the ranges lie far below the ceilings, so no run reaches one in 10¹¹ ticks, which is more than
+//! btspace can simulate.
 
 mod enclose;
 mod functions;
 mod refute;
+mod sizes;
 mod symbolic;
 mod taylor;
 mod terms;
@@ -46,7 +49,7 @@ use crate::eval::StopId;
 use crate::expr::{ExprId, Graph, Interval, Node};
 use crate::model::{Domain, Extent, Reads, Region, Scope};
 use crate::progress::Progress;
-use crate::tick::{Machine, Obligation};
+use crate::tick::{Machine, Obligation, Watch};
 
 /// What is said to hold in every tick.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,7 +92,7 @@ pub enum Flaw {
     StartsOutside(usize),
     StartsAbove,
     StartsOutOfRange,
-    /// Without a stop, an operation is undefined.
+    /// Without a stop, an operation is undefined or overflows.
     EndsBadly(Option<StopId>),
     Leaves(usize),
     LeavesRange,
@@ -98,6 +101,9 @@ pub enum Flaw {
     /// The state variable of this index grows too fast.
     Grows(usize),
 }
+
+/// No start, and no end of a range that a variable keeps to, may be larger.
+const FARTHEST: f64 = 1e19;
 
 pub fn ceiling(level: u8) -> Option<f64> {
     [1e20, 1e40, 1e60, 1e80].get(usize::from(level)).copied()
@@ -136,7 +142,9 @@ impl Decrease {
 
 impl InvariantProof {
     pub(super) fn verify(&self, obligation: &Obligation, progress: &Progress) -> Result<Verified, String> {
-        self.verify_from(&obligation.watching(crate::tick::Watch::Verdict).machine, Some(&obligation.starts), progress)
+        let verified =
+            self.verify_from(&obligation.watching(Watch::Verdict).machine, Some(&obligation.starts), progress)?;
+        Ok(Verified { ticks: verified.ticks.filter(|_| obligation.must_end), ..verified })
     }
 
     /// Without `starts`, what it returns holds of the runs from every state of I, and nothing is shown of any start.
@@ -154,6 +162,16 @@ impl InvariantProof {
             lists.push((questions.of_starts(machine, starts).ok_or_else(too_large)?, &self.starts));
         }
         let (variables, mut sets) = (questions.tick.translator.variables, 0);
+        let cut = self
+            .ticks
+            .iter()
+            .flatten()
+            .filter_map(|each| if let Inference::Cut(variable, _) = each { Some(bit(*variable)) } else { None });
+        let read = questions.parts.iter().map(|part| part.0.before).chain([questions.is_low]);
+        let needed = cut
+            .chain(read.map(|formula| questions.tick.translator.terms.facts(formula).reads))
+            .fold(0, |all, each| all | each);
+        let ignored = (0..machine.model.state().len()).filter(|variable| needed & bit(*variable) == 0).collect();
         let mut refuter = Refuter::new(questions.tick.translator.terms);
         for (asked, answers) in lists {
             let mut holds = |((_, formula), answer): (&(Flaw, TermId), &Vec<Inference>)| {
@@ -167,7 +185,7 @@ impl InvariantProof {
                 ));
             }
         }
-        let mut verified = Verified { sets, methods: vec![ProofMethod::Invariant], ..Verified::default() };
+        let mut verified = Verified { sets, ignored, methods: vec![ProofMethod::Invariant], ..Verified::default() };
         if let Some(decrease) = &self.conjecture.decrease {
             verified.ticks = Some(decrease.ticks().ok_or("its decrease bounds no time")?);
             verified.methods.push(ProofMethod::Decrease);
@@ -242,6 +260,7 @@ impl Questions {
         for index in &conjecture.in_range {
             let variable = machine.model.state().get(*index)?;
             let Domain::Range { ids, .. } = &variable.domain else { return None };
+            variable.range().iter().all(|end| end.abs() <= FARTHEST).then_some(())?;
             let ends = self.tick.constants(&self.graph, ids)?;
             self.limit(variable.slot.index(), |terms, value| terms.between(ends[0], value, ends[1]));
         }
@@ -313,7 +332,7 @@ impl Questions {
                     is_among(self.terms(), value, &listed)
                 }
                 Domain::Range { .. } => {
-                    let span = first.bounds?.hull(last.bounds?);
+                    let span = Some(first.bounds?.hull(last.bounds?)).filter(|span| span.magnitude() <= FARTHEST)?;
                     let ends = match exact.filter(|ids| ids[0] == ids[1] || is_below(&self.graph, *ids)) {
                         Some(ids) => self.tick.constants(&self.graph, &ids)?,
                         None => vec![self.tick.translator.float(span.lo)?, self.tick.translator.float(span.hi)?],
@@ -337,17 +356,29 @@ impl Questions {
         self.asked(questions, given)
     }
 
-    /// The questions of (2) to (6).
+    /// The questions of (2) to (7).
     pub fn of_ticks(&mut self, machine: &Machine, conjecture: &Conjecture) -> Option<Vec<(Flaw, TermId)>> {
         let goes_on = self.tick.goes_on;
         let mut questions: Vec<(Flaw, Vec<TermId>)> = Vec::new();
+        let placeholder = self.tick.translator.is_below_ceilings();
         let terms = &mut self.tick.translator.terms;
+        let state = machine.model.state().iter().zip(&conjecture.levels).enumerate();
+        let continuous: Vec<_> = state.filter(|(_, (variable, _))| !variable.is_discrete()).collect();
+        let mut below_ceilings = Vec::new();
+        for (_, (variable, level)) in &continuous {
+            let [lo, hi] = [exactly(-ceiling(**level)?)?, exactly(ceiling(**level)?)?].map(|end| terms.number(end));
+            below_ceilings.push((**level, terms.between(lo, self.tick.before.slots[variable.slot.index()], hi)));
+        }
+        let below_all = terms.all(below_ceilings.iter().map(|each| each.1));
         for (index, (holds, room)) in self.parts.iter().enumerate() {
             // A comparison that holds before and fails after has lost room. Saying so lets what stays the same cancel.
             let loses_room = room.map_or(Terms::TRUE, |room| terms.less(room.after, room.before));
             questions.push((Flaw::Leaves(index), vec![terms.not(holds.after), loses_room, goes_on]));
         }
-        questions.extend(self.tick.breaches.iter().map(|(formula, stop)| (Flaw::EndsBadly(*stop), vec![*formula])));
+        for (formula, stop) in &self.tick.breaches {
+            let formula = terms.rewrite(*formula, |_, id, _| (id == placeholder).then_some(below_all))[formula];
+            questions.push((Flaw::EndsBadly(*stop), vec![formula]));
+        }
         questions.extend(self.ranges.iter().map(|range| (Flaw::LeavesRange, vec![terms.not(range.after), goes_on])));
         if let Some((function, decrease)) = self.function.zip(conjecture.decrease.as_ref()) {
             let (least, factor, step) = (exactly(decrease.least)?, exactly(decrease.factor)?, exactly(decrease.step)?);
@@ -359,14 +390,9 @@ impl Questions {
                 vec![terms.less(allowed, after), terms.at_most(Terms::ZERO, after), goes_on],
             ));
         }
-        let state = machine.model.state().iter().zip(&conjecture.levels).enumerate();
-        let continuous: Vec<_> = state.filter(|(_, (variable, _))| !variable.is_discrete()).collect();
         for &(index, (variable, level)) in continuous.iter().filter(|each| !conjecture.in_range.contains(&each.0)) {
-            let mut given = vec![goes_on];
-            for (_, (other, level)) in continuous.iter().filter(|(_, (_, other))| *other < level) {
-                let [lo, hi] = [exactly(-ceiling(**level)?)?, exactly(ceiling(**level)?)?].map(|end| terms.number(end));
-                given.push(terms.between(lo, self.tick.before.slots[other.slot.index()], hi));
-            }
+            let lower = below_ceilings.iter().filter(|other| other.0 < *level).map(|other| other.1);
+            let given: Vec<TermId> = [goes_on].into_iter().chain(lower).collect();
             let [far, step] =
                 [exactly(ceiling(*level)? / 2.0)?, exactly(ceiling(*level)? * 1e-12)?].map(|each| terms.number(each));
             for sign in [RBig::ONE, RBig::NEG_ONE] {

@@ -209,6 +209,7 @@ impl Refuter {
                 vec![self.terms.all(conjuncts.map(|each| if each == old.conjunct { new } else { each }))]
             }
             Inference::Add(weights) => {
+                (weights.len() <= outline.inequalities.len()).then_some(())?;
                 let (mut multiples, mut is_strict) = (Vec::new(), false);
                 for (index, numerator, denominator) in weights {
                     let each = inequality(index).filter(|_| *numerator > 0 && *denominator > 0)?;

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::sizes;
 use super::terms::{TermId, Terms};
-use super::translate::{Reading, Store, Translator, is_below};
+use super::translate::{Reading, Store, Translated, Translator, is_below};
 use crate::eval::{Exit, Step, StopId};
 use crate::expr::{ExprId, Graph};
 use crate::model::{Domain, ResolvedVariable};
@@ -33,7 +34,7 @@ pub struct SymbolicTick {
     pub goes_on: TermId,
     /// That each continuous disturbance lies in its range.
     pub disturbed: Vec<TermId>,
-    /// Each way in which a tick can end badly. One without a stop takes an operation outside its domain.
+    /// Each way in which a tick can end badly. One without a stop takes an operation outside its domain, or overflows.
     pub breaches: Vec<(TermId, Option<StopId>)>,
 }
 
@@ -45,8 +46,11 @@ impl SymbolicTick {
         let mut translator = Translator::new();
         let variables: Vec<TermId> =
             (0..model.state().len() + memory.len()).map(|_| translator.new_variable()).collect();
-        let store =
-            Store { slots: vec![Terms::ZERO; graph.slot_count()], choices: vec![Vec::new(); graph.choice_count()] };
+        let store = Store {
+            slots: vec![Terms::ZERO; graph.slot_count()],
+            sizes: vec![sizes::OF_VARIABLES; graph.slot_count()],
+            choices: vec![Vec::new(); graph.choice_count()],
+        };
         let mut tick = Self {
             translator,
             before: store.clone(),
@@ -80,6 +84,7 @@ impl SymbolicTick {
 
     /// The program makes sure that a discrete variable always holds one of its values.
     fn declare(&mut self, graph: &Graph, declared: &ResolvedVariable, variable: TermId) -> Option<()> {
+        declared.range().iter().all(|end| end.abs() < sizes::OF_VARIABLES).then_some(())?;
         self.before.slots[declared.slot.index()] = match &declared.domain {
             Domain::Range { .. } => variable,
             Domain::Values { ids, .. } => {
@@ -120,7 +125,7 @@ impl SymbolicTick {
                 Exit::Jump(to) => vec![(to.0, Terms::TRUE)],
                 Exit::Next => vec![(blocks.len(), Terms::TRUE)],
                 Exit::Branch { condition, yes, no } => {
-                    let holds = self.evaluate(graph, &[*condition], &here)?[0];
+                    let holds = self.evaluate(graph, &[*condition], &here)?[0].term;
                     vec![(yes.0, holds), (no.0, self.translator.terms.not(holds))]
                 }
                 Exit::Switch { choice, cases, otherwise } => {
@@ -155,11 +160,15 @@ impl SymbolicTick {
         match step {
             Step::Assign(writes) => {
                 let values = self.evaluate(graph, &writes.iter().map(|write| write.1).collect::<Vec<_>>(), here)?;
-                writes.iter().zip(values).for_each(|(write, value)| here.store.slots[write.0.index()] = value);
+                for ((slot, _), value) in writes.iter().zip(values) {
+                    (here.store.slots[slot.index()], here.store.sizes[slot.index()]) = (value.term, value.size);
+                }
             }
             Step::Draw(draw) => {
                 let (values, selector) = (self.evaluate(graph, &draw.values, here)?, self.translator.new_variable());
-                here.store.slots[draw.slot.index()] = self.translator.one_of(selector, 0, &values);
+                let options: Vec<TermId> = values.iter().map(|value| value.term).collect();
+                here.store.slots[draw.slot.index()] = self.translator.one_of(selector, 0, &options);
+                here.store.sizes[draw.slot.index()] = values.iter().map(|value| value.size).fold(0.0, f64::max);
                 // A loop that only a draw ends would never be done with.
                 (!draw.steers_loop).then_some(())?;
             }
@@ -170,14 +179,14 @@ impl SymbolicTick {
         Some(())
     }
 
-    fn evaluate(&mut self, graph: &Graph, ids: &[ExprId], here: &Arrival) -> Option<Vec<TermId>> {
+    fn evaluate(&mut self, graph: &Graph, ids: &[ExprId], here: &Arrival) -> Option<Vec<Translated>> {
         let (mut reading, mut values) = (Reading::new(graph, &here.store), Vec::new());
         for id in ids {
             let translated = self.translator.translate(&mut reading, *id)?;
             for undefined in self.translator.terms.disjuncts(translated.undefined) {
                 self.breach(undefined, here, None);
             }
-            values.push(translated.term);
+            values.push(translated);
         }
         Some(values)
     }
@@ -195,6 +204,7 @@ impl SymbolicTick {
         let [is_a, is_b] = [&mut a, &mut b].map(|each| terms.all(each.path.split_off(shared)));
         let is_either = terms.any([is_a, is_b]);
         a.path.extend(terms.conjuncts(is_either));
+        a.store.sizes.iter_mut().zip(b.store.sizes).for_each(|(own, other)| *own = own.max(other));
         for (own, other) in a.store.slots.iter_mut().zip(b.store.slots) {
             *own = terms.choose(is_a, *own, other);
         }

@@ -307,6 +307,9 @@ impl Terms {
     }
 
     pub fn times(&mut self, a: TermId, b: TermId) -> TermId {
+        if self.is_unwieldy {
+            return self.intern(Term::Product(a, b));
+        }
         for (factor, other) in [(a, b), (b, a)] {
             if let Some(weight) = self.rational(factor) {
                 return self.scaled(other, weight.clone());

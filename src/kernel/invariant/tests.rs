@@ -73,7 +73,11 @@ impl Bench {
         let text = "dt = 1\nstate = { x = [0, 1], y = [0, 1], z = [0, 1] }\nleaf.A = {}\ntree.main = 'A'
             table.hill = { axes = [[-1, 0.3, 2]], values = [0, 1.7, -0.4] }";
         let (model, mut translator) = (Model::from_toml(text).unwrap(), Translator::new());
-        let mut store = Store { slots: vec![Terms::ZERO; model.graph().slot_count()], choices: Vec::new() };
+        let mut store = Store {
+            slots: vec![Terms::ZERO; model.graph().slot_count()],
+            sizes: vec![sizes::OF_VARIABLES; model.graph().slot_count()],
+            choices: Vec::new(),
+        };
         model.state().iter().for_each(|variable| store.slots[variable.slot.index()] = translator.new_variable());
         Self { scope: model.0.scope.clone(), model, translator, store }
     }
@@ -113,7 +117,7 @@ fn a_term_is_its_expression_and_is_undefined_where_that_is() {
     let (mut rng, mut compared) = (Rng::with_seed(1), 0);
     for _ in 0..1500 {
         let (mut bench, text, point) = (Bench::new(), random_text(&mut rng, 3), random_point(&mut rng));
-        let (id, Translated { term, undefined }) = bench.read(&text, false);
+        let (id, Translated { term, undefined, .. }) = bench.read(&text, false);
         let (value, terms) = (bench.in_floats(id, &point), &bench.translator.terms);
         let (range, is_undefined) = (at(&point).range(terms, term), at(&point).truth(terms, undefined));
         assert!(value.is_finite() || is_undefined != Some(false) || range.magnitude() > 1e300, "{text} at {point:?}");

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::functions::Smooth;
+use super::sizes;
 use super::terms::{Term, TermId, Terms, exactly};
 use crate::expr::{Activation, Binary, ExprId, Graph, Interval, MatrixId, Node, Unary};
 
@@ -18,15 +19,19 @@ const MOST_WEIGHTS: usize = 4096;
 #[derive(Clone)]
 pub struct Store {
     pub slots: Vec<TermId>,
+    /// A bound on the size of each, while the state is below its ceilings.
+    pub sizes: Vec<f64>,
     /// For each choice, the formula under which it has each value. It is unset where none holds.
     pub choices: Vec<Vec<(u32, TermId)>>,
 }
 
-/// An expression's term, and the formula under which evaluating it takes an operation outside its domain.
+/// An expression's term, and the formula under which evaluating it takes an operation outside its domain
+/// or may overflow.
 #[derive(Clone, Copy)]
 pub struct Translated {
     pub term: TermId,
     pub undefined: TermId,
+    pub size: f64,
 }
 
 /// Terms, and the variables that they have been given so far.
@@ -43,6 +48,8 @@ enum Unknown {
     SideOfCut([TermId; 2]),
     /// How far a weight of a matrix lies from its float.
     WeightError(MatrixId, u32, usize),
+    /// See [`Translator::is_below_ceilings`].
+    Ceilings,
 }
 
 /// The expressions that have been translated in one store.
@@ -84,6 +91,12 @@ impl Translator {
         let is_low = self.terms.less(selector, middle);
         let (low, high) = (self.one_of(selector, first, low), self.one_of(selector, first + low.len(), high));
         self.terms.choose(is_low, low, high)
+    }
+
+    /// A formula that stands for the state being below its ceilings. Only there does an overflow count.
+    pub fn is_below_ceilings(&mut self) -> TermId {
+        let sign = self.unknown(Unknown::Ceilings, 1.0);
+        self.terms.negative(sign)
     }
 
     pub fn float(&mut self, value: f64) -> Option<TermId> {
@@ -135,7 +148,7 @@ impl Translator {
             Node::Pi => self.pi(),
             Node::Read(slot) => store.slots[slot.index()],
             Node::Unary(op, _) => self.unary(op, x[0], &mut undefined),
-            Node::Binary(op, ..) => self.binary(op, x[0], x[1], &mut undefined)?,
+            Node::Binary(op, ..) => self.binary(op, x[0], x[1], &mut undefined),
             Node::Wrap { lo, hi, .. } => is_below(graph, [lo, hi]).then(|| self.wrap(x[0], x[1], x[2]))?,
             Node::Select { .. } => terms.choose(x[0], x[1], x[2]),
             Node::Dense { matrix, row, .. } => self.dense(graph, matrix, row, &x)?,
@@ -160,7 +173,17 @@ impl Translator {
             Node::And(..) => terms.all(x),
             Node::Or(..) => terms.any(x),
         };
-        Some(Translated { term, undefined: self.terms.any(undefined) })
+        let mut size = match node {
+            Node::Read(slot) => store.sizes[slot.index()],
+            _ => sizes::of(graph, id, &of.iter().map(|operand| operand.size).collect::<Vec<_>>()),
+        };
+        if size.is_nan() || size > sizes::SAFE {
+            size = sizes::REQUIRED;
+            let (lo, hi, counts) = (self.float(-size)?, self.float(size)?, self.is_below_ceilings());
+            let beyond = [self.terms.less(term, lo), self.terms.less(hi, term)];
+            undefined.extend(beyond.map(|is_beyond| self.terms.all([is_beyond, counts])));
+        }
+        Some(Translated { term, undefined: self.terms.any(undefined), size })
     }
 
     fn pi(&mut self) -> TermId {
@@ -174,7 +197,7 @@ impl Translator {
 
     fn unary(&mut self, op: Unary, a: TermId, undefined: &mut Vec<TermId>) -> TermId {
         let terms = &mut self.terms;
-        let [minus_one, one, largest_exponent] = [-1, 1, 700].map(|number| terms.number(number));
+        let [minus_one, one] = [-1, 1].map(|number| terms.number(number));
         match op {
             Unary::Neg => return terms.negated(a),
             Unary::Abs => {
@@ -201,21 +224,18 @@ impl Translator {
                 let cos = terms.apply(Smooth::Of(Unary::Cos), a);
                 undefined.push(terms.equal(cos, Terms::ZERO));
             }
-            // It is a real, but a run in floats would overflow.
-            Unary::Exp => undefined.push(terms.less(largest_exponent, a)),
-            Unary::Floor | Unary::Power(_) | Unary::Sin | Unary::Cos | Unary::Atan | Unary::Tanh => {}
+            Unary::Exp | Unary::Floor | Unary::Power(_) | Unary::Sin | Unary::Cos | Unary::Atan | Unary::Tanh => {}
             Unary::Activation(Activation::Softplus | Activation::Elu | Activation::Erf) => {}
         }
         terms.apply(Smooth::Of(op), a)
     }
 
-    fn binary(&mut self, op: Binary, a: TermId, b: TermId, undefined: &mut Vec<TermId>) -> Option<TermId> {
-        let largest = self.float(1e300)?;
+    fn binary(&mut self, op: Binary, a: TermId, b: TermId, undefined: &mut Vec<TermId>) -> TermId {
         let terms = &mut self.terms;
         if let Binary::Div | Binary::Mod = op {
             undefined.push(terms.equal(b, Terms::ZERO));
         }
-        Some(match op {
+        match op {
             Binary::Add => terms.plus(a, b),
             Binary::Sub => terms.minus(a, b),
             Binary::Mul => terms.times(a, b),
@@ -228,11 +248,11 @@ impl Translator {
             Binary::Pow => {
                 let power = terms.intern(Term::Pow(a, b));
                 let at_zero = [terms.at_most(a, Terms::ZERO), terms.at_most(b, Terms::ZERO)];
-                undefined.extend([terms.negative(a), terms.all(at_zero), terms.less(largest, power)]);
+                undefined.extend([terms.negative(a), terms.all(at_zero)]);
                 power
             }
             Binary::Atan2 => self.atan2(a, b),
-        })
+        }
     }
 
     fn quotient(&mut self, a: TermId, b: TermId) -> TermId {

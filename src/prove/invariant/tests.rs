@@ -140,6 +140,7 @@ fn an_ignored_variable_must_not_diverge() {
     only_at("0", "1.001", &with("y + 1 + atan(sqrt(y - p))"));
     only_at("0", "1", &with("y + 1 + atan(1 / (y - 1000 * p))^2"));
     only_at("-1", "1", &with("y + 1 + tanh(exp(p * y))"));
+    only_at("4", "64", &with("y + 2 + sin(y^p)"));
 }
 
 #[test]

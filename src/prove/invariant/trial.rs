@@ -178,16 +178,20 @@ impl ConjectureTrial {
         Inquiry::new(formula, &self.usual, watched, coordinates)
     }
 
-    /// Lets a variable grow as fast as all others are large. The answers to the questions before those of growth stand.
+    /// Lets a variable grow as fast as all others are large. The answers that do not depend on that stand.
     fn raise(&mut self, setting: &Setting, variable: usize, work: &mut u64) -> Option<()> {
         let mut conjecture = self.conjecture.clone();
         let others = conjecture.levels.iter().enumerate().filter(|each| each.0 != variable).map(|each| each.1 + 1);
         conjecture.levels[variable] =
             others.max().filter(|level| *level > conjecture.levels[variable] && ceiling(*level).is_some())?;
         let mut raised = Self::new(setting, conjecture, None, work)?;
-        let answered =
-            self.questions.iter().zip(self.answers.drain(..)).take_while(|each| !matches!(each.0.0, Flaw::Grows(_)));
-        raised.answers.iter_mut().zip(answered).for_each(|(new, old)| *new = old.1);
+        // The questions of overflow read the ceilings too.
+        let stands = |flaw: Flaw| !matches!(flaw, Flaw::Grows(_) | Flaw::EndsBadly(None));
+        let mut answered = self.questions.iter().zip(self.answers.drain(..)).filter(|each| stands(each.0.0));
+        for (_, answer) in raised.questions.iter().zip(&mut raised.answers).filter(|each| stands(each.0.0)) {
+            *answer = answered.next()?.1;
+        }
+        drop(answered);
         *self = raised;
         Some(())
     }
