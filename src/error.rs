@@ -37,6 +37,22 @@ impl Place {
         self.source.text[..self.range.start].matches('\n').count() + 1
     }
 
+    /// The column in which it starts, in characters and counted from 1.
+    pub fn column(&self) -> usize {
+        self.source.text[..self.range.start].chars().rev().take_while(|c| *c != '\n').count() + 1
+    }
+
+    /// The empty range right after it.
+    pub fn end(&self) -> Self {
+        Self::new(&self.source, self.range.end..self.range.end)
+    }
+
+    pub fn contains(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.source, &other.source)
+            && self.range.start <= other.range.start
+            && other.range.end <= self.range.end
+    }
+
     pub fn error(&self, message: impl Into<String>) -> Error {
         Error::new(message).at(self)
     }
@@ -155,8 +171,20 @@ impl Error {
         self.0.cancelled
     }
 
-    fn write(&self, level: Level<'static>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut group = Group::with_title(level.primary_title(self.message()));
+    pub(crate) fn place(&self) -> Option<&Place> {
+        self.0.place.as_ref()
+    }
+
+    /// The hint, as it is shown.
+    pub(crate) fn help(&self) -> Option<String> {
+        let option = self.0.option.iter().map(|option| format!(" {}", self.0.caller.spell(option)));
+        self.0.hint.clone().map(|hint| hint + &option.collect::<String>())
+    }
+
+    /// The text with its place underlined, with an `id` after its level and a `note` before its hint.
+    pub(crate) fn report(&self, level: Level<'static>, id: Option<&str>, note: Option<&str>) -> String {
+        let title = level.primary_title(self.message());
+        let mut group = Group::with_title(id.into_iter().fold(title, |title, id| title.id(id)));
         if let Some(Place { source, range }) = &self.0.place {
             // The renderer takes a hundred bytes for each line that it is given, so it gets only those nearby.
             let (before, after) = (&source.text[..range.start], &source.text[range.end..]);
@@ -168,17 +196,14 @@ impl Error {
             group =
                 group.element(snippet.annotation(AnnotationKind::Primary.span(range.start - start..range.end - start)));
         }
-        if let Some(hint) = &self.0.hint {
-            let option = self.0.option.iter().map(|option| format!(" {}", self.0.caller.spell(option)));
-            group = group.element(Level::HELP.message(hint.clone() + &option.collect::<String>()));
-        }
-        f.write_str(&Renderer::plain().render(&[group]))
+        let group = group.elements(note.map(|note| Level::NOTE.with_name("run").message(note)));
+        Renderer::plain().render(&[group.elements(self.help().map(|help| Level::HELP.message(help)))])
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(Level::ERROR, f)
+        f.write_str(&self.report(Level::ERROR, None, None))
     }
 }
 
@@ -204,6 +229,6 @@ impl Warning {
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.write(Level::WARNING, f)
+        f.write_str(&self.0.report(Level::WARNING, None, None))
     }
 }

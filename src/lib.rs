@@ -58,6 +58,7 @@ pub use analysis::check::{
 };
 pub use analysis::compare::{ComparedTree, Comparison, Contrast, Estimate, Switching};
 pub use analysis::lemmas::{ChildRegions, CompositionLemma, Lemmas, Premise, SafetyLemma};
+pub use analysis::lint::{LintFinding, LintLevel, LintOptions, LintReport, LintStep, lint};
 pub use analysis::map::{LongerRuns, Map, MapAxis, MapPlan, MapShard, ProvedMap, ProvedRegion, Summary};
 pub use analysis::report::{Report, ReportOptions};
 pub use analysis::show::{ModelOutline, NodeKind, NodeOutline, Outline, VariableOutline};

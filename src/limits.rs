@@ -76,3 +76,7 @@ pub const ARRAY_WORK: usize = 1 << 26;
 pub const LISTED_ELEMENTS: usize = 256;
 /// Nodes, names and attributes in an ONNX file.
 pub const NETWORK_PARTS: usize = 200_000;
+/// The vertices, the blocks run and the bytes of one search by the linter. Past them it tries a coarser one.
+pub const LINT_VERTICES: usize = 300_000;
+pub const LINT_BLOCKS: u64 = 10_000_000;
+pub const LINT_BYTES: usize = 256 << 20;

@@ -6,6 +6,7 @@ Load a `Model` or build one from expressions, take a `BehaviorTree` from it, and
 from . import _native
 from ._base import Result
 from ._errors import Error, ModelWarning
+from ._lint import LintReport, lint
 from ._maps import Map, Outcome, ProvedMap, ProvedRegion, Summary
 from ._model import Model
 from ._nodes import (
@@ -53,6 +54,7 @@ __all__ = [
     "Invert",
     "Leaf",
     "Lemmas",
+    "LintReport",
     "Loop",
     "Map",
     "MemoryFallback",
@@ -80,4 +82,5 @@ __all__ = [
     "Trace",
     "TreeFile",
     "Variable",
+    "lint",
 ]

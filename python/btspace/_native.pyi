@@ -4,7 +4,7 @@ from typing import Self, TypeAlias, final
 
 from ._options import NativeOptions as _Options
 
-__all__ = ["VERSION", "Model", "Output", "Tree", "remove_outdated", "show_tree_file", "starter_model"]
+__all__ = ["VERSION", "Model", "Output", "Tree", "lint", "remove_outdated", "show_tree_file", "starter_model"]
 
 _Path: TypeAlias = str | PathLike[str]
 _Varied: TypeAlias = Sequence[tuple[str, list[str], int | None]]
@@ -72,4 +72,5 @@ class Tree:
 
 def remove_outdated(folder: _Path, outdated: bytes) -> None: ...
 def show_tree_file(path: _Path, id: str | None) -> Output: ...
+def lint(paths: list[_Path], nodes_models: list[_Path], include_dirs: list[_Path], allowed: list[str]) -> Output: ...
 def starter_model(path: _Path, folder: _Path | None) -> str: ...

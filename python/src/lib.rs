@@ -11,7 +11,7 @@ mod work;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::model::{Model, show_tree_file, starter_model};
+    use crate::model::{Model, lint, show_tree_file, starter_model};
     #[pymodule_export]
     use crate::output::{Output, remove_outdated};
     #[pymodule_export]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use btspace::ndarray::IxDyn;
-use btspace::{Formula, ModelFiles, ReportOptions, TreeFile, Witness};
+use btspace::{Formula, LintOptions, ModelFiles, ReportOptions, TreeFile, Witness};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -156,4 +156,18 @@ pub fn starter_model(py: Python<'_>, path: PathBuf, folder: Option<PathBuf>) -> 
         Some(folder) => Ok(TreeFile::load(path)?.starter_model_in(folder)?.0),
         None => TreeFile::load(path)?.starter_model(),
     })
+}
+
+#[pyfunction]
+pub fn lint(
+    py: Python<'_>,
+    paths: Vec<PathBuf>,
+    nodes_models: Vec<PathBuf>,
+    include_dirs: Vec<PathBuf>,
+    allowed: Vec<String>,
+) -> PyResult<Output> {
+    let mut options = nodes_models.into_iter().fold(LintOptions::new(), LintOptions::nodes_model);
+    options = include_dirs.into_iter().fold(options, LintOptions::include_dir);
+    options = allowed.iter().fold(options, |options, rule| options.allow(rule));
+    run(py, |progress| Ok(btspace::lint(paths, &options.progress(progress))?.into()))
 }

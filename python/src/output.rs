@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use btspace::{
-    CertificateReport, Chatter, CheckReport, CheckResult, Comparison, Lemmas, Map, Outcome, OutdatedFile, Outline,
-    OutputFile, ProvedMap, ProvedRegion, Report, Result, Status, Summary, Sweep, Trace,
+    CertificateReport, Chatter, CheckReport, CheckResult, Comparison, Lemmas, LintReport, Map, Outcome, OutdatedFile,
+    Outline, OutputFile, ProvedMap, ProvedRegion, Report, Result, Status, Summary, Sweep, Trace,
 };
 use ndarray_npy::NpzWriter;
 use pyo3::prelude::*;
@@ -98,6 +98,12 @@ pub fn remove_outdated(folder: PathBuf, outdated: &[u8]) -> PyResult<()> {
 }
 
 impl Contents for Summary {}
+
+impl Contents for LintReport {
+    fn details(&self) -> String {
+        json(&self.to_sarif())
+    }
+}
 
 impl Contents for CertificateReport {}
 

@@ -5,6 +5,7 @@ pub(crate) mod chatter;
 pub(crate) mod check;
 pub(crate) mod compare;
 pub(crate) mod lemmas;
+pub(crate) mod lint;
 pub(crate) mod map;
 mod memoryless;
 mod objection;

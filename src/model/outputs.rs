@@ -20,7 +20,7 @@ impl Leaf {
     }
 
     /// Where the leaf first assigns `name`, if it does.
-    pub(super) fn assigns(&self, name: &str) -> Option<&Formula> {
+    pub(crate) fn assigns(&self, name: &str) -> Option<&Formula> {
         self.assignments().map(|pair| &pair.0).find(|target| is_part(target.text(), name))
     }
 

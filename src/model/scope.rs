@@ -108,7 +108,7 @@ impl Scope {
     }
 
     /// Whether a free node has just drawn this option.
-    pub(super) fn has_drawn(&mut self, option: usize) -> ExprId {
+    pub fn has_drawn(&mut self, option: usize) -> ExprId {
         let slot = *self.drawn.get_or_insert_with(|| self.graph.new_slot(SlotKind::Discrete));
         let drawn = self.graph.read(slot);
         self.graph.is(drawn, option as f64)

@@ -10,6 +10,7 @@ mod columns;
 mod compare;
 mod file;
 mod lemmas;
+mod lint;
 mod map;
 mod outdated;
 mod plane;

@@ -71,7 +71,7 @@ impl Tick<'_> {
         }
     }
 
-    fn draw_among(&mut self, node: NodeId, freedom: Freedom, values: Vec<ExprId>, slot: Slot) {
+    pub(super) fn draw_among(&mut self, node: NodeId, freedom: Freedom, values: Vec<ExprId>, slot: Slot) {
         let (site, _) = self.sites.insert_full(Site { node, freedom, options: values.len() });
         let chance = if let Freedom::Chance([works, _]) = freedom {
             self.graph().tightest(works).map(|known| known.0)

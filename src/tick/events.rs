@@ -13,7 +13,7 @@ use crate::model::{Event, NamedEvent, NodeId, Observation, Status};
 impl Event {
     pub const ALL: [Self; 6] = [Self::Ticked, Self::Started, Self::Succeeded, Self::Failed, Self::Ran, Self::Halted];
 
-    pub(super) fn of(status: Status) -> Self {
+    pub fn of(status: Status) -> Self {
         [Self::Succeeded, Self::Failed, Self::Ran][status as usize]
     }
 

@@ -11,6 +11,7 @@ mod finite;
 mod fuzz;
 mod known_answers;
 mod lemmas;
+mod lint;
 mod loading;
 #[cfg(feature = "cli")]
 mod manual;

@@ -44,7 +44,7 @@ fn folder_with_examples() -> tempfile::TempDir {
 fn expected_status(exchange: &str) -> i32 {
     let shows = |marks: &[&str]| marks.iter().any(|mark| exchange.contains(mark));
     match () {
-        () if shows(&["# refuted", ": refuted", "rejected:"]) => 1,
+        () if shows(&["# refuted", ": refuted", "rejected:", "warning[", "error["]) => 1,
         () if shows(&["# unknown", ": unknown"]) => 3,
         () => 0,
     }

@@ -31,7 +31,7 @@ impl Model {
     }
 
     /// The trees that are not merely parts of others. A part may act in its whole although it never would alone.
-    fn whole_trees(&self) -> impl Iterator<Item = &Tree> {
+    pub(crate) fn whole_trees(&self) -> impl Iterator<Item = &Tree> {
         let trees = || self.0.trees.iter().map(|tree| &**tree);
         let parts: FxHashSet<&str> = trees()
             .flat_map(|tree| {

@@ -17,7 +17,9 @@ use commands::Command;
 /// Where does a behavior tree succeed, how fast, and is it safe?
 #[derive(Parser)]
 #[command(name = "btspace", version)]
-#[command(after_help = "Exit status: 0 fine; 1 something refuted or rejected; 2 bad input; 3 something unknown.")]
+#[command(
+    after_help = "Exit status: 0 fine; 1 something refuted, rejected or found by lint; 2 bad input; 3 something unknown."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

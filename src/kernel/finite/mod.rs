@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use graph::{Edge, StateGraph, Successor, VertexId};
 pub(crate) use store::Source;
-pub(crate) use waits::{ENDLESS, Waits};
+pub(crate) use waits::{ENDLESS, Waits, for_each_component};
 pub(crate) use walk::{ANY_COUNT, Fork};
 
 use super::{ProofMethod, Verified};

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(super) use options::tree;
+pub(crate) use read::Fragment;
 pub use settings::TickDriver;
 
 use super::ModelFiles;

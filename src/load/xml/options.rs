@@ -45,7 +45,7 @@ pub fn tree(entry: &Entry, folder: &Path, files: &mut ModelFiles) -> Result<Node
         place: file.place().clone(),
         id: table.text("id")?,
         version,
-        driver: Driver { passes_again, loops: table.flag("loop")? },
+        driver: Driver { passes_again, loops: table.flag("loop")?, is_untimed: false },
         defaults: table.each("defaults", ports)?,
         aliases: table.each("nodes", Entry::text)?,
         gates: table.each("gates", gate)?,

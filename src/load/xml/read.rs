@@ -1,12 +1,13 @@
 //! Reads a tree file or a Groot2 project, with the files that it includes.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use roxmltree::Node;
 
 use super::markup;
-use crate::error::{Place, Result, Source};
+use crate::error::{Error, Place, Result, Source};
 use crate::expr::Formula;
 use crate::limits;
 use crate::load::ModelFiles;
@@ -16,27 +17,57 @@ use crate::model::xml::{Builtin, Direction, Document, Element, NodeModel, Port, 
 const GENERIC_TAGS: [&str; 6] = ["Action", "Condition", "Control", "Decorator", "SubTree", "SubTreePlus"];
 
 pub fn document(path: &Path, store: &mut ModelFiles) -> Result<Document> {
-    let document = unvalidated(path, store)?;
+    let document = Fragment::of(path, store, None)?.document;
     document.validate().map(|()| document)
+}
+
+/// The file's `<TreeNodesModel>`, which it must have.
+pub fn models(path: &Path, store: &mut ModelFiles) -> Result<Document> {
+    let document = Fragment::of(path, store, None)?.document;
+    match document.models.is_empty() {
+        true => Err(document.place.error("this file has no <TreeNodesModel> with any node in it")),
+        false => Ok(document),
+    }
 }
 
 /// Adds the `<TreeNodesModel>` of another file, for the nodes that the document does not describe yet.
 pub fn add_models(document: &mut Document, path: &Path, store: &mut ModelFiles) -> Result<()> {
-    let other = unvalidated(path, store)?;
-    if other.models.is_empty() {
-        return Err(other.place.error("this file has no <TreeNodesModel> with any node in it"));
-    }
-    other.models.into_iter().for_each(|(id, model)| _ = document.models.entry(id).or_insert(model));
-    Ok(())
+    models(path, store).map(|other| document.adopt_models(&other))
 }
 
-fn unvalidated(path: &Path, store: &mut ModelFiles) -> Result<Document> {
-    let source = store.read(path)?;
-    let (trees, models, refusals) = Default::default();
-    let document = Document { place: Place::new(&source, 0..0), format: None, main: None, trees, models, refusals };
-    let mut reader = Reader { document, store, open: Vec::new(), files: 0, bytes: 0 };
-    reader.file(path, &source)?;
-    Ok(reader.document)
+/// A file that need not be a whole tree.
+pub struct Fragment {
+    pub document: Document,
+    /// The includes that were not found, each with whether the library would not find it either.
+    pub missing: Vec<(Error, bool)>,
+}
+
+impl Fragment {
+    /// Looks for includes in these folders too, and goes on without those that it does not find.
+    pub fn read(path: &Path, folders: &[PathBuf]) -> Result<Self> {
+        Self::of(path, &mut ModelFiles::default(), Some(folders))
+    }
+
+    pub fn models(path: &Path) -> Result<Document> {
+        models(path, &mut ModelFiles::default())
+    }
+
+    /// Whether a file that cannot be read was meant to be a tree file, in whichever encoding.
+    pub fn seems_meant(path: &Path) -> bool {
+        let mut bytes = Vec::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(limits::FILE_BYTES).read_to_end(&mut bytes));
+        let text = String::from_utf8_lossy(&bytes).replace('\0', "");
+        read.is_err() || (text.contains("<root") && text.contains("<BehaviorTree"))
+    }
+
+    fn of(path: &Path, store: &mut ModelFiles, folders: Option<&[PathBuf]>) -> Result<Self> {
+        let source = store.read(path)?;
+        let (trees, models, refusals, open, missing) = Default::default();
+        let document = Document { place: Place::new(&source, 0..0), format: None, main: None, trees, models, refusals };
+        let mut reader = Reader { document, store, folders, missing, open, files: 0, bytes: 0 };
+        reader.file(path, &source)?;
+        Ok(Self { document: reader.document, missing: reader.missing })
+    }
 }
 
 /// An element of one file.
@@ -69,6 +100,21 @@ impl<'a> Tag<'a> {
         self.attribute(name).filter(|value| !value.text().is_empty()).ok_or_else(missing)
     }
 
+    /// The rules that `<!-- btspace: allow RULE -->` silences, just before this element or one above it.
+    fn allowed(self) -> Vec<String> {
+        let mut rules = Vec::new();
+        for node in self.node.ancestors().filter(Node::is_element) {
+            let mut before = self.source.text[..node.range().start].trim_end();
+            while let Some((earlier, comment)) = before.strip_suffix("-->").and_then(|text| text.rsplit_once("<!--")) {
+                let listed = comment.trim().strip_prefix("btspace:").and_then(|rest| rest.trim().strip_prefix("allow"));
+                let words = listed.unwrap_or("").split(|c: char| !c.is_alphanumeric() && c != '-');
+                rules.extend(words.filter(|word| !word.is_empty()).map(str::to_owned));
+                before = earlier.trim_end();
+            }
+        }
+        rules
+    }
+
     fn element(self) -> Result<Element> {
         let tag = self.name();
         let id = if GENERIC_TAGS.contains(&tag) { self.required("ID")? } else { Formula::located(tag, self.place()) };
@@ -89,7 +135,8 @@ impl<'a> Tag<'a> {
             self.node.attributes().filter(|attribute| !matches!(attribute.name(), "ID" | "name")).map(port).collect();
         let name = self.attribute("name").map(|name| name.to_string()).filter(|name| !name.is_empty());
         let stray_id = self.attribute("ID").filter(|_| !GENERIC_TAGS.contains(&tag));
-        Ok(Element { tag: tag.to_owned(), id, name, stray_id, ports, children })
+        let (extent, allowed) = (Place::new(self.source, self.node.range()), self.allowed());
+        Ok(Element { tag: tag.to_owned(), id, name, stray_id, ports, children, extent, allowed, is_set_aside: false })
     }
 
     fn model(self) -> NodeModel {
@@ -108,6 +155,9 @@ impl<'a> Tag<'a> {
 struct Reader<'a> {
     document: Document,
     store: &'a mut ModelFiles,
+    /// Where else includes may be. With these, one that is nowhere is only noted as `missing`.
+    folders: Option<&'a [PathBuf]>,
+    missing: Vec<(Error, bool)>,
     /// The files that are being read, outermost first.
     open: Vec<PathBuf>,
     files: usize,
@@ -175,9 +225,22 @@ impl Reader<'_> {
 
     fn include(&mut self, tag: Tag, folder: &Path) -> Result<()> {
         let written = tag.required("path")?;
-        let path = match tag.attribute("ros_pkg").filter(|_| Path::new(written.text()).is_relative()) {
-            Some(package) => self.store.package_folder(&package)?.join(written.text()),
-            None => folder.join(written.text()),
+        let package = tag.attribute("ros_pkg").filter(|_| Path::new(written.text()).is_relative());
+        let base = package.as_ref().map_or_else(|| Ok(folder.to_owned()), |package| self.store.package_folder(package));
+        let path = match (base.map(|base| base.join(written.text())), self.folders) {
+            (Ok(path), _) if path.exists() => path,
+            (path, None) => path?,
+            (path, Some(folders)) => match elsewhere(&written, package.as_ref(), folder, folders) {
+                Some(path) => path,
+                None => {
+                    let error = path.map_or_else(
+                        |error| error,
+                        |path| written.error(format!("there is no file {}", path.display())),
+                    );
+                    self.missing.push((error, package.is_none()));
+                    return Ok(());
+                }
+            },
         };
         if let Some(first) = path.canonicalize().ok().and_then(|path| self.open.iter().position(|open| *open == path)) {
             let cycle = self.open[first..].iter().chain([&self.open[first]]);
@@ -197,6 +260,15 @@ impl Reader<'_> {
         }
         self.file(&path, &source)
     }
+}
+
+/// An included file under one of `folders`, or in the source of its package, which may be there or above `near`.
+fn elsewhere(file: &Formula, package: Option<&Formula>, near: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
+    let near = Path::new(".").join(near).canonicalize().unwrap_or_default();
+    let sources = package.into_iter().flat_map(|package| {
+        folders.iter().map(PathBuf::as_path).chain(near.ancestors()).map(|folder| folder.join(package.text()))
+    });
+    sources.chain(folders.iter().cloned()).map(|folder| folder.join(file.text())).find(|path| path.is_file())
 }
 
 pub fn version(text: &Formula) -> Result<Version> {

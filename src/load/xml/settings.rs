@@ -41,6 +41,7 @@ impl TreeFile {
     /// Says which version of BehaviorTree.CPP runs the file. It is an error unless that is 3 or 4.
     pub fn version(mut self, version: u32) -> Result<Self> {
         self.form.version = read::version(&version.into())?;
+        self.form.guesses_version = false;
         Ok(self)
     }
 

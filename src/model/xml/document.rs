@@ -31,6 +31,12 @@ pub struct Element {
     /// Every attribute but `ID` and `name`.
     pub ports: Vec<Port>,
     pub children: Vec<Element>,
+    /// All of it, with its children.
+    pub extent: Place,
+    /// The rules of the linter that a comment silences for it.
+    pub allowed: Vec<String>,
+    /// Whether it is to pass for a custom node, since it cannot be modelled.
+    pub is_set_aside: bool,
 }
 
 impl Element {
@@ -158,6 +164,27 @@ impl Document {
         })
     }
 
+    /// The innermost node that has this place in it.
+    pub fn element_at(&self, place: &Place) -> Option<&Element> {
+        let root = self.trees.values().find(|root| root.extent.contains(place));
+        std::iter::successors(root, |element| element.children.iter().find(|child| child.extent.contains(place))).last()
+    }
+
+    pub fn element_at_mut(&mut self, place: &Place) -> Option<&mut Element> {
+        let mut element = self.trees.values_mut().find(|root| root.extent.contains(place))?;
+        while let Some(at) = element.children.iter().position(|child| child.extent.contains(place)) {
+            element = &mut element.children[at];
+        }
+        Some(element)
+    }
+
+    /// Takes what another document says of the nodes that this one does not describe.
+    pub fn adopt_models(&mut self, other: &Self) {
+        for (id, model) in &other.models {
+            self.models.entry(id.clone()).or_insert_with(|| model.clone());
+        }
+    }
+
     /// The tree that `element` stands for. A tree's ID may serve as a tag, unless a node has that ID too.
     pub fn subtree(&self, element: &Element) -> Option<&Element> {
         let id = element.id.text();
@@ -173,9 +200,15 @@ impl Document {
         if let Some(main) = self.main.as_ref().filter(|main| self.trees.contains_key(main.text())) {
             return vec![main.text()];
         }
+        self.unused_trees()
+    }
+
+    /// The main tree, and those that no other tree uses.
+    pub fn unused_trees(&self) -> Vec<&str> {
+        let is_main = |id: &str| self.main.as_ref().is_some_and(|main| main.text() == id);
         let subtrees = self.elements().filter(|element| self.subtree(element).is_some());
         let used: IndexSet<&str> = subtrees.map(|element| element.id.text()).collect();
-        self.trees.keys().map(String::as_str).filter(|id| !used.contains(id)).collect()
+        self.trees.keys().map(String::as_str).filter(|id| is_main(id) || !used.contains(id)).collect()
     }
 
     /// The tree `id`, else the main tree, else the only one that no other uses. `place` is where the choice is made.

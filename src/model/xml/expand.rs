@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::blackboard::{Blackboards, port_key};
 use super::catalog::Builtin;
 use super::survey::BlackboardSurvey;
-use super::{Element, HOOKS, PortKind, Target, Version, XmlForm};
+use super::{Element, Flaw, FlawKind, HOOKS, PortKind, Target, Version, XmlForm};
 use crate::error::{Error, Result};
 use crate::expr::Formula;
 
@@ -53,8 +53,8 @@ pub struct Expanded<'a> {
     pub form: &'a XmlForm,
     pub boards: Blackboards,
     pub survey: BlackboardSurvey<'a>,
-    /// What is wrong with single nodes. Each such node stands as a custom one.
-    pub errors: Vec<Error>,
+    /// What is wrong with single nodes. One with the wrong number of children stands as a custom one.
+    pub errors: Vec<Flaw>,
     /// How many nodes there are so far, in all and of each ID.
     counts: (usize, FxHashMap<&'a str, usize>),
 }
@@ -64,7 +64,7 @@ impl<'a> Expanded<'a> {
     pub fn of(form: &'a XmlForm) -> Result<(Self, Instance<'a>)> {
         let (expanded, root) = Self::despite_errors(form)?;
         match expanded.errors.first() {
-            Some(error) => Err(error.clone()),
+            Some(flaw) => Err(flaw.error.clone()),
             None => Ok((expanded, root)),
         }
     }
@@ -124,7 +124,8 @@ impl<'a> Expanded<'a> {
     fn instance(&mut self, element: &'a Element, board: usize) -> Instance<'a> {
         let form = self.form;
         if let Some(hook) = HOOKS.iter().find_map(|hook| element.port(hook)).filter(|_| form.version == Version::V3) {
-            self.errors.push(hook.error("BehaviorTree.CPP 3 has no pre- or postconditions"));
+            let error = hook.error("BehaviorTree.CPP 3 has no pre- or postconditions");
+            self.errors.push(Flaw { kind: FlawKind::Refused, error });
         }
         let ordinal = *self.counts.1.entry(element.id.text()).and_modify(|count| *count += 1).or_insert(1);
         let mut node =
@@ -136,9 +137,8 @@ impl<'a> Expanded<'a> {
             node.children.push(self.instance(root, inner));
             return node;
         }
-        let builtin = self.builtin(element.id.text()).filter(|_| !element.has_subtree_tag());
-        let checked = builtin.map(|builtin| self.check_builtin(element, builtin).map(|()| builtin));
-        node.role = match checked.and_then(|checked| checked.map_err(|error| self.errors.push(error)).ok()) {
+        let builtin = self.builtin(element.id.text()).filter(|_| !element.has_subtree_tag() && !element.is_set_aside);
+        node.role = match builtin.filter(|builtin| self.check_builtin(element, builtin)) {
             // The length of a queue on the blackboard is not known.
             Some(builtin) if form.free.is_some() && has_unknown_queue(element, builtin) => Role::Custom,
             Some(builtin) => Role::Builtin(builtin),
@@ -149,7 +149,8 @@ impl<'a> Expanded<'a> {
         node
     }
 
-    fn check_builtin(&self, element: &Element, builtin: &Builtin) -> Result<()> {
+    /// Notes what is wrong with the node, and returns whether it has the right number of children.
+    fn check_builtin(&mut self, element: &Element, builtin: &Builtin) -> bool {
         let (id, count) = (&element.id, element.children.len());
         if !builtin.children.contains(&count) {
             let wanted = match (*builtin.children.start(), *builtin.children.end()) {
@@ -159,16 +160,25 @@ impl<'a> Expanded<'a> {
                 (least, most) if least == most => format!("exactly {least} children"),
                 (least, most) => format!("{least} to {most} children"),
             };
-            return Err(id.error(format!("`{id}` takes {wanted}, not {count}")));
+            self.errors
+                .push(Flaw { kind: FlawKind::Broken, error: id.error(format!("`{id}` takes {wanted}, not {count}")) });
+            return false;
         }
         // A custom node has ports of its own.
-        let checked = |name: &&Formula| self.alias(id.text()).is_none() && !name.text().starts_with('_');
-        element
-            .ports
-            .iter()
-            .map(|port| &port.name)
-            .filter(checked)
-            .try_for_each(|name| check_port(builtin, id.text(), name))
+        let is_custom = self.alias(id.text()).is_some();
+        for name in
+            element.ports.iter().map(|port| &port.name).filter(|name| !is_custom && !name.text().starts_with('_'))
+        {
+            let is_near = builtin.ports.iter().any(|port| super::is_near(name.text(), port.name, true));
+            let kind = match () {
+                () if is_near || self.near_attribute(element, name.text()).is_some() => FlawKind::Misspelt,
+                // Its ports differ between releases.
+                () if builtin.is_nav2 => FlawKind::Misread,
+                () => FlawKind::Refused,
+            };
+            self.errors.extend(check_port(builtin, id.text(), name).err().map(|error| Flaw { kind, error }));
+        }
+        true
     }
 
     /// The values of omitted ports, from `<TreeNodesModel>` and then from the model. A later one prevails.

@@ -2,15 +2,19 @@
 
 use indexmap::IndexSet;
 
+use super::catalog::PortSpec;
+use super::ports::STATUSES;
 use super::survey::How;
 use super::types::{Writer, leading_integer, number};
-use super::{Behavior, Builtin, Expanded, HOOKS, Instance, PortKind, Role, Version, in_braces, truth};
+use super::{Behavior, Builtin, Expanded, HOOKS, Instance, PortKind, Role, Target, Version, in_braces, script, truth};
 use crate::error::Error;
 use crate::expr::Formula;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FlawKind {
-    /// The library refuses the file.
+    /// No version of the library can run it.
+    Broken,
+    /// This version refuses the file, or throws at the node.
     Refused,
     /// The library loads it, but does not do what it seems to say.
     Misread,
@@ -19,6 +23,7 @@ pub enum FlawKind {
     Guess,
 }
 
+#[derive(Clone)]
 pub struct Flaw {
     pub kind: FlawKind,
     pub error: Error,
@@ -104,6 +109,8 @@ impl<'a> FlawSearch<'_, 'a> {
         for (hook, code) in HOOKS.into_iter().filter_map(|hook| Some((hook, element.port(hook)?))) {
             if code.text().trim().is_empty() {
                 self.refuse(code, format!("an empty `{hook}`"), "remove the attribute".to_owned());
+            } else {
+                self.script(code);
             }
         }
     }
@@ -132,6 +139,7 @@ impl<'a> FlawSearch<'_, 'a> {
                 (kind, _) => self.literal(port.name, kind, text.text(), text),
             }
         }
+        builtin.ports.iter().for_each(|port| self.value(node, builtin, port));
         let retries = element.port("number_of_retries").filter(|_| builtin.behavior == Behavior::Recovery);
         if let Some(count) = retries.filter(|count| number(count.text()).is_some_and(|count| count < 0.0)) {
             let taken = if self.version == Version::V4 { "keeps its default of 1" } else { "retries for ever" };
@@ -146,6 +154,44 @@ impl<'a> FlawSearch<'_, 'a> {
                 "give the tree `defaults.{id}.wrap_around = true` for Jazzy or Kilted, and false for later releases"
             );
             self.add(FlawKind::Guess, error.hint(hint));
+        }
+    }
+
+    fn script(&mut self, code: &Formula) {
+        // The rest are btspace's own limits.
+        let is_syntax =
+            |error: &Error| !["cannot be modelled", "limit", "nest"].iter().any(|word| error.message().contains(word));
+        if let Some(error) =
+            script::parse(code).err().filter(|error| is_syntax(error) && in_braces(code.text()).is_none())
+        {
+            self.add(FlawKind::Broken, error);
+        }
+    }
+
+    /// What the node throws at when it reads the port. Such a model does not load either.
+    fn value(&mut self, node: &Instance<'a>, builtin: &Builtin, port: &PortSpec) {
+        let (id, name, children) = (&node.element.id, port.name, node.children.len());
+        let Some(text) = self.expanded.text(node, name) else {
+            let is_needed =
+                !builtin.is_nav2 && !matches!(builtin.behavior, Behavior::Switch | Behavior::BlackboardCheck(_));
+            let error = id.error(format!("`{id}` throws without its port `{name}`")).hint(format!("add {name}=\"…\""));
+            return self.flaws.extend(is_needed.then_some(Flaw { kind: FlawKind::Refused, error }));
+        };
+        let Target::Literal(value) = self.expanded.target(node, name, port.kind, &text) else { return };
+        let count = leading_integer(value.text(), self.version).and_then(number);
+        match (port.kind, builtin.behavior) {
+            (PortKind::Script, _) => self.script(&value),
+            (PortKind::Count, Behavior::Parallel | Behavior::ParallelAll) if count > Some(children as f64) => {
+                let error =
+                    text.error(format!("`{id}` throws, since `{name}` is {value} and it has {children} children"));
+                self.add(FlawKind::Broken, error.hint("lower it; −1 stands for all of them"));
+            }
+            (PortKind::Status, _) if !value.text().is_empty() && !STATUSES.contains(&value.text()) => {
+                let error =
+                    text.error(format!("`{name}` must be a status, not `{value}`")).suggest(value.text(), STATUSES);
+                self.add(if self.version == Version::V4 { FlawKind::Refused } else { FlawKind::Misread }, error);
+            }
+            _ => {}
         }
     }
 

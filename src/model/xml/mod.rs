@@ -33,9 +33,12 @@ pub use blackboard::{Key, Target, in_braces, is_constant_name, model_name, truth
 pub use catalog::{Behavior, Builtin, GateKind, PortKind, Version};
 pub use document::{Direction, Document, Element, HOOKS, NodeModel, Port, PortModel};
 pub use expand::{Expanded, Instance, Role};
+pub use flaws::{Flaw, FlawKind};
 pub use free::{FreeWrite, Liberties};
 pub use leaves::with_output_ports;
+pub use near_misses::is_near;
 pub use node::{Driver, Effect, Gate, Hooks, Keeps, Returned, Script, Setting, XmlNode, XmlRule};
+pub use survey::{Access, How};
 pub use traits::Again;
 pub use undeclared::{Completion, Unbound};
 
@@ -82,7 +85,7 @@ impl XmlForm {
     pub fn new(document: Arc<Document>) -> Self {
         let (defaults, aliases, gates) = Default::default();
         let (place, version) = (document.place.clone(), document.version());
-        let driver = Driver { passes_again: true, loops: false };
+        let driver = Driver { passes_again: true, loops: false, is_untimed: false };
         let guesses_version = document.format.is_none();
         Self { document, place, id: None, version, guesses_version, driver, defaults, aliases, gates, free: None }
     }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::expr::Formula;
 
 /// Whether `name` is `known` but for its case, underscores and a slip or two. A short name may only differ in case.
-fn is_near(name: &str, known: &str, has_other_sign: bool) -> bool {
+pub fn is_near(name: &str, known: &str, has_other_sign: bool) -> bool {
     const LONGEST: usize = 100;
     let plain = |text: &str| text.chars().take(LONGEST).filter(|c| *c != '_').collect::<String>().to_lowercase();
     let slips = match known.len() {

@@ -23,6 +23,8 @@ pub struct Driver {
     pub passes_again: bool,
     /// Whether the run goes on whatever the root returns.
     pub loops: bool,
+    /// Whether nothing is counted: a timer may expire in any later tick, and a loop may go round for ever.
+    pub is_untimed: bool,
 }
 
 /// When a sequence keeps its place, beside while it is Running.
@@ -40,6 +42,8 @@ pub enum Effect {
     Assign { variable: usize, value: ExprId, record: Option<(Slot, ExprId)> },
     /// Writes a record alone.
     Record(Slot, ExprId),
+    /// Gives a slot 0 or 1, freely.
+    Draw(Slot),
     /// The library throws where this holds, for this reason.
     Throw(ExprId, String),
 }
@@ -212,23 +216,32 @@ pub struct XmlNode {
 }
 
 impl XmlNode {
-    /// The state variables that the node assigns in the middle of a tick.
-    pub fn affected(&self) -> Vec<usize> {
+    /// The steps of each of its scripts.
+    pub fn scripts(&self) -> Vec<&[Effect]> {
         let hooks = &self.hooks;
         let tests = hooks.overrides.iter().map(|each| &each.0).chain(&hooks.only_while);
-        let mut effects: Vec<&Vec<Effect>> = tests.map(|test| &test.effects).collect();
-        effects.extend([&hooks.on_success, &hooks.on_failure, &hooks.on_halted]);
-        let mut own: Vec<usize> = self.liberties.writes.iter().map(|write| write.variable).collect();
+        let mut scripts: Vec<&[Effect]> = tests.map(|test| &test.effects[..]).collect();
+        scripts.extend([&hooks.on_success, &hooks.on_failure, &hooks.on_halted].map(Vec::as_slice));
         match &self.rule {
-            XmlRule::Leaf(leaf) => own.extend(leaf.affected()),
-            XmlRule::Script(script) | XmlRule::Precondition { test: script, .. } => effects.push(&script.effects),
-            XmlRule::Copy { effects: own, .. } => effects.push(own),
-            XmlRule::Loop { items, .. } => effects.extend(items),
-            XmlRule::Gate(gate) => own.extend(gate.restart.iter().map(|write| write.0)),
-            XmlRule::Persistent { variable } => own.push(*variable),
+            XmlRule::Script(script) | XmlRule::Precondition { test: script, .. } => scripts.push(&script.effects),
+            XmlRule::Copy { effects, .. } => scripts.push(effects),
+            XmlRule::Loop { items, .. } => scripts.extend(items.iter().map(Vec::as_slice)),
             _ => {}
         }
-        effects.into_iter().flatten().filter_map(Effect::variable).chain(own).collect()
+        scripts
+    }
+
+    /// The state variables that the node assigns in the middle of a tick.
+    pub fn affected(&self) -> Vec<usize> {
+        let mut affected: Vec<usize> = self.scripts().into_iter().flatten().filter_map(Effect::variable).collect();
+        affected.extend(self.liberties.writes.iter().map(|write| write.variable));
+        match &self.rule {
+            XmlRule::Leaf(leaf) => affected.extend(leaf.affected()),
+            XmlRule::Gate(gate) => affected.extend(gate.restart.iter().map(|write| write.0)),
+            XmlRule::Persistent { variable } => affected.push(*variable),
+            _ => {}
+        }
+        affected
     }
 
     /// Whether what the node does depends on earlier ticks.

@@ -11,6 +11,9 @@ use crate::expr::{ExprId, Formula, Graph};
 use crate::limits;
 use crate::model::{Clock, Domain};
 
+/// In the order of [`Returned`].
+pub const STATUSES: [&str; 4] = ["SUCCESS", "FAILURE", "RUNNING", "SKIPPED"];
+
 pub struct Ports<'p, 'a, 's> {
     pub entries: &'p mut Entries<'a, 's>,
     pub node: &'p Instance<'a>,
@@ -154,10 +157,9 @@ impl Ports<'_, '_, '_> {
     }
 
     pub fn status(&self, port: &str) -> Result<Returned> {
-        const NAMES: [&str; 4] = ["SUCCESS", "FAILURE", "RUNNING", "SKIPPED"];
         let text = if let Target::Literal(text) = self.target(port)?.0 { text } else { self.text(port)? };
-        let position = NAMES.iter().position(|name| *name == text.text());
-        let unknown = || text.error(format!("`{port}` must be a status, not `{text}`")).suggest(text.text(), NAMES);
+        let position = STATUSES.iter().position(|name| *name == text.text());
+        let unknown = || text.error(format!("`{port}` must be a status, not `{text}`")).suggest(text.text(), STATUSES);
         Ok([Returned::Success, Returned::Failure, Returned::Running, Returned::Skipped]
             [position.ok_or_else(unknown)?])
     }

@@ -19,7 +19,7 @@ mod v4_parallel;
 
 use memory::{Memory, Part};
 
-use super::{Acting, Fault, Stop, Tick};
+use super::{Acting, Fault, Freedom, Stop, Tick};
 use crate::eval::Label;
 use crate::expr::{Binary, ExprId, Graph, Slot, SlotKind};
 use crate::limits;
@@ -261,6 +261,12 @@ impl<'a> Xml<'_, 'a> {
     /// Counts a round of a loop, and ends the run if there have been too many. A node that `is_endless`
     /// gives up sooner than the others, so that it is the one named.
     fn count_round(&mut self, id: NodeId, is_endless: bool) {
+        if self.xml(id).driver.is_untimed {
+            // The draw makes each round a moment of its own, so that a search sees the loop as a cycle.
+            let drawn = self.tick.draw(id, Freedom::Move, 2);
+            let is_cut_off = self.graph().is(drawn, 0.0);
+            return self.when(is_cut_off, |xml| xml.diverge(Fault::NeverReturns { node: id, rounds: 0 }));
+        }
         if !self.counts_rounds {
             return;
         }
@@ -306,6 +312,7 @@ impl<'a> Xml<'_, 'a> {
                 }
                 Effect::Record(slot, code) if self.records.contains(&slot) => self.tick.program.set(slot, code),
                 Effect::Record(..) => {}
+                Effect::Draw(slot) => self.tick.draw_among(id, Freedom::Gate, vec![Graph::ZERO, Graph::ONE], slot),
                 Effect::Throw(condition, ref reason) => {
                     self.tick.refuse_nan(&[condition], Some(id), false);
                     self.when(condition, |xml| xml.diverge(Fault::Throws { node: id, reason: reason.clone() }));

@@ -5,6 +5,7 @@ use crate::eval::Label;
 use crate::expr::{ExprId, Graph, SlotKind};
 use crate::model::NodeId;
 use crate::model::xml::{Returned, XmlRule};
+use crate::tick::Freedom;
 
 impl Xml<'_, '_> {
     /// Advances every timer by the tick that has gone by, inner ones first.
@@ -22,7 +23,9 @@ impl Xml<'_, '_> {
             }
             let (is_set, fewer) = (self.graph().less(Graph::ZERO, ticks), self.graph().plus(ticks, -1.0));
             self.when(is_set, |xml| {
-                xml.put(id, Part::Timer, fewer);
+                // An untimed timer holds 1 until it expires.
+                let left = if xml.xml(id).driver.is_untimed { xml.tick.draw(id, Freedom::Gate, 2) } else { fewer };
+                xml.put(id, Part::Timer, left);
                 let is_up = xml.is(id, Part::Timer, 0);
                 xml.when(is_up, |xml| xml.expire(id));
             });

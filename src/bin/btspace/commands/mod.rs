@@ -6,6 +6,7 @@ mod compare;
 mod completions;
 mod init;
 mod lemmas;
+mod lint;
 mod map;
 mod replay;
 mod report;
@@ -19,6 +20,7 @@ use crate::Result;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Lint(lint::LintArguments),
     Init(init::InitArguments),
     Show(show::ShowArguments),
     Simulate(simulate::SimulateArguments),
@@ -36,6 +38,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result {
         match self {
+            Self::Lint(arguments) => arguments.run(),
             Self::Init(arguments) => arguments.run(),
             Self::Show(arguments) => arguments.run(),
             Self::Simulate(arguments) => arguments.run(),
