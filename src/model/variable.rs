@@ -308,6 +308,13 @@ impl ResolvedVariable {
         values.iter().position(|each| each.value == value)
     }
 
+    /// The name that a value was written as, such as that of a string or of an enum value.
+    pub fn word(&self, value: f64) -> Option<&str> {
+        let label = &self.labels[self.position(value)?];
+        let is_name = label.starts_with(char::is_alphabetic) && label.chars().all(|c| c.is_alphanumeric() || c == '_');
+        is_name.then_some(label)
+    }
+
     /// The least and the greatest value of the domain.
     pub fn range(&self) -> [f64; 2] {
         match &self.domain {

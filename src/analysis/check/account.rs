@@ -2,7 +2,7 @@
 
 use crate::analysis::simulate::Trace;
 use crate::falsify::{Counterexample, Judge, Violation};
-use crate::model::{Claim, ClaimForm, During, Extent, Region};
+use crate::model::{Claim, ClaimForm, During, Extent, Region, ResolvedVariable, State};
 use crate::tick::{Breach, Stop};
 
 impl Judge<'_> {
@@ -99,7 +99,7 @@ impl Judge<'_> {
         let place = if state == *start && (found.ticks == 0 || self.has_log()) {
             String::new()
         } else {
-            format!(", at {state}")
+            format!(", at {}", self.state_text(&state))
         };
         let acting = match recording.acting.at(trace.ticks) {
             leaves if leaves.is_empty() => "no leaf".to_owned(),
@@ -156,10 +156,22 @@ impl Judge<'_> {
         let are_logged = self.model.disturbances().iter().all(|each| each.is_discrete());
         let under = if are_logged { String::new() } else { self.disturbances_text(found) };
         match (start.iter().next(), under.strip_prefix(", u")) {
-            (Some(_), _) => format!("From {start}{under}. {ending}."),
+            (Some(_), _) => format!("From {}{under}. {ending}.", self.state_text(start)),
             (None, Some(under)) => format!("U{under}. {ending}."),
             (None, None) => format!("{ending}."),
         }
+    }
+
+    /// Beside a log, a value has the name that it has there.
+    fn state_text(&self, state: &State) -> String {
+        let each = |variable: &ResolvedVariable| {
+            let value = state[&variable.name];
+            match variable.word(value).filter(|_| self.has_log()) {
+                Some(word) => format!("{} = {word}", variable.name),
+                None => State::of(std::slice::from_ref(variable), &[value]).to_string(),
+            }
+        };
+        self.model.state().iter().map(each).collect::<Vec<_>>().join(", ")
     }
 
     fn disturbances_text(&self, found: &Counterexample) -> String {
@@ -171,7 +183,7 @@ impl Judge<'_> {
         } else if *first == crate::falsify::nominal_disturbances(self.model) {
             ", under nominal disturbances".to_owned()
         } else {
-            format!(", under a steady {}", crate::model::State::of(self.model.disturbances(), first))
+            format!(", under a steady {}", State::of(self.model.disturbances(), first))
         }
     }
 

@@ -92,6 +92,9 @@ pub struct VariableOutline {
     pub clamp: bool,
     /// The value that it is pinned to at the start.
     pub start: Option<Value>,
+    /// The names that its values were written as.
+    #[serde(skip)]
+    pub(crate) words: Vec<(Value, String)>,
 }
 
 impl Outline {
@@ -158,11 +161,13 @@ impl Model {
 
 fn variable(variable: &ResolvedVariable) -> (String, VariableOutline) {
     let value = |number: f64| Value::new(number, variable.boolean);
-    let (range, values) = match &variable.domain {
+    let (range, values): (_, Option<Vec<Value>>) = match &variable.domain {
         Domain::Range { .. } => (Some(variable.range()), None),
         Domain::Values { values, .. } => (None, Some(values.iter().map(|each| value(each.value)).collect())),
     };
+    let word = |each: &Value| Some((*each, variable.word(each.as_f64())?.to_owned()));
     let outline = VariableOutline {
+        words: values.iter().flatten().filter_map(word).collect(),
         range,
         values,
         weights: variable.distribution.probabilities(),

@@ -186,6 +186,8 @@ impl Completion {
         let words: IndexSet<String> = members.iter().flat_map(|each| each.words.clone()).collect();
         let words: Vec<String> = words.into_iter().map(|word| self.word(word, place)).collect();
         let setting = members.iter().find_map(|each| each.setting);
+        // An enum value may really be one of those numbers, or lie between two.
+        let is_mixed = !words.is_empty() && members.iter().any(|each| each.is_tested || !each.numbers.is_empty());
         let values = match members.iter().any(|each| each.is_computed) {
             true => None,
             false => Some(self.values(&members, words, place)),
@@ -199,6 +201,7 @@ impl Completion {
                 None => Variable::range(located(&format!("-{LARGEST}")), located(LARGEST)),
             };
             let assumed = match &values {
+                Some(values) if is_mixed => Some(format!("one of the different values {}", values.join(", "))),
                 Some(values) if setting.is_some() && (is_given || entry.has_port) => Some(values.join(" or ")),
                 None if is_unknown => Some(format!("a number within ±{LARGEST}")),
                 _ => None,

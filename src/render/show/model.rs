@@ -58,6 +58,9 @@ impl ModelOutline {
 
 impl fmt::Display for VariableOutline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let reading = |value: &Value| {
+            self.words.iter().find(|word| word.0 == *value).map_or_else(|| reading(value), |word| word.1.clone())
+        };
         self.range.iter().try_for_each(|[lo, hi]| write!(f, "[{}, {}]", number(*lo), number(*hi)))?;
         for values in self.values.iter() {
             write!(f, "{{{}}}", values.iter().map(reading).collect::<Vec<_>>().join(", "))?;

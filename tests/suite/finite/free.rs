@@ -108,6 +108,7 @@ fn what_must_be_guessed_is_a_warning() {
         warnings(free_tree("<Repeat num_cycles='{laps}'><Go/></Repeat>", "finishes = true")).contains("taken to be 1")
     );
     assert!(warnings(free_tree("<Go _skipIf='a + b &gt; 1'/>", "finishes = true")).contains("a number within"));
+    assert!(warnings(free_tree("<Go _skipIf='a &gt; 1 || a == ON'/>", "finishes = true")).contains("different values"));
     assert_eq!(warnings(free_tree("<Go _skipIf='a &gt; 1'/>", "finishes = true")), "");
 }
 

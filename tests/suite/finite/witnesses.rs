@@ -48,6 +48,10 @@ fn a_tick_that_need_never_return_is_a_witness() {
 fn the_log_names_the_applications_values() {
     let result = settled(&free_tree("<Go _while=\"mode == 'auto'\"/>", "avoids = 'ticked(Go)'"));
     assert!(result.to_string().contains("0 s  mode = auto"), "{result}");
+
+    let kept = free_tree("<Go _while=\"mode == 'auto'\" _post=\"mode = 'off'\"/>", "avoids = 'running(Go)'");
+    assert!(settled(&kept).to_string().contains("From mode = auto."));
+    assert!(kept.outline().to_string().contains("{other, auto, off}"), "{}", kept.outline());
 }
 
 #[test]

@@ -22,7 +22,7 @@ function evidence({ proved, sampled }) {
 
 function remarks(entries) {
   const given = entries.filter(([, text]) => text);
-  return given.length > 0 && el("dl", given.map(([label, text]) => [el("dt", capital(label)), el("dd", prose(text))]));
+  return given.length > 0 && el("dl", given.map(([label, text]) => [el("dt", capital(label)), el(label === "log" ? "dd.log" : "dd", prose(text))]));
 }
 
 /** A table whose first row is its titles, and whose first column is its names. */
