@@ -44,12 +44,12 @@ class Leaf(Node):
 
 
 class Condition(Leaf):
-    """A leaf that succeeds where `holds` is true, and fails elsewhere."""
+    """A leaf that succeeds where `holds` is true, and fails elsewhere. Without `holds` it is free to do either."""
 
     def __init__(
         self,
         name: str,
-        holds: Formula,
+        holds: Formula | None = None,
         *,
         args: abc.Sequence[str] | None = None,
         on_success: Assignments | None = None,
@@ -58,11 +58,15 @@ class Condition(Leaf):
         chance: Formula | None = None,
     ) -> None:
         effects = given(on_success=on_success, on_failure=on_failure, on_start=on_start)
-        super().__init__(name, {name: given(args=args, condition=holds, chance=chance) | effects})
+        free = "condition" if holds is None else None
+        super().__init__(name, {name: given(args=args, condition=holds, chance=chance, free=free) | effects})
 
 
 class Action(Leaf):
-    """A leaf that is Running until `success` or `failure` holds, and moves the state by `next`, `rate` or `set`."""
+    """A leaf that is Running until `success` or `failure` holds, and moves the state by `next`, `rate` or `set`.
+
+    A `free` one may return any status.
+    """
 
     def __init__(
         self,
@@ -80,10 +84,11 @@ class Action(Leaf):
         on_halt: Assignments | None = None,
         latches: bool | None = None,
         chance: Formula | None = None,
+        free: bool | None = None,
     ) -> None:
         keys = given(args=args, success=success, failure=failure, next=next, rate=rate, set=set, latches=latches)
         effects = given(on_success=on_success, on_failure=on_failure, on_start=on_start, on_halt=on_halt)
-        super().__init__(name, {name: keys | given(chance=chance) | effects})
+        super().__init__(name, {name: keys | given(chance=chance, free=free) | effects})
 
 
 class _Inner(Node):

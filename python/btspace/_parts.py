@@ -36,13 +36,16 @@ class Variable:
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
-    """One claim about every run from some starts: `succeeds`, `reaches`, `avoids`, `dwells` or `safeguards`."""
+    """One claim about every run from some starts, such as `succeeds`, `reaches` or `avoids`."""
 
     tree: str | None = None
     at: At | None = None
     from_: str | None = None
     """Keeps only the starts at which this holds."""
     succeeds: bool | None = None
+    finishes: bool | None = None
+    after: str | None = None
+    """Asks for `reaches` each time that this holds."""
     reaches: str | None = None
     avoids: str | None = None
     dwells: Formula | None = None
@@ -92,6 +95,9 @@ class TreeFile:
     version: Literal[3, 4] | None = None
     driver: Literal["tickOnce", "tickExactlyOnce"] | None = None
     loop: bool | None = None
+    free: bool | None = None
+    """Lets whatever the model does not describe do anything."""
+    nodes_model: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None
     defaults: Mapping[str, Assignments] | None = None
     nodes: Mapping[str, str] | None = None
     gates: Mapping[str, Mapping[str, Formula | Assignments]] | None = None
@@ -115,4 +121,7 @@ def table(part: Variable | Check | TreeFile | Table | Network) -> Document:
         # A model file's own paths are relative to its folder, but a script's to the working directory.
         if isinstance(keys.get(key), str | os.PathLike):
             keys[key] = os.path.abspath(keys[key])
+    if (models := keys.get("nodes_model")) is not None:
+        paths = [models] if isinstance(models, str | os.PathLike) else models
+        keys["nodes_model"] = [os.path.abspath(path) for path in paths]
     return keys

@@ -149,8 +149,13 @@ class CheckReport(_Judged):
     @property
     def verdict(self) -> Verdict:
         """The gravest verdict: refuted, else unknown, else unrefuted, else proved."""
-        verdict: Verdict = self._details
+        verdict: Verdict = self._details[0]
         return verdict
+
+    def junit(self) -> str:
+        """A JUnit report with one test for each check."""
+        xml: str = self._details[1]
+        return xml
 
     @cached_property
     def checks(self) -> dict[str, CheckResult]:

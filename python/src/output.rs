@@ -182,7 +182,7 @@ drawn! {
         }
 
         fn details(&self) -> String {
-            json(&self.verdict())
+            json(&(self.verdict(), self.to_junit("btspace")))
         }
 
         fn parts(&self) -> Vec<Output> {

@@ -10,6 +10,9 @@
 //! 4. Where runs must end, no cycle starts a tick, and the longest path bounds the time. Where triggers must be
 //!    answered, that is so of the paths along which one waits.
 //!
+//! Step 2 has one premise: a counter that is loose, and a variable that [drifts](Reach::Drifts), move so slowly that
+//! they stay in their intervals for over 10¹⁹ steps. That is taken for ever.
+//!
 //! The enumeration makes no choice, so a proof states only its abstraction, and the size of the graph as a limit.
 
 mod graph;
@@ -81,9 +84,10 @@ pub fn breaks(obligation: &Obligation, stop: &Stop, tick: u64) -> bool {
     !matches!(stop, Stop::Met | Stop::Success) && obligation.watched_until.is_none_or(|last| stop.tick(tick) <= last)
 }
 
-/// Whether the graph has every tick that is watched.
+/// Whether the graph has every tick that is watched. To bound a wait, it needs them all.
 pub fn is_whole(obligation: &Obligation, graph: &StateGraph) -> bool {
-    graph.next().is_none_or(|next| obligation.watched_until.is_some_and(|last| graph.vertices[next].tick > last))
+    let last = obligation.watched_until.filter(|_| !obligation.must_end && !obligation.awaits);
+    graph.next().is_none_or(|next| last.is_some_and(|last| graph.vertices[next].tick > last))
 }
 
 /// The machine whose graph is explored. It does not count how long a trigger waits, since the paths tell.

@@ -255,6 +255,11 @@ impl Walker {
     }
 }
 
+/// Whether a counter of this size is to be [`ANY_COUNT`]. A step from its end is rounded out by a few floats.
+fn is_large_count(size: f64) -> bool {
+    COUNTED < size && size <= ANY_COUNT.hi * (1.0 + 8.0 * f64::EPSILON)
+}
+
 /// Runs a step, and returns the bits of [`Graph::reads`] that it has written.
 fn perform(step: &Step, store: &mut Store, treatments: &[Treatment], passed: &mut Vec<Passed>) -> Result<u64, Pause> {
     Ok(match step {
@@ -263,7 +268,7 @@ fn perform(step: &Step, store: &mut Store, treatments: &[Treatment], passed: &mu
             for &(slot, id) in writes {
                 let value = store.number(id)?;
                 values.push(match treatments[slot.index()] {
-                    Treatment::Loose if value.range.magnitude() > COUNTED => ANY_COUNT.into(),
+                    Treatment::Loose if is_large_count(value.range.magnitude()) => ANY_COUNT.into(),
                     Treatment::Exact | Treatment::Loose => value,
                     Treatment::Drifting(index, bound) => {
                         let [factor, gain] = store.linear_in(slot, id, &mut FxHashMap::default())?;

@@ -107,9 +107,10 @@ impl fmt::Display for Trace {
             writeln!(f, "The witness {verb} the check {}.", replay.check)?;
             entry(f, "witness", &replay.account)?;
         }
-        entry(f, "start", &self.start.to_string())?;
+        let has_state = self.start.iter().next().is_some();
+        has_state.then_some(&self.start).iter().try_for_each(|state| entry(f, "start", &state.to_string()))?;
         self.steady_disturbances().iter().try_for_each(|values| entry(f, "under", values))?;
-        entry(f, "final", &self.final_state.to_string())?;
+        has_state.then_some(&self.final_state).iter().try_for_each(|state| entry(f, "final", &state.to_string()))?;
         entry(f, "ticks", &format!("0 to {} ({} s)", count(self.ticks), number(self.time)))?;
         entry(f, "switches", &count(self.switches))?;
         writeln!(f)?;
