@@ -45,7 +45,7 @@ fn trees_need_no_model() {
     let tree = r#"<BehaviorTree ID="a/b"><Sequence><Action ID="&lt;A&amp;B>"/></Sequence></BehaviorTree>"#;
     std::fs::write(&path, format!(r#"<root BTCPP_format="4">{tree}</root>"#)).unwrap();
     let outline = TreeFile::load(path).unwrap().outline();
-    assert_eq!(outline.to_string(), "tree a/b\n  →* Sequence\n  └─ [<A&B>]\n");
+    assert_eq!(outline.to_string(), "tree a/b, BehaviorTree.CPP 4\n  →* Sequence\n  └─ [<A&B>]\n");
     let names: Vec<String> = outline.files().into_iter().map(|file| file.name).collect();
     assert_eq!(names, ["tree-a%2Fb.png", "tree-a%2Fb.svg"]);
     assert!(outline.figure("a/b").unwrap().to_svg().contains("&lt;A&amp;B&gt;"));

@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use mass::{Certain, Mass};
 pub(crate) use solve::{Masses, OPEN};
 
-use super::finite::{Abstraction, Fork, Source, StateGraph, breaks};
+use super::finite::{Abstraction, Fork, StateGraph, ValueSource, breaks};
 use super::{ProofMethod, Verified};
 use crate::expr::{ExprId, Graph, Interval};
 use crate::limits;
@@ -48,7 +48,7 @@ pub enum Unsolved {
 pub struct Chain {
     graph: StateGraph,
     /// The weight of each option of each source that a run reads.
-    weights: FxHashMap<Source, Vec<ExprId>>,
+    weights: FxHashMap<ValueSource, Vec<ExprId>>,
 }
 
 /// The probability of a claim.
@@ -111,15 +111,15 @@ impl Chain {
     }
 }
 
-fn weights_of(graph: &StateGraph, source: Source) -> Result<Vec<ExprId>, Unsolved> {
+fn weights_of(graph: &StateGraph, source: ValueSource) -> Result<Vec<ExprId>, Unsolved> {
     let (machine, equal) = (&graph.machine, || vec![Graph::ONE; graph.values(source).len()]);
     match source {
-        Source::Start(_) => Ok(equal()),
-        Source::Disturbance(index) => match &machine.model.disturbances()[index].distribution {
+        ValueSource::Start(_) => Ok(equal()),
+        ValueSource::Disturbance(index) => match &machine.model.disturbances()[index].distribution {
             Distribution::Weighted { weights, .. } => Ok(weights.clone()),
             _ => Ok(equal()),
         },
-        Source::Draw(site) => match machine.sites[site].freedom {
+        ValueSource::Draw(site) => match machine.sites[site].freedom {
             Freedom::Chance(weights) => Ok(weights.to_vec()),
             _ => Err(Unsolved::NoChain),
         },

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Chain, Mass, Spend, Unsolved};
 use crate::expr::{ExprId, Graph};
-use crate::kernel::finite::{Fork, Source, Successor, VertexId};
+use crate::kernel::finite::{Fork, Successor, ValueSource, VertexId};
 use crate::limits;
 use crate::tick::Stop;
 
@@ -50,7 +50,7 @@ fn merged<M: Mass>(mut row: Edges<M>) -> Edges<M> {
 /// The chance of each option of each fork.
 struct Odds<M> {
     certain: M,
-    by_source: FxHashMap<Source, Vec<M>>,
+    by_source: FxHashMap<ValueSource, Vec<M>>,
 }
 
 impl Chain {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::store::Source;
+use super::store::ValueSource;
 use super::walk::{Arrival, Fork, Walker};
 use super::{Abstraction, Obstruction};
 use crate::eval::{Passed, StopId};
@@ -121,7 +121,7 @@ impl StateGraph {
     }
 
     /// The constant that each option of a [`Fork::Open`] stands for.
-    pub fn values(&self, source: Source) -> &[ExprId] {
+    pub fn values(&self, source: ValueSource) -> &[ExprId] {
         self.walker.values(source)
     }
 
@@ -142,6 +142,7 @@ impl StateGraph {
     pub fn bytes(&self) -> usize {
         const INDEX_BYTES: usize = 64;
         self.moment_bytes
+            + self.walker.store.bytes()
             + self.vertices.capacity() * (size_of::<Vertex>() + INDEX_BYTES)
             + self.successors.capacity() * size_of::<Successor>()
     }

@@ -25,7 +25,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use graph::{Edge, StateGraph, Successor, VertexId};
-pub(crate) use store::Source;
+pub(crate) use store::ValueSource;
 pub(crate) use waits::{ENDLESS, Waits, for_each_component};
 pub(crate) use walk::{ANY_COUNT, Fork};
 

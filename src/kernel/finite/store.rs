@@ -15,7 +15,7 @@ use crate::tick::Machine;
 
 /// Where an open value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Source {
+pub enum ValueSource {
     /// The start of the state variable of this index.
     Start(usize),
     /// The disturbance of this index, in the present tick.
@@ -42,7 +42,7 @@ impl From<Interval> for Real {
 enum Stored {
     /// The bits of the ends, and the constant.
     Real([u64; 2], Option<ExprId>),
-    Open(Source),
+    Open(ValueSource),
     /// The value of a choice.
     Case(u32),
 }
@@ -50,7 +50,7 @@ enum Stored {
 /// Why an expression has no value yet.
 #[derive(Clone, Copy, Debug)]
 pub enum Pause {
-    Open(Slot, Source),
+    Open(Slot, ValueSource),
     Undecided(ExprId),
     Obstructed(Obstruction),
 }
@@ -76,6 +76,11 @@ impl Store {
 
     fn graph(&self) -> &Graph {
         &self.machine.program.graph
+    }
+
+    /// About how much memory it takes to tell what the codes mean.
+    pub fn bytes(&self) -> usize {
+        self.contents.capacity() * (size_of::<Stored>() + 3 * size_of::<usize>())
     }
 
     pub fn load(&mut self, entries: &[(u32, u32)]) {
@@ -105,7 +110,7 @@ impl Store {
         self.put(slot.index(), code as u32);
     }
 
-    pub fn open(&mut self, slot: Slot, source: Source) {
+    pub fn open(&mut self, slot: Slot, source: ValueSource) {
         let code = self.contents.insert_full(Stored::Open(source)).0;
         self.put(slot.index(), code as u32);
     }

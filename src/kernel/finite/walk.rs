@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::store::{Pause, Real, Source, Store};
+use super::store::{Pause, Real, Store, ValueSource};
 use super::{Abstraction, Obstruction, Reach};
 use crate::eval::{Block, Exit, Label, Passed, Step, StopId};
 use crate::expr::{Choice, Constant, ExprId, Graph, Interval, Slot};
@@ -28,7 +28,7 @@ pub enum Fork {
     /// Between two ticks. It has one option.
     Tick,
     /// An open value is read. Its options are those of [`Walker::values`].
-    Open(Slot, Source),
+    Open(Slot, ValueSource),
     /// A comparison may be false, which is option 0, or true.
     Comparison(ExprId),
 }
@@ -59,7 +59,7 @@ pub struct Walker {
     treatments: Vec<Treatment>,
     /// Each continuous variable, with an interval that it is in between any two ticks.
     boxes: Vec<(usize, Interval)>,
-    values: FxHashMap<Source, Vec<ExprId>>,
+    values: FxHashMap<ValueSource, Vec<ExprId>>,
     from: ExprId,
     /// The block and the step to run next. The block after the last stands for the test of `from`.
     position: (usize, usize),
@@ -108,8 +108,8 @@ impl Walker {
             match &variable.domain {
                 Domain::Values { values, ids } => {
                     let ids = values.iter().zip(ids).filter(|each| starts.contains(each.0)).map(|each| *each.1);
-                    walker.values.insert(Source::Start(index), ids.collect());
-                    walker.store.open(variable.slot, Source::Start(index));
+                    walker.values.insert(ValueSource::Start(index), ids.collect());
+                    walker.store.open(variable.slot, ValueSource::Start(index));
                 }
                 Domain::Range { ends, .. } => {
                     let range = match *reaches.next().ok_or(Obstruction::Misfit)? {
@@ -131,19 +131,19 @@ impl Walker {
         }
         for (index, disturbance) in model.disturbances().iter().enumerate() {
             if let Domain::Values { ids, .. } = &disturbance.domain {
-                walker.values.insert(Source::Disturbance(index), ids.clone());
+                walker.values.insert(ValueSource::Disturbance(index), ids.clone());
             }
         }
         for step in program.steps() {
             if let Step::Draw(draw) = step {
-                walker.values.insert(Source::Draw(draw.site), draw.values.clone());
+                walker.values.insert(ValueSource::Draw(draw.site), draw.values.clone());
             }
         }
         Ok(walker)
     }
 
     /// The constants that an open value may be.
-    pub fn values(&self, source: Source) -> &[ExprId] {
+    pub fn values(&self, source: ValueSource) -> &[ExprId] {
         &self.values[&source]
     }
 
@@ -200,7 +200,7 @@ impl Walker {
                 self.position = (0, 0);
                 for (index, disturbance) in self.machine.model.disturbances().iter().enumerate() {
                     match &disturbance.domain {
-                        Domain::Values { .. } => self.store.open(disturbance.slot, Source::Disturbance(index)),
+                        Domain::Values { .. } => self.store.open(disturbance.slot, ValueSource::Disturbance(index)),
                         Domain::Range { ends, .. } => {
                             self.store.set(disturbance.slot, span(ends).map_err(Pause::Obstructed)?.into())
                         }
@@ -288,7 +288,7 @@ fn perform(step: &Step, store: &mut Store, treatments: &[Treatment], passed: &mu
         }
         Step::Draw(draw) => {
             passed.push(Passed::Draw { site: draw.site, option: 0 });
-            store.open(draw.slot, Source::Draw(draw.site));
+            store.open(draw.slot, ValueSource::Draw(draw.site));
             draw.slot.bit()
         }
         Step::Mark(mark) => {

@@ -101,9 +101,13 @@ impl Completion {
 
         let compared = compared_entries(&expanded, &root);
         let is_given = |key: &Key| survey.accesses(key).iter().any(|access| access.changes() || access.may_give());
-        // By convention an enum value is in capitals. It is only read, and only to be compared or assigned.
+        // By convention an enum value is in capitals. It is only read, and only to be compared, assigned or passed on.
         let is_enum = |key: &Key| {
-            let is_read = survey.accesses(key).iter().all(|access| matches!(access.how, How::Read));
+            let is_read = survey.accesses(key).iter().all(|access| match access.how {
+                How::Read => true,
+                How::Port(_, None | Some(Direction::Input)) => key.board == 0,
+                _ => false,
+            });
             let meets_entry = |other: &Comparand| matches!(other, Comparand::Entry(_));
             is_constant_name(&key.name) && is_read && compared[key].with.iter().all(meets_entry)
         };

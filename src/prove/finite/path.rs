@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use crate::eval::{Draws, Passed};
-use crate::kernel::finite::{Edge, Fork, Source, StateGraph, Successor, VertexId};
+use crate::kernel::finite::{Edge, Fork, StateGraph, Successor, ValueSource, VertexId};
 use crate::model::{Extent, Region, ResolvedVariable};
 use crate::tick::Environment;
 
@@ -94,12 +94,12 @@ impl GraphPath {
                 Fork::Open(_, source) => {
                     let value = machine.program.graph.value(graph.values(source)[edge.option]).unwrap_or(f64::NAN);
                     match source {
-                        Source::Start(index) => start[index] = value,
-                        Source::Disturbance(index) => {
+                        ValueSource::Start(index) => start[index] = value,
+                        ValueSource::Disturbance(index) => {
                             disturbances[index] = value;
                             ticks.last_mut().into_iter().for_each(|tick| tick.0[index] = value);
                         }
-                        Source::Draw(site) => {
+                        ValueSource::Draw(site) => {
                             let mut draws = ticks.iter_mut().rev().flat_map(|tick| tick.1.iter_mut().rev());
                             draws.find(|draw| draw.0 == site).into_iter().for_each(|draw| draw.1 = Some(edge.option));
                         }

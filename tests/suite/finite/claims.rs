@@ -81,8 +81,10 @@ fn draining(drain: &str, check: &str) -> Model {
 #[test]
 fn continuous_guards_are_free_at_first() {
     let order = "avoids = 'started(Drive) and not once(succeeded(Undock)) or running(Dock) and battery >= 30'";
+    let options = CheckOptions::new().budget(btspace::Budget::new().seconds(1e4).work(5_000));
     for drain in ["rate.battery = -1", "rate.battery = '-battery / 10'", "rate = { battery = '-speed', speed = 1 }"] {
-        assert_eq!(settled(&draining(drain, order)).methods, [ProofMethod::Finite], "{drain}");
+        let result = draining(drain, order).check("it", &options).unwrap();
+        assert_eq!(result.methods, [ProofMethod::Finite], "{drain}");
     }
 }
 

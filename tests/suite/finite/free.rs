@@ -90,6 +90,8 @@ fn a_leaf_may_write_through_its_ports() {
     };
     assert_eq!(first(&root("out='{plan}'"), "succeeded(After)"), Some(0));
     assert_eq!(first(&root(""), "succeeded(After)"), None);
+    let shown = "<Sequence><Show id='{RED}' _post='led := RED'/><Wait/><Alarm _skipIf='led == RED'/></Sequence>";
+    assert_eq!(first(shown, "started(Alarm)"), None);
 }
 
 #[test]
