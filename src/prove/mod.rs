@@ -24,7 +24,7 @@ use crate::kernel::Proof;
 use crate::tick::Obligation;
 
 /// The methods, in the order of their first turns.
-const METHODS: &[Begin] = &[finite::begin, tube::begin, invariant::begin, cells::begin];
+const METHODS: &[Begin] = &[finite::begin, tube::begin, invariant::begin, cells::begin, tube::handover::begin];
 
 /// Begins a method's searches for a proof of an obligation: none if the method does not apply.
 /// An error says why no method can.

@@ -87,6 +87,10 @@ fn prove_in_slices(
     hunt: &mut HuntIn,
 ) -> Attempt {
     let first = match take_turns(METHODS, &split.claim, sampled, meter, hunt) {
+        // An invariant is verified on the whole program anyway.
+        Attempt::Proved(first) if matches!(first.proof, Proof::Invariant(_)) => {
+            return Attempt::Proved(tighten(obligation, first, sampled, meter, Some));
+        }
         Attempt::Proved(first) => first,
         other => return other,
     };

@@ -114,7 +114,24 @@ impl Forms {
     #[inline]
     fn product(&mut self, a: &Enclosure, b: &Enclosure, range: Interval) -> Option<Enclosure> {
         let ((p, a_radius), (q, b_radius)) = (centred(a.range), centred(b.range));
-        self.combine([(q, a), (p, b)], -p * q, a_radius * b_radius, range)
+        let (most, ratio) = (a_radius * b_radius, a_radius / b_radius);
+        if !(self.is_tied()
+            && a.has_form()
+            && b.has_form()
+            && (1e-50..1e50).contains(&ratio)
+            && (1e-100..1e100).contains(&most))
+        {
+            return self.combine([(q, a), (p, b)], -p * q, most, range);
+        }
+        // Where u and v move together, uv = ((u + kv)² − (u − kv)²) / 4k keeps to one sign, which halves its range.
+        let mut square_above = |k: f64| {
+            let (reach, slack) = (above(a_radius + k.abs() * b_radius), ROUNDING * (p.abs() + (k * q).abs()));
+            let sum = self.combine([(1.0, a), (k, b)], -p - k * q, slack, Interval::new(-reach, reach))?;
+            let size = self.tightened(sum)?.range.magnitude();
+            Some(above(size * size / (4.0 * ratio)))
+        };
+        let (offset, slack) = centred(Interval::new(-square_above(-ratio)?, square_above(ratio)?));
+        self.combine([(q, a), (p, b)], offset - p * q, slack + ROUNDING * (p * q).abs(), range)
     }
 
     fn quotient(&mut self, a: &Enclosure, b: &Enclosure, range: Interval) -> Option<Enclosure> {

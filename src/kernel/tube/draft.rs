@@ -14,6 +14,8 @@ use crate::kernel::Mode;
 
 /// An axis may be this many times as wide as its bounds.
 const LOOSEST: f64 = 4.0;
+/// A generator is oblique if boxing it loses more than this share of its size.
+const OBLIQUE: f64 = 0.05;
 /// A generator is boxed, although there is room for it, if that loses less than this share of the set's size.
 const NEGLIGIBLE_LOSS: f64 = 1e-9;
 
@@ -47,41 +49,50 @@ impl Draft {
             || self.axes.iter().map(|axis| &*axis.0.generators).chain(self.constraints.iter().map(Row::generators));
         let (count, width) = (self.axes.len(), rows().map(<[f64]>::len).fold(self.labels.len(), usize::max));
         let (mut sums, mut greatest) = (vec![0.0; width], vec![0.0; width]);
-        for (at, row) in rows().enumerate() {
-            let weight = 1.0 / (radius_above(row) + reduction.scales.get(at).map_or(0.0, |scale| 1e-9 * scale));
+        let weight = |(at, row)| 1.0 / (radius_above(row) + reduction.scales.get(at).map_or(0.0, |scale| 1e-9 * scale));
+        let weights: Vec<f64> = rows().enumerate().map(weight).collect();
+        for (row, weight) in rows().zip(&weights) {
             for ((entry, sum), most) in row.iter().zip(&mut sums).zip(&mut greatest) {
                 let size = weight * entry.abs();
                 (*sum, *most) = (*sum + size, if size > *most { size } else { *most });
             }
         }
-        let loss = |at: &usize| if *at < count { f64::INFINITY } else { sums[*at] - greatest[*at] };
-        let mut kept: Vec<usize> = (0..width).filter(|at| loss(at) > NEGLIGIBLE_LOSS).collect();
-        let room = reduction.most_generators.max(2 * count) - count;
-        if kept.len() > room {
-            kept.select_nth_unstable_by(room, |a, b| loss(b).total_cmp(&loss(a)).then(a.cmp(b)));
-            kept.truncate(room);
-            kept.sort_unstable();
+        let loss = |at: usize| if at < count { f64::INFINITY } else { sums[at] - greatest[at] };
+        let mut ranked: Vec<(f64, usize)> =
+            (0..width).map(|at| (loss(at), at)).filter(|each| each.0 > NEGLIGIBLE_LOSS).collect();
+        let (room, mut oblique) = (reduction.most_generators.max(2 * count) - count, Vec::new());
+        if ranked.len() > room {
+            ranked.select_nth_unstable_by(room, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+            oblique.extend(ranked.drain(room..).filter(|(loss, at)| *loss > OBLIQUE * sums[*at]).map(|each| each.1));
+            oblique.sort_unstable();
         }
-        // Takes the kept generators out of a row, with room for the new ones, and bounds the rest.
-        let split = |mut row: Vec<f64>| {
-            row.resize(width, 0.0);
-            let mut taken = Vec::with_capacity(kept.len() + count);
-            taken.extend(kept.iter().map(|at| std::mem::take(&mut row[*at])));
-            taken.resize(kept.len() + count, 0.0);
-            (taken, radius_above(&row))
+        let mut is_kept = vec![false; width];
+        ranked.iter().for_each(|each| is_kept[each.1] = true);
+        let kept: Vec<usize> = (0..width).filter(|at| is_kept[*at]).collect();
+
+        // Each row as the generators that are kept, with room for the new ones, and those that are not.
+        let split = |row: &[f64]| {
+            let (mut rest, mut taken) = (row.to_vec(), Vec::with_capacity(kept.len() + count));
+            rest.resize(width, 0.0);
+            taken.extend(kept.iter().map(|at| std::mem::take(&mut rest[*at])));
+            (taken, rest)
         };
+        let mut rows: Vec<(Vec<f64>, Vec<f64>)> = rows().map(split).collect();
+        fold_into_kept(&mut rows, &weights, &oblique, count);
+        let mut rows = rows.into_iter().map(|(mut taken, rest)| {
+            taken.resize(kept.len() + count, 0.0);
+            (taken, radius_above(&rest))
+        });
         self.label(width, reduction.tick << 32);
         self.labels = kept.iter().map(|at| self.labels[*at]).collect();
         self.label(kept.len() + count, reduction.tick << 32 | 1 << 24);
 
         let mut zonotope = Zonotope::default();
-        for (at, (axis, bounds)) in self.axes.into_iter().enumerate() {
-            let (error, (mut generators, rest)) = (axis.error(), split(axis.generators));
-            generators[kept.len() + at] = above(rest + error);
-            zonotope.axes.push(Row::new(axis.centre, generators, bounds));
+        for ((at, (axis, bounds)), (mut generators, rest)) in self.axes.iter().enumerate().zip(&mut rows) {
+            generators[kept.len() + at] = above(rest + axis.error());
+            zonotope.axes.push(Row::new(axis.centre, generators, *bounds));
         }
-        for row in self.constraints {
-            let (generators, rest) = split(row.generators().to_vec());
+        for (row, (generators, rest)) in self.constraints.iter().zip(rows) {
             zonotope.constraints.push(Row::new(row.centre, generators, row.bounds + Interval::new(-rest, rest)));
         }
         let is_finite = |row: &Row| (row.centre.abs() + row.radius()).is_finite() && row.bounds.is_finite();
@@ -141,6 +152,41 @@ impl Draft {
             let mut sum = Combination::of(other);
             project(&mut sum, rule.gain(other.generators(), row.generators(), radius));
             *other = sum.into_constraint(other.bounds);
+        }
+    }
+}
+
+/// Lengthens the kept generator k that is most nearly parallel to each `oblique` one g, so that little of g is left to box:
+/// g is α k plus a remainder, and k and α k together span (1 + |α|) k. The generators of the starts stay as they are.
+fn fold_into_kept(rows: &mut [(Vec<f64>, Vec<f64>)], weights: &[f64], oblique: &[usize], starts: usize) {
+    let Some(count) = rows.first().filter(|_| !oblique.is_empty()).map(|row| row.0.len()) else { return };
+    let (mut squares, mut products) = (vec![0.0; count], vec![0.0; count]);
+    for ((kept, _), weight) in rows.iter().zip(weights) {
+        squares.iter_mut().zip(kept).for_each(|(sum, entry)| *sum += (weight * entry) * (weight * entry));
+    }
+    for &at in oblique {
+        products.fill(0.0);
+        for ((kept, rest), weight) in rows.iter().zip(weights) {
+            let factor = weight * (weight * rest[at]);
+            products.iter_mut().zip(kept).for_each(|(sum, entry)| *sum += factor * entry);
+        }
+        let (mut best, mut nearest) = (0.0, None);
+        for other in starts..count {
+            if products[other] * products[other] > best * squares[other] {
+                (best, nearest) = (products[other] * products[other] / squares[other], Some(other));
+            }
+        }
+        let Some(other) = nearest else { continue };
+        let share = products[other] / squares[other];
+        let remainder = |(kept, rest): &(Vec<f64>, Vec<f64>)| (rest[at] - share * kept[other]).abs();
+        let change = rows.iter().zip(weights).map(|(row, weight)| weight * (remainder(row) - 0.7 * row.1[at].abs()));
+        if change.sum::<f64>() < 0.0 {
+            let factor = (1.0 + share.abs()).next_up();
+            for row in rows.iter_mut() {
+                let (rest, longer) = (remainder(row), factor * row.0[other]);
+                (row.0[other], row.1[at]) = (longer, rest + 4.0 * f64::EPSILON * (row.1[at].abs() + longer.abs()));
+            }
+            squares[other] *= factor * factor;
         }
     }
 }

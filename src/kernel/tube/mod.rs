@@ -4,14 +4,16 @@
 //!
 //! 1. no run can end badly in k ticks; and
 //! 2. every run is done by then, or k ticks take in the last tick that is watched, or else the runs that are not
-//!    done lie in closing sets.
+//!    done lie in closing sets, or in a box from which another proof takes over.
 //!
 //! Closing sets serve only where runs need not end. Each has a k ≥ 1 of its own, for which (1) and (2) must hold too,
-//! so by induction no run from one ever ends badly. Where runs must end, all are done by tick k − 1.
+//! so by induction no run from one ever ends badly. Where runs must end, all are done by tick k − 1, or
+//! by k plus the bound of the proof that takes over.
 
 mod closing;
 mod draft;
 mod flow;
+pub mod handover;
 mod section;
 
 use rayon::prelude::*;
@@ -21,7 +23,7 @@ pub use closing::ClosingSet;
 pub use flow::{Fineness, Tube, load};
 pub use section::Section;
 
-use super::{Bounds, Cut, Mode, ProofMethod, System, Verified};
+use super::{Bounds, Cut, Mode, ProofMethod, System, Verified, verify_runs};
 use crate::eval::enclose::Doubt;
 use crate::progress::Progress;
 use crate::tick::Obligation;
@@ -35,6 +37,8 @@ pub struct TubeProof {
     /// A k-d tree for each mode of the starts, one after the other. A cut comes before its low and its high half.
     pub parts: Vec<TubePart>,
     pub closing: Vec<(ClosingSet, Course)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handover: Option<handover::Handover>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -95,8 +99,20 @@ impl TubeProof {
         if !self.closing.iter().all(|(set, course)| set.fits(system) && course.ticks >= 1 && !obligation.must_end) {
             return Err("its closing sets do not fit this check".to_owned());
         }
+        let mut later = None;
+        if let Some(handover) = &self.handover {
+            let from_there = handover::obligation_from(&handover.bounds, obligation, system);
+            later = Some(verify_runs(
+                &from_there.ok_or("its handover does not fit this check")?,
+                &handover.proof,
+                progress,
+            )?);
+        }
         let holds = |mut tube: Tube, ticks: u64, is_watched_further: bool| {
-            let is_closed = |section: &Section| self.closing.iter().any(|(set, _)| set.holds(section));
+            let is_closed = |section: &Section| {
+                self.closing.iter().any(|(set, _)| set.holds(section))
+                    || self.handover.as_ref().is_some_and(|handover| handover::holds(&handover.bounds, section, system))
+            };
             (0..ticks).all(|_| !progress.is_cancelled() && tube.tick().is_ok())
                 && (!is_watched_further || tube.sections.iter().all(is_closed))
         };
@@ -115,8 +131,15 @@ impl TubeProof {
         if !self.closing.par_iter().all(closes) {
             return Err("its tube does not hold for a closing set".to_owned());
         }
-        let ticks = leaves.iter().map(|leaf| leaf.2.ticks.saturating_sub(1)).max().filter(|_| obligation.must_end);
+        let longest = leaves.iter().map(|leaf| leaf.2.ticks).max().filter(|_| obligation.must_end);
         let sets = leaves.len() + self.closing.len();
-        Ok(Verified { ticks, sets, methods: vec![ProofMethod::Tube], ..Verified::default() })
+        let mut verified = Verified { sets, methods: vec![ProofMethod::Tube], ..Verified::default() };
+        verified.ticks = longest.map(|ticks| ticks.saturating_sub(1));
+        if let Some(later) = later {
+            verified.ticks = longest.zip(later.ticks).map(|(own, more)| own.saturating_add(more));
+            verified.conjecture.clone_from(&later.conjecture);
+            verified.include(later);
+        }
+        Ok(verified)
     }
 }

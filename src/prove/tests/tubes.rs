@@ -82,3 +82,26 @@ fn runs_bear_out_each_proof_by_tubes() {
     }
     assert!(proved >= 8, "only {proved} claims were proved");
 }
+
+#[test]
+fn a_tube_ends_in_an_invariant() {
+    // y gains 3 + 1.5 + 0.75, less 0.5 each time, at most; once x is below 0.5 it stands still, so it ends at 3.85 or less.
+    let obligation = |limit: &str| {
+        let text = format!(
+            "dt = 1\nstate = {{ x = [2, 3], y = [0, 0.1] }}\nleaf.A.next = {{ x = 'x / 2', y = 'y + max(x - 0.5, 0)' }}\n\
+             tree.main = 'A'\ncheck.it.avoids = 'y > {limit}'"
+        );
+        let model = crate::Model::from_toml(&text).unwrap();
+        Obligation::of(&model, model.resolved_check("it").unwrap())
+    };
+    let mut meter = Budget::new().seconds(1e6).work(500_000).start(&Progress::default()).unwrap();
+    let sampled = Sampled { horizon: 40, ticks: None, margin: Some(1.15) };
+    let mut method = crate::prove::tube::handover::begin(&obligation("5"), &sampled).unwrap().remove(0);
+    let Turn::Proposes(mut proof) = method.advance(&mut meter) else { panic!("no proof was found") };
+    let verified = kernel::verify(&obligation("5"), &proof, &Progress::default()).unwrap();
+    assert_eq!(verified.methods, [crate::ProofMethod::Tube, crate::ProofMethod::Invariant]);
+    assert!(kernel::verify(&obligation("3.84"), &proof, &Progress::default()).is_err());
+    let kernel::Proof::Tube(tube) = &mut proof else { panic!("it is no tube") };
+    tube.handover.as_mut().unwrap().bounds[1][1] = 3.8;
+    assert!(kernel::verify(&obligation("5"), &proof, &Progress::default()).is_err());
+}

@@ -28,7 +28,7 @@ pub fn least(
     let (slot, margin) = (graph.new_slot(SlotKind::Unchecked), graph.margin(obstacle));
     let gauge = [Block { steps: vec![Step::Assign(vec![(slot, margin)])], exit: Exit::Next }];
 
-    let mut proof = proof.clone();
+    let mut proof = Some(proof.clone()).filter(|proof| proof.handover.is_none())?;
     for part in &mut proof.parts {
         if let TubePart::Follow(Course { fineness, .. }) = part {
             fineness.generators = Fineness::FINEST.generators.min(finer * fineness.generators);

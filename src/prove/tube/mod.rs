@@ -6,6 +6,7 @@
 
 mod attempt;
 mod closing;
+pub(super) mod handover;
 pub(super) mod margin;
 mod remedy;
 
@@ -42,6 +43,15 @@ struct Waiting {
     remedies: usize,
 }
 
+/// What has become of the parts that have had a certain number of remedies.
+#[derive(Clone, Copy, Default)]
+struct Level {
+    proved: usize,
+    failed: usize,
+    /// The last remedy that was chosen by trial.
+    habit: Option<Remedy>,
+}
+
 struct TubeMethod {
     obligation: Obligation,
     sampled: Sampled,
@@ -49,8 +59,7 @@ struct TubeMethod {
     waiting: Vec<Waiting>,
     settled: BTreeMap<(usize, Vec<bool>), TubePart>,
     closing: Vec<(ClosingSet, Course)>,
-    /// For each number of remedies so far, how many parts have needed another, and the last that was chosen by trial.
-    habits: Vec<(usize, Option<Remedy>)>,
+    levels: Vec<Level>,
     proved_parts: usize,
     proved_share: f64,
     /// The work so far, and that by which the last part was proved.
@@ -77,7 +86,7 @@ pub(super) fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Bo
         system,
         settled: BTreeMap::new(),
         closing: Vec::new(),
-        habits: vec![(0, None); MOST_REMEDIES],
+        levels: vec![Level::default(); MOST_REMEDIES + 1],
         proved_parts: 0,
         proved_share: 0.0,
         work: 0,
@@ -96,6 +105,14 @@ impl TubeMethod {
     fn step(&mut self, meter: &Meter, work: &AtomicU64) -> bool {
         // Until parts begin to be proved, going deep matters more than going wide.
         let batch = self.waiting.split_off(self.waiting.len().saturating_sub((self.proved_parts / 2).clamp(1, BATCH)));
+        // Where no part has ever been proved, following another would only waste time.
+        let (passed, batch): (Vec<_>, Vec<_>) = batch.into_iter().partition(|each| self.is_sure_to_fail(each));
+        for each in passed {
+            let level = &mut self.levels[each.remedies];
+            level.failed += 1;
+            let habit = level.habit.expect("a level that is passed over has a habit");
+            self.apply(habit, each);
+        }
         let follower = self.follower(meter, work);
         let results: Vec<Followed> = batch.par_iter().map(|each| follower.follow(&each.part)).collect();
         let mut has_hope = true;
@@ -103,6 +120,7 @@ impl TubeMethod {
             match result {
                 Followed::Proved(course, closing) => {
                     self.proved_parts += 1;
+                    self.levels[each.remedies].proved += 1;
                     self.proved_share += 0.5f64.powi(each.path.1.len() as i32) / self.system.start_modes.len() as f64;
                     self.work_at_last_proof = self.work + work.load(Relaxed);
                     self.closing.extend(closing);
@@ -127,11 +145,20 @@ impl TubeMethod {
         has_hope
     }
 
+    fn is_sure_to_fail(&self, Waiting { part, remedies, .. }: &Waiting) -> bool {
+        let Level { proved, failed, habit } = self.levels[*remedies];
+        let is_spot_check = failed.is_power_of_two();
+        proved == 0
+            && failed > 2
+            && !is_spot_check
+            && habit.is_some_and(|habit| habit.applied(part, &self.system.scales).is_some())
+    }
+
     /// Trials are dear, so parts at one depth mostly get what helped the last.
     fn remedy(&mut self, Waiting { part, remedies, .. }: &Waiting, meter: &Meter, work: &AtomicU64) -> Option<Remedy> {
-        let (earlier, habit) = *self.habits.get(*remedies)?;
-        self.habits[*remedies].0 += 1;
-        let is_trial_due = earlier >= 16 && earlier.is_power_of_two();
+        let Level { failed: earlier, habit, .. } = *self.levels[..MOST_REMEDIES].get(*remedies)?;
+        self.levels[*remedies].failed += 1;
+        let is_trial_due = earlier >= 32 && earlier.is_power_of_two();
         if habit.is_some_and(|habit| !is_trial_due && habit.applied(part, &self.system.scales).is_some()) {
             return habit;
         }
@@ -148,7 +175,7 @@ impl TubeMethod {
                 self.last_failure = failure;
             }
         }
-        self.habits[*remedies].1 = chosen;
+        self.levels[*remedies].habit = chosen;
         chosen
     }
 
@@ -195,7 +222,7 @@ impl Method for TubeMethod {
             }
         }
         let parts = std::mem::take(&mut self.settled).into_values().collect();
-        Turn::Proposes(Proof::Tube(TubeProof { parts, closing: std::mem::take(&mut self.closing) }))
+        Turn::Proposes(Proof::Tube(TubeProof { parts, closing: std::mem::take(&mut self.closing), handover: None }))
     }
 
     /// More while the pace so far promises a proof within a minute or so, and less once it does not.
@@ -203,7 +230,7 @@ impl Method for TubeMethod {
         const PROMISING_WORK: f64 = 3e7;
         match self.work as f64 {
             work if work < PROMISING_WORK / 100.0 => 1.0,
-            work if work < self.proved_share * PROMISING_WORK => 2.0,
+            work if work < self.proved_share * PROMISING_WORK => 4.0,
             _ => 0.3,
         }
     }
