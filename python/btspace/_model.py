@@ -4,7 +4,8 @@ import json
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from concurrent.futures import Executor
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, Unpack
 
@@ -19,6 +20,7 @@ from ._options import At, Budget, MapOptions, NativeOptions, RunOptions, Samplin
 from ._parts import Check, Network, Table, TreeFile, Variable, table
 from ._results import Comparison, Outline
 from ._runs import CertificateReport, CheckReport, CheckResult, Columns, Report, Trace
+from ._shards import DEFAULT_SHARDS, gather, refuse_idle_shards
 from ._toml import Array, Document, Formula, formula, given
 from ._tree import BehaviorTree
 
@@ -161,10 +163,19 @@ class Model:
         tree: str | None = None,
         prove: bool = True,
         budget: Budget | None = None,
+        executor: Executor | None = None,
+        shards: int | None = None,
         **options: Unpack[SamplingOptions],
     ) -> CheckResult:
-        """Proves or refutes one check, about `tree` if given. Without `prove` it only hunts for a violation."""
-        return self.check_all(name, tree=tree, prove=prove, budget=budget, **options).checks[name]
+        """Proves or refutes one check, about `tree` if given. Without `prove` it only hunts for a violation.
+
+        With an `executor`, the starts are cut into up to `shards` parts, each of which a task proves with the whole
+        budget. The proofs are then verified and put together here.
+        """
+        report = self.check_all(
+            name, tree=tree, prove=prove, budget=budget, executor=executor, shards=shards, **options
+        )
+        return report.checks[name]
 
     def check_all(
         self,
@@ -172,11 +183,24 @@ class Model:
         tree: str | None = None,
         prove: bool = True,
         budget: Budget | None = None,
+        executor: Executor | None = None,
+        shards: int | None = None,
         **options: Unpack[SamplingOptions],
     ) -> CheckReport:
         """Runs `check` on these checks, or on all."""
-        output = self._native.check(list(names), tree, prove, native(options, SamplingOptions, budget))
-        return CheckReport(output, self._columns)
+        refuse_idle_shards(executor, shards)
+        shared, done = native(options, SamplingOptions, budget), []
+        if executor is not None and prove:
+            count = shards or DEFAULT_SHARDS
+            for name, sampled in self.check_all(*names, tree=tree, prove=False, **options).checks.items():
+                if sampled.verdict != "refuted":
+                    done += gather(executor, partial(self._proof_shard, name, tree, shared, count), count, count)
+        return CheckReport(self._native.check(list(names), tree, prove, shared, done), self._columns)
+
+    def _proof_shard(
+        self, name: str, tree: str | None, options: NativeOptions, count: int, start: int, end: int
+    ) -> bytes:
+        return self._native.proof_shard(name, tree, options, [start, end, count])
 
     def replay(
         self,

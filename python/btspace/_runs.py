@@ -103,6 +103,10 @@ class CheckResult(_Judged):
     """The shortest sampled rest of an action."""
     max_step = Field[float | None]()
     """The largest `step` that the samples allow."""
+    methods = Field[list[str]]()
+    """What proved the claim."""
+    ignored = Field[list[str]]()
+    """The state variables that the proof did not need."""
     proved_tau = Field[float | None]()
     """A time that no run exceeds."""
     proved_margin = Field[float | None]()
@@ -120,7 +124,7 @@ class CheckResult(_Judged):
     witness = Field[Record | None]()
     """The run that refutes the claim, for `Model.replay_witness`."""
     unknown = Field[Record | None]()
-    """`why` the verdict is unknown, `where`, and what to `try`."""
+    """The `cause` of an unknown verdict as one word, `why` in full, `where`, and what to `try`."""
     warnings = Field[list[str]]()
 
     @property

@@ -8,7 +8,7 @@ from itertools import pairwise
 from . import _native
 from ._errors import Error
 
-_DEFAULT_SHARDS = 64
+DEFAULT_SHARDS = 64
 
 
 def refuse_idle_shards(executor: Executor | None, shards: int | None) -> None:
@@ -21,7 +21,7 @@ def refuse_idle_shards(executor: Executor | None, shards: int | None) -> None:
 
 def gather(executor: Executor, work: Callable[[int, int], bytes], units: int, shards: int | None) -> list[bytes]:
     """Has `work(start, end)` done for consecutive ranges that cover `units`, and returns the results in order."""
-    count = min(units, shards or _DEFAULT_SHARDS)
+    count = min(units, shards or DEFAULT_SHARDS)
     task = partial(_shard, _native.VERSION, work)
     futures: list[Future[bytes]] = []
     try:

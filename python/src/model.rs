@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use btspace::ndarray::IxDyn;
-use btspace::{Formula, LintOptions, ModelFiles, ReportOptions, TreeFile, Witness};
+use btspace::{CheckOptions, Formula, LintOptions, ModelFiles, ProofPart, ReportOptions, TreeFile, Witness};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -98,11 +98,32 @@ impl Model {
         tree: Option<&str>,
         prove: bool,
         options: Options,
+        shards: Vec<Vec<u8>>,
     ) -> PyResult<Output> {
+        let shards: Vec<Vec<ProofPart>> = shards.iter().map(|shard| decode(shard)).collect::<PyResult<_>>()?;
         run(py, |progress| {
             let options = only.iter().fold(options.of_checks(tree, progress), |options, name| options.only(name));
+            let options = shards.into_iter().flatten().fold(options, CheckOptions::part);
             Ok(self.model.check_all(&if prove { options } else { options.sample_only() })?.into())
         })
+    }
+
+    /// Searches for the proofs of some consecutive parts of a check's starts: from the first up to the second of `parts`,
+    /// among as many as the third.
+    fn proof_shard(
+        &self,
+        py: Python<'_>,
+        check: &str,
+        tree: Option<&str>,
+        options: Options,
+        parts: [usize; 3],
+    ) -> PyResult<Vec<u8>> {
+        let [start, end, count] = parts;
+        let parts: Vec<ProofPart> = run(py, |progress| {
+            let options = options.of_checks(tree, progress);
+            (start..end).map(|index| self.model.prove_part(check, index, count, &options)).collect()
+        })?;
+        encode(&parts)
     }
 
     fn replay(

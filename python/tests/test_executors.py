@@ -46,6 +46,14 @@ def test_a_process_pool(example, method):
             tree.sweep({"reserve": [True]}, executor=executor, grid=2)
 
 
+def test_a_proof_is_shared_out(example):
+    model, budget = example("pendulum"), bt.Budget(seconds=1e6, work=100_000)
+    with ProcessPoolExecutor(2, mp_context=multiprocessing.get_context("spawn")) as executor:
+        result = model.check("catches", executor=executor, shards=4, samples=16, budget=budget)
+    assert (result.verdict, len(result.certificate["proof"]["parts"]["proofs"])) == ("proved", 4)
+    assert model.replay(result.certificate).proved_tau == result.proved_tau
+
+
 class Fatal(Executor):
     """The first worker to finish the third task is killed before it can answer, and leaves its id in `grave`."""
 
@@ -71,8 +79,9 @@ class Fatal(Executor):
     [
         lambda example, executor: example("rover").tree("reckless").map(executor=executor, **WINDY),
         lambda example, executor: example("battery").tree().sweep(RESERVES, executor=executor, **BATTERY),
+        lambda example, executor: example("humanoid").check("gets_home", executor=executor, samples=16).verdict,
     ],
-    ids=["map", "sweep"],
+    ids=["map", "sweep", "check"],
 )
 def test_a_dask_cluster_that_loses_a_worker(example, analysis, tmp_path):
     grave = tmp_path / "grave"
