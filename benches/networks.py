@@ -84,7 +84,7 @@ def least_gap(layers: Layers, activation: str, cells: int, batch: int) -> float:
     return float(least)
 
 
-def compare_map(folder: Path, cells: int = 256) -> None:
+def compare_map(folder: Path, cells: int = 128) -> None:
     layers = random_layers(2, 64, 64, 64, 1)
     for activation in ACTIVATIONS:
         model = cart(folder, layers, activation)

@@ -141,29 +141,6 @@ impl Lookup {
         [values.widened(error).within(hull.widened(radius)), rests.widened(error).widened(line_error)]
     }
 
-    /// Bounds the slope along one axis over a box: between any two of its points that differ only on that axis,
-    /// the table changes by some value of this times the step. `None` if it may be beyond the floats.
-    pub fn slope(&self, along: usize, arguments: &[Interval]) -> Option<Interval> {
-        let mut cells: Vec<_> =
-            self.axes.iter().zip(arguments).map(|(axis, x)| axis.covering(x.widened(axis.radius))).collect();
-        let (GridAxis { points, stride, .. }, x) = (&self.axes[along], arguments[along]);
-        let is_inside = x.lo >= points.bounds(0).hi && x.hi <= points.bounds(points.len() - 1).lo;
-        let (first, last) = (*cells[along].start(), *cells[along].end());
-        if first == last && !is_inside {
-            return Some(Interval::ZERO);
-        }
-        // Right on a point, the cells on both sides count.
-        cells[along] = if first < last { first..=last - 1 } else { first.max(1) - 1..=last.min(points.len() - 2) };
-        let mut slope = Some(if is_inside { Interval::NOTHING } else { Interval::ZERO });
-        each_index(&cells, |index| {
-            let (at, point) = (self.offset(index), index[along]);
-            let rise = self.values.bounds(at + stride) - self.values.bounds(at);
-            let edge = rise.divide(points.bounds(point + 1) - points.bounds(point));
-            slope = slope.zip(edge).map(|(slope, edge)| slope.hull(edge));
-        });
-        slope.filter(|slope| slope.is_finite())
-    }
-
     fn offset(&self, index: &[usize]) -> usize {
         self.axes.iter().zip(index).map(|(axis, at)| axis.stride * at).sum()
     }

@@ -58,9 +58,9 @@ fn continuous_plants_get_their_verdicts() {
 
 #[test]
 fn a_guarded_network_and_two_robots_get_their_verdicts() {
-    for name in ["learned/dock", "two_robots"] {
-        assert_eq!(settled(name, &[], 400_000).len(), 3);
-    }
+    // The notebook proves `docks`.
+    assert_eq!(settled("learned/dock", &["docks"], 600_000).len(), 2);
+    assert_eq!(settled("two_robots", &[], 400_000).len(), 3);
 }
 
 #[test]

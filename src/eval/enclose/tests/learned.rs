@@ -162,7 +162,7 @@ fn look_up(axes: &[Vec<Precise>], values: &[Precise], at: &[Precise]) -> Precise
 }
 
 #[test]
-fn a_table_loses_no_point_and_stays_within_its_slopes() {
+fn a_table_loses_no_point() {
     let rng = &mut Rng::with_seed(3);
     for dimensions in [1, 1, 2, 2, 3].repeat(80) {
         let axis = |_| {
@@ -174,18 +174,9 @@ fn a_table_loses_no_point_and_stays_within_its_slopes() {
         let (values, real_values) = blurred(rng, values);
         let (table, mut set) = (Lookup::new(axes, values), StartSet::new(rng, dimensions, 1.5));
         let result = set.forms.look_up(&table, &set.numbers).unwrap();
-        let ranges: Vec<Interval> = set.numbers.iter().map(|number| number.range).collect();
         for _ in 0..6 {
-            let ((symbols, at), along) = (set.point(rng), rng.usize(..dimensions));
-            let value = look_up(&real_axes, &real_values, &at);
-            set.assert_holds(&result, &symbols, &value);
-
-            let mut moved = at.clone();
-            moved[along] = real(ranges[along].middle());
-            let rise = subtract(&look_up(&real_axes, &real_values, &moved), &value);
-            let secant = divide(&rise, &subtract(&moved[along], &at[along]));
-            let slope = table.slope(along, &ranges).unwrap();
-            assert!(lies_in(&secant, slope.widened(1e-300)), "{secant} is outside {slope:?}");
+            let (symbols, at) = set.point(rng);
+            set.assert_holds(&result, &symbols, &look_up(&real_axes, &real_values, &at));
         }
     }
 }
@@ -196,7 +187,6 @@ fn a_table_is_tight_over_its_cells() {
     let range = table.range(&[Interval::new(5.0, 15.0)]);
     assert!((range.lo - 0.5).abs() < 1e-13 && (range.hi - 3.0).abs() < 1e-13, "{range:?}");
     assert_eq!(table.range(&[Interval::new(-7.0, 70.0)]), Interval::new(0.0, 5.0));
-    assert_eq!(table.slope(0, &[Interval::new(20.5, 70.0)]), Some(Interval::ZERO));
 
     // Inside one cell it is a line, which keeps all of its argument's correlation.
     let mut forms = Forms::default();
