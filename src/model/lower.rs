@@ -10,6 +10,9 @@ use crate::expr::tensor::{self, Tensor};
 use crate::expr::{ExprId, Formula, Graph, SlotKind, comma};
 use crate::limits;
 
+/// A call of one of the model's functions takes the stack of so many levels of an expression.
+const CALL_LEVELS: usize = 3;
+
 pub struct Lowering<'a> {
     pub scope: &'a mut Scope,
     pub formula: &'a Formula,
@@ -69,9 +72,14 @@ impl<'a> Lowering<'a> {
     /// A value of any type and shape.
     pub fn tensor(&mut self, syntax: &Syntax) -> Result<Tensor> {
         // The parser bounds each formula, but the model's functions may call each other.
-        self.scope.nesting += 1;
-        let value = if self.scope.nesting > 2 * limits::NESTING { Err(too_deep()) } else { self.unchecked(syntax) };
-        self.scope.nesting -= 1;
+        let levels = if matches!(&syntax.form, Form::Call(name) if self.scope.functions.contains_key(self.text(name))) {
+            CALL_LEVELS
+        } else {
+            1
+        };
+        self.scope.nesting += levels;
+        let value = if self.scope.nesting > limits::NESTING { Err(too_deep()) } else { self.unchecked(syntax) };
+        self.scope.nesting -= levels;
         let checked = value.and_then(|value| refuse_large(&self.scope.graph, &value).map(|()| value));
         checked.map_err(|error| error.at(&self.formula.part(syntax.span.clone())))
     }
