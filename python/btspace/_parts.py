@@ -58,6 +58,10 @@ class Check:
     probability: Formula | None = None
     """Asks only that the claim hold at least this often."""
     confidence: Formula | None = None
+    avoiding: str | None = None
+    """Adds to `succeeds` or `reaches` that this holds at no tick until then."""
+    stays: bool | None = None
+    """Adds to `reaches` that from some tick on the goal holds for ever."""
     invariant: str | None = None
     """A hint: this holds at the starts, and each tick keeps it."""
     decreases: str | None = None

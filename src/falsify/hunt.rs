@@ -111,9 +111,12 @@ type Tally = (Figures, [Option<(u64, Score)>; 3]);
 
 impl<'a> Hunt<'a> {
     pub fn new(judge: &'a Judge<'a>, density: &'a Density, seed: u64, progress: &'a Progress) -> Self {
-        let Obligation { obstacle, must_end, awaits, least_rest, .. } = judge.obligation;
-        let wanted =
-            [(Aim::Near, obstacle.is_some()), (Aim::Slow, must_end || awaits), (Aim::Restless, least_rest.is_some())];
+        let Obligation { obstacle, must_end, awaits, stays, least_rest, .. } = judge.obligation;
+        let wanted = [
+            (Aim::Near, obstacle.is_some()),
+            (Aim::Slow, must_end || awaits || stays),
+            (Aim::Restless, least_rest.is_some()),
+        ];
         let aims: Vec<Aim> = wanted.into_iter().filter(|aim| aim.1).map(|aim| aim.0).collect();
         let mut rng = Rng::with_seed(seed);
         let mut rules: Vec<Disturbances> =

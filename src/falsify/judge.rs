@@ -50,6 +50,8 @@ pub(crate) struct Judge<'a> {
     pub tree: BehaviorTree,
     /// Stops at a violation.
     pub verdict: Machine,
+    /// Its [`ClaimMachine::straying`].
+    straying: Option<Slot>,
     /// Goes on, and tallies.
     pub figures: ClaimMachine,
     /// The last tick of a sampled run.
@@ -60,12 +62,14 @@ impl<'a> Judge<'a> {
     pub fn new(model: &'a Model, check: &'a ResolvedCheck, horizon: u64) -> Self {
         let obligation = Obligation::of(model, check);
         let length = obligation.watched_until.unwrap_or(horizon.max(obligation.deadline.unwrap_or(0)));
-        let length = length.max(obligation.patience.map_or(0, |ticks| 2 * ticks));
+        let length = length.max(obligation.patience.or(obligation.stays_from).map_or(0, |ticks| 2 * ticks));
+        let verdict = obligation.watching(Watch::Verdict);
         Self {
             model,
             check,
             tree: BehaviorTree::new(model, check.tree.clone()),
-            verdict: obligation.machine(),
+            verdict: verdict.machine,
+            straying: verdict.straying,
             figures: obligation.watching(Watch::Figures),
             obligation,
             // A longer run could not be replayed.
@@ -100,7 +104,9 @@ impl<'a> Judge<'a> {
             if !is_waiting && !seen.is_empty() {
                 seen = FxHashMap::default();
             }
-            if let Some(from) = (seeks_repeat && is_waiting).then(|| seen.insert(bits(), tick)).flatten() {
+            // A goal does not stay if it fails somewhere on a cycle.
+            let counts = is_waiting && self.straying.is_none_or(|slot| point.get(slot) != 0.0);
+            if let Some(from) = (seeks_repeat && counts).then(|| seen.insert(bits(), tick)).flatten() {
                 return Some((tick, Violation::Repeats { from }));
             }
             let stop = self.verdict.tick_in(&mut point, &environment(tick));

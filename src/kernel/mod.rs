@@ -102,12 +102,13 @@ pub(crate) fn verify(obligation: &Obligation, proof: &Proof, progress: &Progress
 pub(crate) fn verify_runs(obligation: &Obligation, proof: &Proof, progress: &Progress) -> Result<Verified, String> {
     let verified = match proof {
         Proof::Chain(_) => return Err("a probability says nothing of every run".to_owned()),
-        Proof::Finite(proof) => proof.verify(obligation, progress)?,
+        Proof::Finite(proof) if !obligation.stays => proof.verify(obligation, progress)?,
         Proof::Answered { ticks, proof } if obligation.is_open_ended() && *ticks <= limits::TICKS => {
-            Verified { ticks: Some(*ticks), ..verify_runs(&obligation.with_patience(Some(*ticks)), proof, progress)? }
+            Verified { ticks: Some(*ticks), ..verify_runs(&obligation.bounded_by(*ticks), proof, progress)? }
         }
         Proof::Answered { .. } => return Err("it bounds a wait that this check does not have".to_owned()),
-        _ if obligation.is_open_ended() => return Err("it does not show that every trigger is answered".to_owned()),
+        _ if obligation.is_open_ended() => return Err("it does not bound a wait that must end".to_owned()),
+        Proof::Finite(proof) => proof.verify(obligation, progress)?,
         Proof::Cells(proof) => proof.verify(obligation, progress)?,
         Proof::Invariant(proof) => proof.verify(obligation, progress)?,
         Proof::Tube(proof) => proof.verify(obligation, progress)?,

@@ -26,7 +26,7 @@ const LEAF_KEYS: [&str; 14] = [
     "on_success", "on_failure", "on_start", "on_halt", "latches", "free", "chance",
 ];
 const CLAIMS: [&str; 6] = ["succeeds", "finishes", "reaches", "avoids", "dwells", "safeguards"];
-const CHECK_KEYS: [&str; 13] = [
+const CHECK_KEYS: [&str; 15] = [
     "tree",
     "at",
     "from",
@@ -38,6 +38,8 @@ const CHECK_KEYS: [&str; 13] = [
     "inside",
     "probability",
     "confidence",
+    "avoiding",
+    "stays",
     "invariant",
     "decreases",
 ];
@@ -214,6 +216,8 @@ fn check(entry: &Entry) -> Result<Check> {
         inside: table.formula("inside")?,
         probability: table.formula("probability")?,
         confidence: table.formula("confidence")?,
+        avoiding: table.formula("avoiding")?,
+        stays: if table.flag("stays")? { table.formula("stays")? } else { None },
         invariant: table.formula("invariant")?,
         decreases: table.formula("decreases")?,
     })

@@ -22,6 +22,8 @@ pub struct Check {
     pub(crate) inside: Option<Formula>,
     pub(crate) probability: Option<Formula>,
     pub(crate) confidence: Option<Formula>,
+    pub(crate) avoiding: Option<Formula>,
+    pub(crate) stays: Option<Formula>,
     pub(crate) invariant: Option<Formula>,
     pub(crate) decreases: Option<Formula>,
 }
@@ -51,6 +53,8 @@ impl Check {
             inside: None,
             probability: None,
             confidence: None,
+            avoiding: None,
+            stays: None,
             invariant: None,
             decreases: None,
         }
@@ -150,6 +154,10 @@ impl Check {
                     "`probability` with `after` needs `within`, so that a run can show a trigger to be unanswered",
                 ));
             }
+            if self.stays.is_some() && self.within.is_none() {
+                return Err(formula
+                    .error("`probability` with `stays` needs `within`, so that a run can show the goal to be left"));
+            }
             let id = scope.constant_number(formula)?;
             Chance::new("probability", formula, id, &mut scope.graph)
         });
@@ -158,6 +166,16 @@ impl Check {
             value => Err(formula.error(format!("`confidence` must lie between 0 and 1, as 0.99 does, not {value}"))),
         });
         Ok((level.transpose()?, confidence?))
+    }
+
+    /// Adds to `succeeds` or `reaches` that `obstacle` holds at no tick until then, the last included.
+    pub fn avoiding(self, obstacle: impl Into<Formula>) -> Self {
+        Self { avoiding: Some(obstacle.into()), ..self }
+    }
+
+    /// Adds to `reaches` that from some tick on the goal holds for ever.
+    pub fn stays(self) -> Self {
+        Self { stays: Some("true".into()), ..self }
     }
 
     /// Hints at a proof: `predicate` holds at the starts, and each tick keeps it while the claim is open.
@@ -188,6 +206,18 @@ impl Check {
                 "decreases",
                 !matches!(self.claim, Avoids(_) | Dwells(_)) && self.after.is_none(),
                 "a claim that runs end",
+            ),
+            (
+                &self.avoiding,
+                "avoiding",
+                matches!(self.claim, Succeeds | Reaches(_)) && self.after.is_none(),
+                "`succeeds`, or `reaches` without `after`",
+            ),
+            (
+                &self.stays,
+                "stays",
+                matches!(self.claim, Reaches(_)) && self.after.is_none(),
+                "`reaches` without `after`",
             ),
             (&self.step, "step", matches!(self.claim, Safeguards(_)), "`safeguards`"),
             (
@@ -238,14 +268,18 @@ impl Check {
                 duration(during, scope).map_err(|error| error.hint("`during` is \"forever\", \"run\" or seconds"))?,
             ),
         };
+        let avoiding = self.avoiding.as_ref().map(|obstacle| scope.predicate(obstacle, Reads::CLAIM)).transpose()?;
         let claim = match &self.claim {
             ClaimForm::Finishes => Claim::Finishes { within },
             ClaimForm::Reaches(goal) if let Some(trigger) = &self.after => {
                 let (trigger, goal) = (scope.predicate(trigger, Reads::CLAIM)?, scope.predicate(goal, Reads::CLAIM)?);
                 Claim::Responds { trigger, goal, within, during }
             }
-            ClaimForm::Succeeds => Claim::Succeeds { within, ensures },
-            ClaimForm::Reaches(goal) => Claim::Reaches { goal: scope.predicate(goal, Reads::CLAIM)?, within },
+            ClaimForm::Succeeds => Claim::Succeeds { within, ensures, avoiding },
+            ClaimForm::Reaches(goal) if self.stays.is_some() => {
+                Claim::Stays { goal: scope.predicate(goal, Reads::CLAIM)?, within, avoiding }
+            }
+            ClaimForm::Reaches(goal) => Claim::Reaches { goal: scope.predicate(goal, Reads::CLAIM)?, within, avoiding },
             ClaimForm::Avoids(obstacle) => Claim::Avoids { obstacle: scope.predicate(obstacle, Reads::CLAIM)?, during },
             ClaimForm::Dwells(seconds) => match clock.ticks_up(scope.number(seconds)?) {
                 0 | 1 => {
@@ -328,8 +362,9 @@ pub(crate) enum During {
 /// Durations are in ticks.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Claim {
-    Succeeds { within: Option<u64>, ensures: Option<ExprId> },
-    Reaches { goal: ExprId, within: Option<u64> },
+    Succeeds { within: Option<u64>, ensures: Option<ExprId>, avoiding: Option<ExprId> },
+    Reaches { goal: ExprId, within: Option<u64>, avoiding: Option<ExprId> },
+    Stays { goal: ExprId, within: Option<u64>, avoiding: Option<ExprId> },
     Avoids { obstacle: ExprId, during: During },
     Finishes { within: Option<u64> },
     Responds { trigger: ExprId, goal: ExprId, within: Option<u64>, during: During },
@@ -341,8 +376,10 @@ impl Claim {
     /// Those of its predicates that may read events and the past.
     pub fn predicates(self) -> Vec<ExprId> {
         match self {
-            Self::Succeeds { ensures, .. } => ensures.into_iter().collect(),
-            Self::Reaches { goal, .. } => vec![goal],
+            Self::Succeeds { ensures, avoiding, .. } => ensures.into_iter().chain(avoiding).collect(),
+            Self::Reaches { goal, avoiding, .. } | Self::Stays { goal, avoiding, .. } => {
+                [goal].into_iter().chain(avoiding).collect()
+            }
             Self::Avoids { obstacle, .. } => vec![obstacle],
             Self::Responds { trigger, goal, .. } => vec![trigger, goal],
             Self::Finishes { .. } | Self::Dwells { .. } | Self::Safeguards { .. } => Vec::new(),

@@ -117,12 +117,17 @@ fn prove_in_slices(
 }
 
 /// Only the finite method can show that no trigger waits for ever. The others show that none waits much longer than
-/// the sampled ones.
+/// the sampled ones. That a goal comes to stay is shown by a decrease, or likewise.
 fn prove_answered(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt: &mut HuntIn) -> Attempt {
     let enumerated = meter.limited(0.25, u64::MAX, |meter| enumerate(obligation, sampled, meter, hunt));
     let Attempt::Unfinished(..) = enumerated else { return enumerated };
+    if obligation.stays {
+        let by_decrease = meter
+            .limited(0.3, u64::MAX, |meter| take_turns(&[super::invariant::begin], obligation, sampled, meter, hunt));
+        let Attempt::Unfinished(..) = by_decrease else { return by_decrease };
+    }
     let ticks = 2 * sampled.ticks.unwrap_or(sampled.horizon) + 8;
-    match prove(&obligation.with_patience(Some(ticks)), sampled, meter, hunt) {
+    match prove(&obligation.bounded_by(ticks), sampled, meter, hunt) {
         Attempt::Proved(Proved { proof, margin, verified }) => Attempt::Proved(Proved {
             proof: Proof::Answered { ticks, proof: Box::new(proof) },
             margin,

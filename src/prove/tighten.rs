@@ -22,7 +22,7 @@ pub fn tighten(
     meter: &mut Meter,
     prepare: impl Fn(Obligation) -> Option<Obligation>,
 ) -> Proved {
-    if obligation.awaits {
+    if obligation.awaits || obligation.stays {
         return proved;
     }
     let margin = sampled.margin.filter(|margin| *margin > 0.0 && *margin < Graph::FAR / 2.0);

@@ -72,6 +72,8 @@ pub enum Breach {
     ShortRest(NodeId),
     /// A trigger is still unanswered when its time is up, or when the tree finishes.
     Unanswered,
+    /// A goal that must stay fails after its time.
+    Strays,
 }
 
 /// How a run ended.

@@ -17,6 +17,7 @@ mod motion;
 mod native;
 mod obligation;
 mod response;
+mod staying;
 mod xml;
 
 use indexmap::IndexSet;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::staying::Staying;
 use super::{Breach, Detail, Listening, Machine, Stop, Tick};
 use crate::eval::{Block, Exit, Label, Program, Step};
 use crate::expr::{Constant, ExprId, Graph, Slot, SlotKind};
@@ -31,6 +32,10 @@ pub struct Obligation {
     pub awaits: bool,
     /// The ticks within which it must be. The machine sees to that, so a proof of safety is then enough.
     pub patience: Option<u64>,
+    /// Whether the goal must hold for ever from some tick on.
+    pub stays: bool,
+    /// The tick from which it must. The machine sees to that, so a proof of safety is then enough.
+    pub stays_from: Option<u64>,
     /// The shortest rest that an action may take.
     pub least_rest: Option<u64>,
     /// What is asked of the success region, beside the runs.
@@ -80,8 +85,10 @@ pub struct ClaimMachine {
     pub hit: Option<Slot>,
     /// Under [`Watch::Figures`], the shortest rest so far, in ticks.
     pub least_rest: Option<Slot>,
-    /// Under [`Watch::Figures`], the longest wait for an answer so far.
+    /// Under [`Watch::Figures`], the longest wait for an answer so far, or the wait for a goal to stay.
     pub longest_wait: Option<Slot>,
+    /// Where a goal must stay from some unknown tick on: memory that is 1 if it failed in the last tick.
+    pub straying: Option<Slot>,
 }
 
 impl Obligation {
@@ -109,6 +116,8 @@ impl Obligation {
             goal: None,
             awaits: false,
             patience: None,
+            stays: false,
+            stays_from: None,
             least_rest: None,
             clearance: None,
             outlasts_tree: false,
@@ -120,12 +129,26 @@ impl Obligation {
             Claim::Responds { within, during, .. } => {
                 Self { awaits: true, patience: within, outlasts_tree: during != During::Run, ..plain }
             }
-            Claim::Succeeds { within, .. } | Claim::Finishes { within } => {
-                Self { must_end: true, deadline: within, ..plain }
+            Claim::Succeeds { within, avoiding, .. } => {
+                Self { must_end: true, deadline: within, obstacle: avoiding, ..plain }
             }
-            Claim::Reaches { goal, within } => {
-                Self { must_end: true, deadline: within, goal: Some(goal), outlasts_tree: true, ..plain }
-            }
+            Claim::Finishes { within } => Self { must_end: true, deadline: within, ..plain },
+            Claim::Stays { goal, within, avoiding } => Self {
+                stays: true,
+                stays_from: within,
+                goal: Some(goal),
+                obstacle: avoiding,
+                outlasts_tree: true,
+                ..plain
+            },
+            Claim::Reaches { goal, within, avoiding } => Self {
+                must_end: true,
+                deadline: within,
+                goal: Some(goal),
+                obstacle: avoiding,
+                outlasts_tree: true,
+                ..plain
+            },
             Claim::Avoids { obstacle, during } => Self {
                 obstacle: Some(obstacle),
                 watched_until: if let During::Ticks(last) = during { Some(last) } else { None },
@@ -141,7 +164,7 @@ impl Obligation {
 
     /// That every run from the starts succeeds by this tick.
     pub fn of_success(model: &Model, tree: &Arc<Tree>, starts: Region, deadline: u64) -> Self {
-        Self::new(model, tree, starts, Claim::Succeeds { within: Some(deadline), ensures: None })
+        Self::new(model, tree, starts, Claim::Succeeds { within: Some(deadline), ensures: None, avoiding: None })
     }
 
     /// This obligation, to be met by a slice of its machine. Its `margin` is then fixed.
@@ -163,9 +186,23 @@ impl Obligation {
         other
     }
 
-    /// Whether a trigger may wait for any time, but not for ever. No stop of the machine tells of that.
+    /// The same, with another tick from which the goal must stay.
+    pub fn staying_from(&self, tick: Option<u64>) -> Self {
+        let mut other = self.clone();
+        if let Claim::Stays { within, .. } = &mut other.claim {
+            (*within, other.stays_from, other.slice) = (tick, tick, None);
+        }
+        other
+    }
+
+    /// An open-ended obligation, with a bound on its wait.
+    pub fn bounded_by(&self, ticks: u64) -> Self {
+        self.with_patience(Some(ticks)).staying_from(Some(ticks))
+    }
+
+    /// Whether a trigger, or a goal that must stay, may wait for any time, but not for ever. No stop of the machine tells of that.
     pub fn is_open_ended(&self) -> bool {
-        self.awaits && self.patience.is_none()
+        (self.awaits && self.patience.is_none()) || (self.stays && self.stays_from.is_none())
     }
 
     /// Whether it asks for the root's Success, at any time, and for nothing else.
@@ -227,14 +264,28 @@ impl ClaimMachine {
         let listening = Listening { claims: &claim.predicates(), ..Default::default() };
         let mut tick = Tick::listening(model, tree, Detail::Watched, listening);
         let (mut obstacle_slots, mut least_rest) = ([None; 3], None);
+        let mut staying = Staying::default();
+        let mut avoid = |tick: &mut Tick, obstacle: Option<ExprId>| {
+            tick.set_inputs();
+            obstacle.into_iter().for_each(|obstacle| obstacle_slots = tick.watch_obstacle(obstacle, watch, margin));
+        };
         match claim {
-            Claim::Succeeds { ensures, .. } => {
+            Claim::Succeeds { ensures, avoiding: None, .. } => {
                 let ensures = ensures.map(|ensures| tick.recall(ensures));
                 tick.expect_success(ensures);
                 tick.set_inputs();
             }
-            Claim::Reaches { goal, .. } => {
-                tick.set_inputs();
+            Claim::Succeeds { ensures, avoiding, .. } => {
+                let ensures = ensures.map(|ensures| tick.recall(ensures));
+                avoid(&mut tick, avoiding);
+                tick.expect_success(ensures);
+            }
+            Claim::Stays { goal, within, avoiding } => {
+                avoid(&mut tick, avoiding);
+                staying = tick.expect_staying(goal, within, watch);
+            }
+            Claim::Reaches { goal, avoiding, .. } => {
+                avoid(&mut tick, avoiding);
                 let goal = tick.observe(goal);
                 tick.refuse_nan(&[goal], None, false);
                 tick.stop_if(goal, Stop::Met);
@@ -270,8 +321,16 @@ impl ClaimMachine {
             }
         }
         let [margin, least_margin, hit] = obstacle_slots;
-        let longest_wait = if watch == Watch::Figures { tick.longest_wait() } else { None };
-        Self { machine: tick.advance(), margin, least_margin, hit, least_rest, longest_wait }
+        let longest_wait = if watch == Watch::Figures { tick.longest_wait().or(staying.settled_at) } else { None };
+        Self {
+            machine: tick.advance(),
+            margin,
+            least_margin,
+            hit,
+            least_rest,
+            longest_wait,
+            straying: staying.straying,
+        }
     }
 }
 

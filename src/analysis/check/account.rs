@@ -18,6 +18,10 @@ impl Judge<'_> {
         }
     }
 
+    pub(super) fn obstacle_text(&self) -> &str {
+        self.check.written.avoiding.as_ref().map_or_else(|| self.predicate_text(), |obstacle| obstacle.text())
+    }
+
     fn trigger_text(&self) -> &str {
         self.check.written.after.as_ref().map_or("", |trigger| trigger.text())
     }
@@ -25,9 +29,12 @@ impl Judge<'_> {
     /// What the check says of its tree, as in "succeeds within 5 s".
     pub(super) fn claim_text(&self) -> String {
         let predicate = self.predicate_text();
-        let within = self.obligation.deadline.or(self.obligation.patience);
+        let within = self.obligation.deadline.or(self.obligation.patience).or(self.obligation.stays_from);
         let within = within.map_or(String::new(), |within| format!(" within {}", self.seconds(within)));
-        match self.check.claim {
+        let avoiding =
+            self.check.written.avoiding.as_ref().map_or(String::new(), |each| format!(", avoiding `{each}`"));
+        let claim = match self.check.claim {
+            Claim::Stays { .. } => format!("reaches `{predicate}`{within} and stays there"),
             Claim::Succeeds { .. } => match &self.check.written.ensures {
                 Some(ensures) => format!("succeeds{within} and ensures `{ensures}`"),
                 None => format!("succeeds{within}"),
@@ -49,7 +56,8 @@ impl Judge<'_> {
             }
             Claim::Dwells { ticks } => format!("rests each action for {} or more", self.seconds(ticks)),
             Claim::Safeguards { step, .. } => format!("safeguards `{predicate}` against steps of {}", step.value),
-        }
+        };
+        claim + &avoiding
     }
 
     /// How the starts differ from the model's own, as in "x from 0 to 1, where `y > x`".
@@ -83,6 +91,7 @@ impl Judge<'_> {
             Claim::Responds { .. } => {
                 format!("`{}` has not held since `{}` did", self.predicate_text(), self.trigger_text())
             }
+            Claim::Stays { .. } => format!("`{}` has not come to stay", self.predicate_text()),
             Claim::Finishes { .. } => "the tree has not finished".to_owned(),
             _ => "the tree has not succeeded".to_owned(),
         }
@@ -141,11 +150,14 @@ impl Judge<'_> {
             Violation::Stopped(Stop::Broken(Breach::NotEnsured)) => {
                 format!("At {time} the tree succeeds, but `ensures` does not hold{place}")
             }
+            Violation::Stopped(Stop::Broken(Breach::Strays)) => {
+                format!("At {time} `{}` fails{place}", self.predicate_text())
+            }
             Violation::Stopped(_) => {
                 let finished = recording.finished.filter(|tick| *tick < trace.ticks || !self.has_log());
                 let finished = finished.map(|tick| format!(" The tree finished at {}", self.seconds(tick)));
                 let acting = if self.node_names().is_empty() { format!(" while {acting} acts") } else { String::new() };
-                let hit = format!("At {time} `{}` holds{acting}{place}", self.predicate_text());
+                let hit = format!("At {time} `{}` holds{acting}{place}", self.obstacle_text());
                 finished.map_or(hit.clone(), |finished| format!("{hit}.{finished}"))
             }
         };

@@ -173,6 +173,7 @@ fn describe(judge: &Judge, setback: &Setback) -> String {
                 Stop::Failure(Some(node)) => format!("`{}` ends a run in Failure", label(node)),
                 Stop::Diverged { fault, .. } => fault.describe(model, tree),
                 Stop::Broken(Breach::NotEnsured) => "a run ends where `ensures` fails".to_owned(),
+                Stop::Broken(Breach::Strays) => "a run leaves the goal after its time".to_owned(),
                 Stop::Broken(Breach::Unanswered) => "a trigger is not answered in time".to_owned(),
                 Stop::Broken(Breach::Obstacle) => "a run meets the obstacle".to_owned(),
                 Stop::Broken(Breach::ShortRest(node)) => format!("`{}` acts again too soon", label(node)),

@@ -98,7 +98,7 @@ impl CheckResult {
                 horizon: judge.length,
                 invariant,
                 decreases,
-                obstacle: judge.predicate_text().to_owned(),
+                obstacle: judge.obstacle_text().to_owned(),
                 through: wrong.first().cloned().unwrap_or_else(|| recording.states.row(tick).to_vec()),
                 wrong,
                 chosen_axes: axes.to_vec(),
@@ -144,6 +144,7 @@ fn report(judge: &Judge, finding: &HintFinding) -> HintReport {
         (Flaw::StartsAbove, _) => format!("The function has no bound near the start {from}."),
         _ if is_start => format!("The invariant does not hold at the start {from}."),
         (Flaw::DoesNotDecrease, _) => format!("The function does not fall in the tick from {from}{under} to {to}."),
+        (Flaw::Strays, _) => format!("The function is not least within the goal alone, as {from} shows."),
         (Flaw::GoesOnBelow, _) => format!("The function has no lower bound: a run goes on from {from}."),
         (Flaw::Grows(at), _) => {
             format!("It does not keep `{}` from growing without bound, as from {from}.", model.state()[*at].name)

@@ -39,14 +39,15 @@ impl Judge<'_> {
     ) -> Overlay {
         let margins = self.margins(trace, environment);
         Overlay {
-            predicate: self.predicate_text().to_owned(),
-            is_goal: self.obligation.goal.is_some(),
+            predicate: if self.obligation.obstacle.is_some() { self.obstacle_text() } else { self.predicate_text() }
+                .to_owned(),
+            is_goal: self.obligation.goal.is_some() && self.obligation.obstacle.is_none(),
             sets: ProofSets::default(),
             condition: self.obligation.obstacle.or(self.obligation.goal),
             model: self.model.clone(),
             starts: self.check.region.clone(),
             margins,
-            deadline: self.obligation.deadline,
+            deadline: self.obligation.deadline.or(self.obligation.stays_from),
             cycle_from: if let Some(Violation::Repeats { from }) = violation { Some(*from) } else { None },
             neighbour: if let Some(Violation::Exposed { neighbour, .. }) = violation {
                 Some(neighbour.clone())

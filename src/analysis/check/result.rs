@@ -153,7 +153,9 @@ impl CheckResult {
             samples: figures.runs,
             tau: figures
                 .tau
-                .filter(|_| (judge.obligation.must_end || judge.obligation.awaits) && !is_endless)
+                .filter(|_| {
+                    (judge.obligation.must_end || judge.obligation.awaits || judge.obligation.stays) && !is_endless
+                })
                 .map(seconds),
             margin: figures.margin.filter(|margin| margin.abs() < Graph::FAR),
             dwell: figures.rest.map(seconds),

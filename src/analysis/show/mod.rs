@@ -230,12 +230,14 @@ fn check_keys(tree: &str, check: &Check) -> IndexMap<String, String> {
         let value = at.hi.as_ref().map_or(at.lo.to_string(), |hi| format!("[{}, {hi}]", at.lo));
         (format!("at.{}", at.variable), value)
     });
-    let Check { after, within, ensures, during, step, inside, from, invariant, decreases, .. } = check;
+    let Check { after, within, ensures, during, step, inside, from, avoiding, stays, invariant, decreases, .. } = check;
     std::iter::once((claim.to_owned(), value.to_owned()))
         .chain(given([
             ("after", after),
             ("within", within),
             ("ensures", ensures),
+            ("avoiding", avoiding),
+            ("stays", stays),
             ("during", during),
             ("step", step),
             ("inside", inside),

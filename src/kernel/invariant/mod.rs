@@ -13,7 +13,8 @@
 //! 4. a run goes on only from states of I where W ≥ 0; and
 //! 5. such a tick leaves W negative, or at most `factor` · W − `step`.
 //!
-//! So W is negative after a number of ticks that these figures bound, and the next tick ends the run. Last, I may be
+//! So W is negative after a number of ticks that these figures bound, and the next tick ends the run. Where a goal must
+//! stay, (4) is instead that the goal holds where W < 0, and by (5) W then stays negative. Last, I may be
 //! unbounded, where exact arithmetic has no trouble but floats overflow. So:
 //!
 //! 6. far out, a tick from I adds at most 10⁻¹² of a variable's [`ceiling`] to its size; and
@@ -46,10 +47,10 @@ use translate::{Reading, is_below};
 
 use super::{ProofMethod, Verified};
 use crate::eval::StopId;
-use crate::expr::{ExprId, Graph, Interval, Node};
+use crate::expr::{ExprId, Graph, Interval, Node, Slot};
 use crate::model::{Domain, Extent, Reads, Region, Scope};
 use crate::progress::Progress;
-use crate::tick::{Machine, Obligation, Watch};
+use crate::tick::{ClaimMachine, Machine, Obligation, Watch};
 
 /// What is said to hold in every tick.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,6 +98,7 @@ pub enum Flaw {
     Leaves(usize),
     LeavesRange,
     GoesOnBelow,
+    Strays,
     DoesNotDecrease,
     /// The state variable of this index grows too fast.
     Grows(usize),
@@ -142,22 +144,27 @@ impl Decrease {
 
 impl InvariantProof {
     pub(super) fn verify(&self, obligation: &Obligation, progress: &Progress) -> Result<Verified, String> {
-        let verified =
-            self.verify_from(&obligation.watching(Watch::Verdict).machine, Some(&obligation.starts), progress)?;
+        let settles = obligation.stays && self.conjecture.decrease.is_some();
+        let watched = if settles { obligation.staying_from(None) } else { obligation.clone() }.watching(Watch::Verdict);
+        let verified = self.verify_from(&watched, Some(&obligation.starts), progress)?;
+        if settles && verified.ticks.zip(obligation.stays_from).is_none_or(|(proved, asked)| proved > asked) {
+            return Err("it does not show that the goal stays in time".to_owned());
+        }
         Ok(Verified { ticks: verified.ticks.filter(|_| obligation.must_end), ..verified })
     }
 
     /// Without `starts`, what it returns holds of the runs from every state of I, and nothing is shown of any start.
     pub fn verify_from(
         &self,
-        machine: &Machine,
+        ClaimMachine { machine, straying, .. }: &ClaimMachine,
         starts: Option<&Region>,
         progress: &Progress,
     ) -> Result<Verified, String> {
         let too_large = || "its tick is too large to verify an invariant of".to_owned();
         let tick = SymbolicTick::new(machine, &self.conjecture.memory).ok_or_else(too_large)?;
         let mut questions = Questions::new(machine, tick, &self.conjecture)?;
-        let mut lists = vec![(questions.of_ticks(machine, &self.conjecture).ok_or_else(too_large)?, &self.ticks)];
+        let mut lists =
+            vec![(questions.of_ticks(machine, *straying, &self.conjecture).ok_or_else(too_large)?, &self.ticks)];
         if let Some(starts) = starts {
             lists.push((questions.of_starts(machine, starts).ok_or_else(too_large)?, &self.starts));
         }
@@ -357,7 +364,12 @@ impl Questions {
     }
 
     /// The questions of (2) to (7).
-    pub fn of_ticks(&mut self, machine: &Machine, conjecture: &Conjecture) -> Option<Vec<(Flaw, TermId)>> {
+    pub fn of_ticks(
+        &mut self,
+        machine: &Machine,
+        straying: Option<Slot>,
+        conjecture: &Conjecture,
+    ) -> Option<Vec<(Flaw, TermId)>> {
         let goes_on = self.tick.goes_on;
         let mut questions: Vec<(Flaw, Vec<TermId>)> = Vec::new();
         let placeholder = self.tick.translator.is_below_ceilings();
@@ -384,7 +396,14 @@ impl Questions {
             let (least, factor, step) = (exactly(decrease.least)?, exactly(decrease.factor)?, exactly(decrease.step)?);
             let [before, after] = [function.before, function.after].map(|v| terms.sum(-&least, [(v, RBig::ONE)]));
             let allowed = terms.sum(-step, [(before, factor)]);
-            questions.push((Flaw::GoesOnBelow, vec![terms.negative(before), goes_on]));
+            let is_below = terms.negative(before);
+            questions.push(match straying {
+                Some(slot) => (
+                    Flaw::Strays,
+                    vec![terms.less(Terms::ZERO, self.tick.after.slots[slot.index()]), is_below, goes_on],
+                ),
+                None => (Flaw::GoesOnBelow, vec![is_below, goes_on]),
+            });
             questions.push((
                 Flaw::DoesNotDecrease,
                 vec![terms.less(allowed, after), terms.at_most(Terms::ZERO, after), goes_on],

@@ -65,7 +65,7 @@ struct FiniteMethod {
 
 pub(super) fn begin(obligation: &Obligation, _: &Sampled) -> Result<Vec<Box<dyn Method>>, String> {
     let machine = machine_of(obligation);
-    if machine.program.first_call().is_some() {
+    if machine.program.first_call().is_some() || (obligation.stays && obligation.is_open_ended()) {
         return Ok(Vec::new());
     }
     Ok(vec![Box::new(FiniteMethod {

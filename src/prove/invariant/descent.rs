@@ -12,6 +12,8 @@ pub struct Descent {
     /// V before and after ticks after which a run went on.
     steps: Vec<[f64; 2]>,
     highest: f64,
+    /// Where a goal must stay, the least V that has been seen outside it.
+    outside: Option<f64>,
     /// How far the bounds on V lie beyond the values that have been seen.
     pads: [f64; 2],
 }
@@ -23,18 +25,35 @@ impl Descent {
         let values = setting.values(&[function], runs.steps().flatten());
         let steps = values.chunks(2).map(|step| [step[0][0], step[1][0]]).collect();
         let highest = setting.values(&[function], &runs.starts).concat().into_iter().fold(f64::NEG_INFINITY, f64::max);
-        Some(Self { text: text.to_owned(), function, steps, highest, pads: [1.0; 2] })
+        let outside = setting.obligation.goal.filter(|_| setting.obligation.stays).map(|goal| {
+            let states = runs.states().filter(|_| setting.variables_of(goal).is_some());
+            let outside = setting.values(&[goal, function], states).into_iter().filter(|values| values[0] == 0.0);
+            outside.map(|values| values[1]).fold(highest, f64::min)
+        });
+        Some(Self { text: text.to_owned(), function, steps, highest, outside, pads: [1.0; 2] })
     }
 
-    /// Whether V fell in every sampled tick.
+    /// Where a goal must stay, a level of V a little below all that has been seen outside it.
+    fn resting_level(&self) -> Option<f64> {
+        let outside = self.outside?;
+        let depth = outside - self.steps.iter().flatten().fold(outside, |least, value| least.min(*value));
+        let below = 0.1 * if depth > 0.0 { depth } else { outside.abs() };
+        Some(roundest(outside - below, 0.5 * below))
+    }
+
+    /// The ticks in which V fell, or came to rest.
+    fn good_steps(&self) -> impl Iterator<Item = [f64; 2]> {
+        let level = self.resting_level().unwrap_or(f64::NEG_INFINITY);
+        self.steps.iter().copied().filter(move |[before, after]| after < before || *after < level)
+    }
+
     pub fn is_plausible(&self) -> bool {
-        self.steps.iter().all(|[before, after]| after < before)
+        self.good_steps().count() == self.steps.len()
     }
 
     /// Forgets the ticks in which V did not fall, so that the trial finds a state that shows it.
-    pub fn forgiving(mut self) -> Self {
-        self.steps.retain(|[before, after]| after < before);
-        self
+    pub fn forgiving(self) -> Self {
+        Self { steps: self.good_steps().collect(), ..self }
     }
 
     /// Returns whether other figures may do. If not, V does not fall from that state.
@@ -43,6 +62,10 @@ impl Descent {
         let falls = before - after > 1e-9 * (before.abs() + after.abs()).max(1e-3 * self.highest.abs());
         match rebuttal.flaw {
             Flaw::StartsAbove => (self.highest, self.pads[1]) = (self.highest.max(before), 1.5 * self.pads[1]),
+            Flaw::Strays => {
+                (self.outside, self.pads[0]) = (Some(before), 1.3 * self.pads[0]);
+                return self.pads[0] < 1e5;
+            }
             _ if !falls => return false,
             Flaw::GoesOnBelow => self.pads[0] *= 3.0,
             _ => {}
@@ -60,8 +83,13 @@ impl Descent {
         let below = self.pads[0] * (0.1 * lowest.abs()).min(0.01 * height).max(slowest.min(0.01 * height));
         let above = self.pads[1] * 0.01 * height;
         let (least, most) = (roundest(lowest - below, 0.5 * below), roundest(highest + above, 0.5 * above));
-        let staying =
-            || self.steps.iter().filter(|step| step[1] >= least).map(|step| (step[0] - least, step[0] - step[1]));
+        let least = self.resting_level().unwrap_or(least).min(most);
+        let staying = || {
+            self.steps
+                .iter()
+                .filter(|step| step[1] >= least && step[0] > step[1])
+                .map(|step| (step[0] - least, step[0] - step[1]))
+        };
         let fastest = staying().map(|(height, fall)| fall / height).fold(1.0, f64::min);
         let with = |share: f64, rate: f64| {
             let step = staying().map(|(height, fall)| fall - rate * height).fold(most - least, f64::min);

@@ -118,7 +118,7 @@ impl Guess {
         self.origins =
             parts(&setting.scope.graph, whole).iter().map(|part| *origins.get(part).unwrap_or(&Origin::Hint)).collect();
         let decrease = match &self.descent {
-            Some(descent) => Some(descent.figures(setting.obligation.deadline)?),
+            Some(descent) => Some(descent.figures(setting.obligation.deadline.or(setting.obligation.stays_from))?),
             None => None,
         };
         let (in_range, memory) = (setting.in_range.clone(), setting.memory.clone());
@@ -138,7 +138,7 @@ impl Guess {
             return false;
         }
         let is_start = matches!(flaw, Flaw::StartsOutside(_) | Flaw::StartsAbove | Flaw::StartsOutOfRange);
-        let of_descent = matches!(flaw, Flaw::StartsAbove | Flaw::GoesOnBelow | Flaw::DoesNotDecrease);
+        let of_descent = matches!(flaw, Flaw::StartsAbove | Flaw::GoesOnBelow | Flaw::Strays | Flaw::DoesNotDecrease);
         if (!is_start && self.add_bound(setting, state))
             || (of_descent && self.descent.as_mut().is_some_and(|each| each.learn(setting, rebuttal)))
         {

@@ -5,7 +5,6 @@ pub use super::trial::Rebuttal;
 use super::{InvariantSearch, Plan, text};
 use crate::eval::Point;
 use crate::expr::Graph;
-use crate::kernel::Proof;
 use crate::kernel::invariant::{Flaw, InvariantProof};
 use crate::prove::schedule::{self, Attempt, HuntIn};
 use crate::prove::{Meter, Sampled};
@@ -38,7 +37,7 @@ pub fn prove(
     hunt: &mut HuntIn,
 ) -> (Attempt, Option<HintFinding>) {
     // An invariant alone cannot show that a trigger without a deadline is ever answered.
-    if obligation.hints == Hints::default() || obligation.is_open_ended() {
+    if obligation.hints == Hints::default() || (obligation.awaits && obligation.is_open_ended()) {
         return (schedule::prove(obligation, sampled, meter, hunt), None);
     }
     let (finding, proof) = meter.limited(SHARE, u64::MAX, |meter| examine(obligation, sampled, meter));
@@ -52,7 +51,7 @@ pub fn prove(
                 with_margin(obligation, sampled, &proof, meter)
             });
             let (obligation, proof) = widest.unwrap_or_else(|| (obligation.clone(), proof));
-            schedule::finish(&obligation, Proof::Invariant(proof), meter)
+            schedule::finish(&obligation, super::whole_proof(&obligation, proof), meter)
         }
         None => schedule::prove(&rest, sampled, meter, hunt),
     };
@@ -110,7 +109,10 @@ pub(super) fn examine(
     meter.begin_turn(f64::INFINITY);
     let is_over = match search.search(meter) {
         Ok(Some(proof)) => {
-            return (HintFinding::Holds, Some(proof).filter(|_| !obligation.must_end || hints.decreases.is_some()));
+            return (
+                HintFinding::Holds,
+                Some(proof).filter(|_| !(obligation.must_end || obligation.stays) || hints.decreases.is_some()),
+            );
         }
         Ok(None) | Err(Some(_)) => false,
         Err(None) => true,
@@ -118,8 +120,8 @@ pub(super) fn examine(
     let Some(setting) = &search.setting else { return (HintFinding::TooLarge, None) };
     // A state that the hint itself gets wrong says most, and the last was found among the fewest states.
     let telling = |(rebuttal, origin): &&(Rebuttal, Option<Origin>)| {
-        let is_own =
-            *origin == Some(Origin::Hint) || matches!(rebuttal.flaw, Flaw::DoesNotDecrease | Flaw::GoesOnBelow);
+        let is_own = *origin == Some(Origin::Hint)
+            || matches!(rebuttal.flaw, Flaw::DoesNotDecrease | Flaw::GoesOnBelow | Flaw::Strays);
         (is_own, matches!(rebuttal.flaw, Flaw::EndsBadly(_)), rebuttal.is_certain)
     };
     let finding = match search.endings.iter().max_by_key(telling).map(|ending| Box::new(ending.0.clone())) {
@@ -133,7 +135,7 @@ pub(super) fn examine(
             };
             HintFinding::Fails(rebuttal, stop)
         }
-        None if obligation.deadline.is_some() => HintFinding::TooSlow,
+        None if obligation.deadline.or(obligation.stays_from).is_some() => HintFinding::TooSlow,
         None => HintFinding::TooLarge,
     };
     (finding, None)

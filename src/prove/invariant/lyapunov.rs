@@ -27,7 +27,8 @@ struct Linearised {
 fn linearised(setting: &Setting) -> Option<Linearised> {
     let (model, tick, terms) = (setting.model(), &setting.tick, &setting.tick.translator.terms);
     let next = |index: &usize| tick.after.slots[model.state()[*index].slot.index()];
-    let mut read = terms.facts(tick.goes_on).reads;
+    let watched = setting.straying.map(|slot| tick.after.slots[slot.index()]).into_iter().chain([tick.goes_on]);
+    let mut read = watched.fold(0, |all, id| all | terms.facts(id).reads);
     for _ in model.state() {
         let known = read;
         read |= (0..model.state().len())

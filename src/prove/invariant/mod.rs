@@ -33,7 +33,7 @@ use trial::{ConjectureTrial, Finding, Rebuttal};
 
 use super::{Hindrance, Meter, Method, ProofLimit, Sampled, Setback, Turn};
 use crate::expr::{Binary, Graph};
-use crate::kernel::invariant::{Flaw, InvariantProof};
+use crate::kernel::invariant::{Decrease, Flaw, InvariantProof};
 use crate::kernel::{Proof, ProofMethod};
 use crate::tick::Obligation;
 
@@ -81,7 +81,7 @@ pub(super) fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Bo
     };
     let most = sampled.margin.filter(|margin| least < *margin && *margin < Graph::FAR / 2.0);
     let wider = |share: f64| most.map(|most| text::rounded(least + share * (most - least), 2));
-    let plans: Vec<Plan> = if obligation.must_end {
+    let plans: Vec<Plan> = if obligation.must_end || obligation.stays {
         let mut recipes = vec![with(least, false, false), with(least, true, false)];
         recipes.extend(obligation.obstacle.map(|_| with(least, false, true)));
         recipes.into_iter().flat_map(|recipe| [Plan::FallingGuards(recipe.clone()), Plan::Quadratics(recipe)]).collect()
@@ -197,8 +197,8 @@ impl Plan {
                 (functions.into_iter().collect(), base)
             }
         };
-        let must_end = setting.obligation.must_end;
-        let with = |function| match must_end {
+        let falls = setting.obligation.must_end || setting.obligation.stays;
+        let with = |function| match falls {
             true => Recipe { falling: Some(function), ..base.clone() },
             false => Recipe { level_of: Some(function), ..base.clone() },
         };
@@ -206,17 +206,29 @@ impl Plan {
     }
 }
 
+/// A goal that may stay from any tick on does so from the one that the decrease gives.
+fn whole_proof(obligation: &Obligation, proof: InvariantProof) -> Proof {
+    match proof.conjecture.decrease.as_ref().and_then(Decrease::ticks).filter(|_| obligation.is_open_ended()) {
+        Some(ticks) => Proof::Answered { ticks, proof: Box::new(Proof::Invariant(proof)) },
+        None => Proof::Invariant(proof),
+    }
+}
+
 impl Method for InvariantSearch {
     fn advance(&mut self, meter: &mut Meter) -> Turn {
         match self.search(meter) {
-            Ok(Some(proof)) => Turn::Proposes(Proof::Invariant(proof)),
+            Ok(Some(proof)) => Turn::Proposes(whole_proof(&self.obligation, proof)),
             Ok(None) => Turn::Paused,
             Err(limit) => Turn::GivesUp(limit),
         }
     }
 
     fn share(&self) -> f64 {
-        if self.obligation.must_end || self.obligation.watched_until.is_some() { 1.0 } else { 6.0 }
+        if self.obligation.must_end || self.obligation.stays || self.obligation.watched_until.is_some() {
+            1.0
+        } else {
+            6.0
+        }
     }
 
     fn setback(&self) -> Setback {

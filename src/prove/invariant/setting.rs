@@ -5,16 +5,18 @@ use std::cell::OnceCell;
 use super::runs::{SampledRuns, span};
 use super::text::{Binding, Wording};
 use crate::eval::Point;
-use crate::expr::{ExprId, Interval};
+use crate::expr::{ExprId, Interval, Slot};
 use crate::kernel::invariant::{Enclosures, MOST_LISTED_MEMORY, REALS, SymbolicTick};
 use crate::model::{Domain, Model, OutOfRange, Reads, ResolvedVariable, Scope};
 use crate::prove::Sampled;
-use crate::tick::{Machine, Obligation, Watch};
+use crate::tick::{ClaimMachine, Machine, Obligation, Watch};
 
 pub struct Setting {
     pub obligation: Obligation,
     pub sampled: Sampled,
     pub machine: Machine,
+    /// Its [`ClaimMachine::straying`].
+    pub straying: Option<Slot>,
     pub tick: SymbolicTick,
     pub memory: Vec<Option<u32>>,
     /// The variables that wrap or clamp, and start within their ranges.
@@ -27,7 +29,8 @@ pub struct Setting {
 impl Setting {
     /// `None` if the tick is too large to be written as terms.
     pub fn new(obligation: &Obligation, sampled: &Sampled) -> Option<Self> {
-        let (model, machine) = (&obligation.model, obligation.watching(Watch::Verdict).machine);
+        let (model, ClaimMachine { machine, straying, .. }) =
+            (&obligation.model, obligation.staying_from(None).watching(Watch::Verdict));
         let memory = memory_bounds(&machine)?;
         let stays = |index: &usize| {
             let (variable, [lo, hi]) = (&model.state()[*index], span(&obligation.starts.extents[*index]));
@@ -38,6 +41,7 @@ impl Setting {
             sampled: *sampled,
             tick: SymbolicTick::new(&machine, &memory)?,
             machine,
+            straying,
             memory,
             in_range: (0..model.state().len()).filter(stays).collect(),
             scope: model.0.scope.clone(),

@@ -56,7 +56,7 @@ impl ConjectureTrial {
     pub fn new(setting: &Setting, conjecture: Conjecture, suspected: Option<Flaw>, work: &mut u64) -> Option<Self> {
         let (machine, model) = (&setting.machine, setting.model());
         let mut asked = Questions::new(machine, setting.tick.clone(), &conjecture).ok()?;
-        let of_ticks = asked.of_ticks(machine, &conjecture)?;
+        let of_ticks = asked.of_ticks(machine, setting.straying, &conjecture)?;
         let of_starts = asked.of_starts(machine, &setting.obligation.starts)?;
         let tick = &mut asked.tick;
         let observed =
@@ -165,7 +165,7 @@ impl ConjectureTrial {
         let ((flaw, formula), (parts, function, disturbances)) = (self.questions[index], &self.reads);
         let watched = match flaw {
             Flaw::Leaves(part) => [parts[part], parts[part] | disturbances],
-            Flaw::DoesNotDecrease | Flaw::GoesOnBelow => [*function, function | disturbances],
+            Flaw::DoesNotDecrease | Flaw::GoesOnBelow | Flaw::Strays => [*function, function | disturbances],
             Flaw::Grows(_) => [0, parts.iter().fold(*function, |all, part| all | part)],
             _ => [0, u64::MAX],
         };

@@ -7,6 +7,7 @@ mod false_claims;
 mod ignoring;
 mod invariants;
 mod limits;
+mod reach_and_stay;
 mod safeguards;
 mod tubes;
 
