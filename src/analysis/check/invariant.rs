@@ -8,7 +8,7 @@ use crate::eval::Point;
 use crate::expr::{ExprId, Graph, Interval};
 use crate::falsify::Judge;
 use crate::kernel::invariant::{Conjecture, Flaw};
-use crate::model::{Reads, ResolvedVariable, State};
+use crate::model::{OutOfRange, Reads, ResolvedVariable, State};
 use crate::prove::invariant::hints::{HintFinding, Rebuttal};
 use crate::prove::invariant::runs::SampledRuns;
 use crate::tick::{Breach, Obligation, Stop};
@@ -220,7 +220,9 @@ impl InvariantView {
             let all =
                 self.wrong.iter().chain([&self.through]).fold(seen, |all, state| all.hull(Interval::point(state[*at])));
             let margin = 0.2 * all.width().max(0.05 * (hi - lo));
-            [all.lo - margin, all.hi + margin]
+            let is_kept = model.state()[*at].bounds != OutOfRange::Free;
+            let [lo, hi] = if is_kept { [lo.min(all.lo), hi.max(all.hi)] } else { [f64::NEG_INFINITY, f64::INFINITY] };
+            [(all.lo - margin).max(lo - 0.1 * margin), (all.hi + margin).min(hi + 0.1 * margin)]
         });
         let near = wrong.first().zip(wrong.get(1)).map(|(from, to)| {
             let share = (0..2)

@@ -71,6 +71,14 @@ pub fn is_below(graph: &Graph, ends: [ExprId; 2]) -> bool {
     lo.zip(hi).is_some_and(|(lo, hi)| lo.hi < hi.lo)
 }
 
+/// That both hold. A few ways for the first to hold are kept apart, since each makes an easier question than all do.
+fn only_where(terms: &mut Terms, formula: TermId, condition: TermId) -> TermId {
+    const FEW: usize = 64;
+    let ways = Some(terms.disjuncts(formula)).filter(|ways| ways.len() <= FEW).unwrap_or(vec![formula]);
+    let ways: Vec<TermId> = ways.into_iter().map(|way| terms.all([way, condition])).collect();
+    terms.any(ways)
+}
+
 impl Translator {
     pub fn new() -> Self {
         Self { terms: Terms::new(), variables: 0, unknowns: IndexSet::new() }
@@ -133,11 +141,11 @@ impl Translator {
         let x: Vec<TermId> = of.iter().map(|operand| operand.term).collect();
         // `if`, `and` and `or` do not evaluate what they skip.
         if let Node::Select { .. } | Node::And(..) = node {
-            undefined[1] = terms.all([undefined[1], x[0]]);
+            undefined[1] = only_where(terms, undefined[1], x[0]);
         }
         if let (Node::Select { .. } | Node::Or(..), Some(last)) = (node, undefined.last_mut()) {
             let is_reached = terms.not(x[0]);
-            *last = terms.all([*last, is_reached]);
+            *last = only_where(terms, *last, is_reached);
         }
         let term = match node {
             Node::Literal(index) => {
