@@ -1,7 +1,8 @@
 import json
 
-import btspace
 import pytest
+
+import btspace
 
 BUSY = """<root BTCPP_format="4"><BehaviorTree ID="Main">
 <RetryUntilSuccessful num_attempts="-1"><Condition ID="Ready"/></RetryUntilSuccessful></BehaviorTree></root>"""

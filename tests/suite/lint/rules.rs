@@ -29,7 +29,7 @@ fn every_mistake_of_a_file_is_reported_and_the_rest_is_still_searched() {
         "incomplete? invalid! invalid! invalid! invalid! unreachable",
     );
     finds("<SequenceStar><Go/></SequenceStar>", "", "invalid!");
-    finds("<Precondition if='true' else='Failure'><Go/></Precondition>", "", "invalid!");
+    finds("<Precondition if='true' else='Failure'><Go/></Precondition>", "", "incomplete? invalid!");
     finds(
         "<Sequence><inverter><Go/></inverter><Detect pos='{p}'/><MoveTO/></Sequence>",
         "",
@@ -44,7 +44,7 @@ fn a_script_that_throws_is_an_error_only_if_it_always_does() {
     finds(
         "<Sequence><Script code='n := 1'/><ForceSuccess><Go _onFailure='n += 2'/></ForceSuccess><Go _skipIf='n'/></Sequence>",
         "",
-        "invalid",
+        "invalid unreachable",
     );
     finds("<IfThenElse><Ready _skipIf='off'/><Go/></IfThenElse>", "", "invalid");
     finds("<ScriptCondition code='(flags &amp; 4) != 0'/>", "", "incomplete?");
