@@ -83,7 +83,8 @@ mod tests {
         let text = "dt = 1\nstate.x = [0, 9]\ntree.main = 'Fallback(AtGoal, Move)'
                     leaf = { AtGoal.condition = 'x >= 9', Move.next.x = 'x + 2' }";
         let listing = Model::from_toml(text).unwrap().default_tree().runs().program.to_string();
-        let documented = include_str!("program.rs").split("```").nth(1).unwrap().lines().skip(1);
+        let documented =
+            include_str!("program.rs").split("```").nth(1).unwrap().trim_end_matches("/// ").lines().skip(1);
         let documented = documented.filter_map(|line| line.strip_prefix("/// ")?.split("  #").next());
         // Indices shift whenever a model gains a built-in name.
         let plain = |line: &str| line.trim_end().replace(|c: char| c.is_ascii_digit(), "");

@@ -15,7 +15,7 @@ use crate::tick::Obligation;
 /// The seconds of a first turn. Later ones are a quarter of what the method has had.
 const FIRST_TURN: f64 = 0.005;
 /// Each method is reckoned to have had this many seconds already, so that one with a small share begins late.
-const HEAD_START: f64 = 0.1;
+const HEAD_START: f64 = 0.04;
 /// The work after which the starts that resist are first searched for a witness.
 const FIRST_HUNT: u64 = 20_000;
 
@@ -205,7 +205,10 @@ pub(super) fn take_turns(
     if limit != Some(ProofLimit::Cancelled) && hunt(Suspicion::Starts(&suspects(&entrants))) {
         return Attempt::Refuted;
     }
-    Attempt::Unfinished(limit, entrants.iter().map(|entrant| entrant.method.setback()).collect())
+    Attempt::Unfinished(
+        limit,
+        entrants.iter().filter(|entrant| entrant.spent > 0.0).map(|entrant| entrant.method.setback()).collect(),
+    )
 }
 
 fn suspects(entrants: &[Entrant]) -> Vec<Corners> {

@@ -2,17 +2,17 @@
 
 use super::cells::FEW_AXES;
 use super::schedule::{Attempt, Proved, take_turns, verified};
-use super::{METHODS, Meter, Sampled, tube};
+use super::{Begin, METHODS, Meter, Sampled, cells, tube};
 use crate::expr::Graph;
 use crate::kernel::{Proof, ProofMethod};
 use crate::tick::Obligation;
 
-/// Tightening may take this much work, or twice that of the proof if that is more.
-const WORK_FOR_FEW_AXES: u64 = 1_500_000;
-/// With many variables, a stricter obligation is either about as easy or far harder.
-const WORK_FOR_MANY_AXES: u64 = 150_000;
+/// Tightening by cells may take this much work, or twice that of the proof if that is more.
+const WORK_FOR_CELLS: u64 = 1_500_000;
+/// For the other methods, a stricter obligation is either about as easy or far harder.
+const WORK_FOR_OTHERS: u64 = 150_000;
 /// How far short of the sampled figures each stricter obligation aims.
-const SLACKS: [f64; 5] = [1.0, 0.5, 0.2, 0.05, 0.01];
+const SLACKS: [f64; 4] = [1.0, 0.5, 0.1, 0.01];
 
 /// `prepare` gives what is to be proved in place of a stricter obligation.
 pub fn tighten(
@@ -28,10 +28,7 @@ pub fn tighten(
     let margin = sampled.margin.filter(|margin| *margin > 0.0 && *margin < Graph::FAR / 2.0);
     let by_cells = proved.verified.methods.contains(&ProofMethod::Cells);
     let is_small = obligation.model.state().len() <= FEW_AXES;
-    // An invariant holds states that no run reaches, so its margin soon comes to an end.
-    let is_brief = proved.verified.methods == [ProofMethod::Invariant];
-    let work =
-        if (by_cells || is_small) && !is_brief { WORK_FOR_FEW_AXES.max(2 * meter.work) } else { WORK_FOR_MANY_AXES };
+    let work_for_cells = WORK_FOR_CELLS.max(2 * meter.work);
     // Writing down and verifying a proof can take twice as long again as finding it.
     let share = 1.0 / 3.0;
     if let (Some(sampled_margin), Proof::Tube(proof)) = (margin, proved.proof.clone()) {
@@ -52,11 +49,11 @@ pub fn tighten(
         proved = read_off(1, f64::MIN_POSITIVE).unwrap_or(proved);
         // More generators help a few long tubes, and cost too much for many short ones.
         let so_far = proved.margin.unwrap_or(f64::MIN_POSITIVE);
-        if so_far < (1.0 - SLACKS[4]) * sampled_margin && proved.verified.sets <= 4 {
+        if so_far < (1.0 - SLACKS[3]) * sampled_margin && proved.verified.sets <= 4 {
             proved = read_off(4, so_far).unwrap_or(proved);
         }
     }
-    let mut aim_at = |slack: f64, meter: &mut Meter| {
+    let mut aim_at = |slack: f64, methods: &[Begin], meter: &mut Meter| {
         let mut stricter = obligation.clone();
         let aim = sampled.ticks.map(|ticks| ticks + ((ticks as f64 * slack) as u64).max(1));
         stricter.deadline = proved.verified.ticks.map(|ticks| ticks.min(aim.unwrap_or(ticks)));
@@ -65,12 +62,18 @@ pub fn tighten(
         if stricter.margin == proved.margin && stricter.deadline == proved.verified.ticks {
             return true;
         }
-        let attempt = prepare(stricter).map(|stricter| take_turns(METHODS, &stricter, sampled, meter, &mut |_| false));
+        let attempt = prepare(stricter).map(|stricter| take_turns(methods, &stricter, sampled, meter, &mut |_| false));
         let Some(Attempt::Proved(tighter)) = attempt else { return false };
         proved = tighter;
         true
     };
-    meter.limited(share, work, |meter| SLACKS.iter().all(|slack| aim_at(*slack, meter)));
+    if !by_cells {
+        meter.limited(share, WORK_FOR_OTHERS, |meter| SLACKS.iter().all(|slack| aim_at(*slack, METHODS, meter)));
+    }
+    // With few variables, cells come nearest to the truth.
+    if by_cells || is_small {
+        meter.limited(share, work_for_cells, |meter| SLACKS.iter().all(|slack| aim_at(*slack, &[cells::begin], meter)));
+    }
     proved
 }
 

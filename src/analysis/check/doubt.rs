@@ -129,7 +129,7 @@ fn remedies(judge: &Judge, setbacks: &[Setback], sampled: &CheckResult) -> Vec<S
     let has_axes = model.state().iter().any(|variable| !variable.is_discrete());
     let least_range =
         model.state().iter().map(|variable| variable.range()[1] - variable.range()[0]).fold(f64::INFINITY, f64::min);
-    let is_near = sampled.margin.is_some_and(|margin| margin < 0.01 * least_range);
+    let is_near = sampled.margin.is_some_and(|margin| margin < 1e-4 * least_range);
     let is_hurried =
         obligation.deadline.zip(sampled.tau).is_some_and(|(last, tau)| tau > 0.5 * model.clock().seconds(last));
     let is_endless = !obligation.must_end && obligation.watched_until.is_none();

@@ -66,7 +66,15 @@ pub(super) fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Bo
             deadline => (Goal::Within(deadline.unwrap_or(NEVER).min(NEVER - 1)), Unfinished::Hopeful),
         };
         let span = obligation.last_tick().filter(|_| obligation.must_end || counts_ticks).unwrap_or(sampled.horizon);
-        let share = if system.axes.len() <= FEW_AXES { share } else { share / 16.0 };
+        // Where they apply, cells get about as much as all other methods, of which invariants ask most for all time.
+        let is_endless = !obligation.must_end && obligation.watched_until.is_none();
+        let share = if system.axes.len() > FEW_AXES {
+            share / 16.0
+        } else if is_endless {
+            3.0 * share
+        } else {
+            share
+        };
         let search = Search::new(system, goal, Guide { horizon: span.min(LONGEST_FLOW), unfinished }, false);
         let obligation = obligation.clone();
         Ok(Box::new(CellMethod { obligation, search, counts_ticks, share, unproved_volumes: Vec::new() }))

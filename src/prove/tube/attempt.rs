@@ -12,7 +12,6 @@ use crate::tick::Obligation;
 
 /// A tube for ever first tries to close at this tick, and then at twice that, and so on up to the last.
 const FIRST_CLOSING: u64 = 16;
-const FIRST_CLOSING_OF_RUNS_THAT_END: u64 = 256;
 const LAST_CLOSING: u64 = 8192;
 /// A tube whose errors are this many times the ranges is not followed further.
 const HOPELESS: f64 = 1e6;
@@ -64,7 +63,8 @@ impl Follower<'_> {
     fn most_ticks(&self) -> u64 {
         let Obligation { must_end, deadline, watched_until, .. } = *self.obligation;
         let generous = self.sampled.ticks.map_or(self.sampled.horizon, |ticks| 3 * ticks + 50);
-        let last = if must_end { deadline.unwrap_or(generous) } else { watched_until.unwrap_or(LAST_CLOSING) };
+        let last =
+            if must_end { deadline.unwrap_or(generous) } else { watched_until.unwrap_or(LAST_CLOSING.max(generous)) };
         last.saturating_add(1).min(LONGEST_TUBE)
     }
 
@@ -102,8 +102,12 @@ impl Follower<'_> {
         let Obligation { must_end, watched_until, .. } = *self.obligation;
         let may_close =
             !must_end && self.trial_ticks.is_none() && watched_until.is_none_or(|last| last > LAST_CLOSING / 4);
-        // Runs that can end usually do, and need no closing.
-        let first_closing = if self.system.can_finish() { FIRST_CLOSING_OF_RUNS_THAT_END } else { FIRST_CLOSING };
+        // Runs that all ended in the samples need no closing until long after that.
+        let first_closing = self
+            .sampled
+            .ticks
+            .filter(|_| self.system.can_finish())
+            .map_or(FIRST_CLOSING, |ticks| 2 * ticks + FIRST_CLOSING);
         let most_ticks = self.most_ticks().min(self.trial_ticks.unwrap_or(u64::MAX));
         loop {
             let course = Course { ticks: tube.ticks, fineness: *fineness };

@@ -38,7 +38,7 @@ impl HandoverMethod {
         let fineness = Fineness { generators, sections: FIRST_SECTIONS };
         let follower = Follower { system, obligation, sampled, closing: &[], meter, work, trial_ticks: None };
         let (mut tube, mut best) = (Tube::of_starts(system, fineness, mode, &system.start_bounds).ok()?, None);
-        let mut least = 2.0 * size(&system.start_bounds, &system.scales).max(1.0);
+        let mut least = f64::INFINITY;
         while tube.ticks < *TICKS.end() && follower.tick(&mut tube) == Some(Ok(())) {
             let around = tube.sections.iter().map(Section::bounds).reduce(|a, b| hull(&a, &b))?;
             let bounds: Vec<[f64; 2]> = around.iter().map(|range| [range.lo, range.hi.next_up()]).collect();

@@ -18,8 +18,9 @@ use rayon::prelude::*;
 use attempt::{Failure, Followed, Follower, Part};
 use remedy::Remedy;
 
+use super::cells::FEW_AXES;
 use super::setback::leaf_with;
-use super::{Corners, Hindrance, Meter, Method, Sampled, Setback, Turn};
+use super::{Corners, Hindrance, Meter, Method, ProofLimit, Sampled, Setback, Turn};
 use crate::eval::enclose::Doubt;
 use crate::expr::Interval;
 use crate::kernel::tube::{ClosingSet, Course, Fineness, TubePart, TubeProof};
@@ -217,6 +218,10 @@ impl Method for TubeMethod {
             if !has_hope {
                 return Turn::GivesUp(None);
             }
+            let part_bytes = size_of::<Waiting>() + size_of_val(&*self.system.start_bounds) + MOST_REMEDIES;
+            if meter.check(part_bytes * (self.waiting.len() + self.settled.len())) == Err(ProofLimit::Memory) {
+                return Turn::GivesUp(Some(ProofLimit::Memory));
+            }
             if meter.is_turn_over() && !self.waiting.is_empty() {
                 return Turn::Paused;
             }
@@ -230,13 +235,19 @@ impl Method for TubeMethod {
         const PROMISING_WORK: f64 = 3e7;
         match self.work as f64 {
             work if work < PROMISING_WORK / 100.0 => 1.0,
-            work if work < self.proved_share * PROMISING_WORK => 4.0,
+            work if work < self.proved_share * PROMISING_WORK => {
+                if self.system.axes.len() > FEW_AXES {
+                    4.0
+                } else {
+                    1.5
+                }
+            }
             _ => 0.3,
         }
     }
 
     fn is_promising(&self) -> bool {
-        self.system.axes.len() > super::cells::FEW_AXES && self.share() >= 1.0
+        self.system.axes.len() > FEW_AXES && self.share() >= 1.0
     }
 
     fn suspects(&self) -> Vec<Corners> {

@@ -40,6 +40,16 @@ impl ProofSets {
         if !boxes.is_empty() {
             panel = panel.layer(Boxes::new(boxes)).keys([self.tube_key()]);
         }
+        // A model of one variable has no plane to show its starts in.
+        let unproved: Vec<_> = self
+            .unproved
+            .iter()
+            .filter(|[lo, _]| lo.len() == 1)
+            .map(|[lo, hi]| ([0.0, time(0, 0.5)], [lo[0], hi[0]], palette::RUNNING))
+            .collect();
+        if !unproved.is_empty() {
+            panel = panel.layer(Boxes::new(unproved)).keys([("starts not proved", palette::RUNNING)]);
+        }
         let fails = GuideLine::vertical(time(self.boxes.len(), -1.0), palette::FAILURE).label("the proof fails");
         panel
             .layers(self.run_lines(move |tick, state| [tick as f64 * dt, state[variable]], [None, period]))

@@ -53,7 +53,7 @@ fn limits_of_a_sampling() {
     let tree = model(GOOD).default_tree();
     let refusal = |sampling: Sampling| tree.map(&sampling).unwrap_err().message().to_owned();
     assert!(refusal(Sampling::new().samples(10_000_000_001)).contains("more than 10000000000 starts"));
-    assert!(refusal(Sampling::new().grid([(1 << 28) + 1])).contains("at most 268435456 starts"));
+    assert!(refusal(Sampling::new().grid([(1 << 28) + 1])).contains("at most 268435456 runs"));
     assert!(refusal(Sampling::new().grid([0])).contains("at least one point"));
     assert!(refusal(Sampling::new().grid([2, 2])).contains("2 sizes"));
 }

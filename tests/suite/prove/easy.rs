@@ -34,7 +34,7 @@ fn their_false_neighbours_are_not() {
             "x >= 0.90000000000000000001",
         ),
         (
-            "state.x = { range = [0, 1], start = 0 }\nleaf.A.next.x = 'x + 0.1'\ncheck.it = { avoids = 'x # 0.3', during = 3 }",
+            "state.x = { range = [0, 1], start = 0 }\nleaf.A.next.x = 'x + 0.1'\ncheck.it = { avoids = 'x # 0.2', during = 2 }",
             ">",
             ">=",
         ),

@@ -18,7 +18,10 @@ fn clocks_batteries_and_other_robots_are_ignored() {
         ("state.t = [0, 1]; plant.rate.t = 1", vec!["t"]),
         ("state.battery = [0, 100]; plant.rate.battery = '-0.1 - x^2'", vec!["battery"]),
         ("state.p = [0, 1]; state.v = [0, 1]; plant.rate = { p = 'v', v = 'sin(p)' }", vec!["p", "v"]),
-        ("state.p = [0, 1]; state.v = [0, 1]; plant.rate = { p = 'v', v = '-p - v' }", vec!["p", "v"]),
+        (
+            "state.p = [0, 1]; state.v = [0, 1]; state.t = [0, 1]; plant.rate = { p = 'v', v = '-p - v', t = 1 }",
+            vec!["p", "v", "t"],
+        ),
         (
             "state.y = [0, 9]; leaf.There.condition = 'y > 5'; leaf.Go.rate.y = 'clamp(9 - y, -1, 1)'; \
              tree.main = 'Parallel(2, A, Timeout(3, Fallback(There, Go)))'",

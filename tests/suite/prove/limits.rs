@@ -17,9 +17,9 @@ fn assert_unknown(result: &CheckResult, why: &str, advice: &str) {
 fn each_limit_is_named() {
     let pendulum = example("pendulum");
     let limits = [
-        (work(2000), "work limit", "--work"),
-        (work(u64::MAX).memory_mib(0), "memory limit", "--memory"),
-        (work(u64::MAX).seconds(1e-9), "time ran out", "--budget"),
+        (work(2000), "work limit", "Budget::work"),
+        (work(u64::MAX).memory_mib(0), "memory limit", "Budget::memory_mib"),
+        (work(u64::MAX).seconds(1e-9), "time ran out", "Budget::seconds"),
     ];
     for (budget, why, advice) in limits {
         assert_unknown(&pendulum.check("swings_up", &options(0).budget(budget)).unwrap(), why, advice);
@@ -39,8 +39,10 @@ fn the_remainder_closes_in_on_the_trouble() {
 
 #[test]
 fn a_claim_with_nothing_to_spare_is_unknown() {
-    let text = "dt = 1\nstate.x = [0.1, 1]\nleaf.A = {}\ntree.main = 'A'\ncheck.it.avoids = 'x < 0.1'";
-    assert_unknown(&model(text).check("it", &options(10_000)).unwrap(), "too small to cut", "nothing to spare");
+    // sin² + cos² is exactly 1, which no enclosure sees.
+    let text = "dt = 1\nstate.x = [0.1, 1]\nleaf.A = {}\ntree.main = 'A'\n\
+                check.it.avoids = 'sin(x)^2 + cos(x)^2 > 1 + 1e-15'";
+    assert_unknown(&model(text).check("it", &options(10_000)).unwrap(), "By cells", "nothing to spare");
 }
 
 #[test]
