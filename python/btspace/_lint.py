@@ -13,7 +13,6 @@ _Path: TypeAlias = str | os.PathLike[str]
 class LintReport(Result):
     """What `lint` has found. Its table has a row for each finding."""
 
-    files = Field[list[str]]()
     findings = Field[list[Record]]()
     """Each has a `rule`, `level`, `file`, `line`, `node` and `message`, and a `witness` if a run shows it."""
     complete = Field[bool]()

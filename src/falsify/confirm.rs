@@ -1,7 +1,7 @@
 //! Whether a run that breaks a claim in floats also breaks it in exact arithmetic.
 
 use super::judge::{Counterexample, Judge, Violation};
-use crate::eval::enclose::{Doubt, Enclosure, Frame};
+use crate::eval::enclose::{Enclosure, Frame, PathDoubt};
 use crate::expr::{Constant, Interval};
 use crate::kernel::cells::{Flow, Piece};
 use crate::kernel::{Bounds, Mode, System, hull};
@@ -59,7 +59,7 @@ fn follow(system: &System, starts: &Region, found: &Counterexample) -> Option<()
                 .for_each(|(each, value)| frame.slots[each.slot.index()] = *value);
         };
         let breaks = |_: &Frame, stop| match system.machine.stop(stop) {
-            Stop::Success | Stop::Met | Stop::Diverged { fault: Fault::NotFinite(_), .. } => Err(Doubt::Stop(stop)),
+            Stop::Success | Stop::Met | Stop::Diverged { fault: Fault::NotFinite(_), .. } => Err(PathDoubt::Stop(stop)),
             _ => Ok(()),
         };
         flow.advance(&system.machine.program.blocks, prepare, breaks).ok()?;

@@ -5,7 +5,7 @@
 
 use super::cells::Flow;
 use super::{Bounds, Cut, Mode, System, hull, size};
-use crate::eval::enclose::Doubt;
+use crate::eval::enclose::PathDoubt;
 use crate::expr::{Binary, ExprId, Interval, Slot};
 use crate::model::{self, Domain, Extent, Model, Region};
 use crate::progress::Progress;
@@ -122,7 +122,7 @@ impl Sets<'_> {
         boxes.into_iter().reduce(|a, b| hull(&a, &b)).map(|bounds| (part.0.clone(), bounds))
     }
 
-    fn members(&mut self, set: Set, (mode, bounds): &ModeBox) -> Result<Vec<Bounds>, Doubt> {
+    fn members(&mut self, set: Set, (mode, bounds): &ModeBox) -> Result<Vec<Bounds>, PathDoubt> {
         let (system, flow) = (self.system, &mut self.flow);
         flow.start(mode, bounds, self.inside)?;
         match set {

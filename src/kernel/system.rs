@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Bounds;
-use crate::eval::enclose::{Decision, Doubt, Enclosure, EnclosureRule, Frame};
+use crate::eval::enclose::{Decision, Enclosure, EnclosureRule, Frame, PathDoubt};
 use crate::eval::{Block, Exit, Label, StopId};
 use crate::expr::{Constant, ExprId, Interval, Slot};
 use crate::model::{Domain, Extent, Region};
@@ -205,20 +205,20 @@ impl System {
     }
 
     /// The mode in which a path has ended.
-    pub fn mode_of(&self, frame: &Frame) -> Result<Mode, Doubt> {
+    pub fn mode_of(&self, frame: &Frame) -> Result<Mode, PathDoubt> {
         let mut mode = Mode::new();
         for (slot, values) in &self.discrete {
             // The program has made sure that the variable holds one of its values.
             let mut possible =
                 (0..).zip(values).filter(|(_, value)| value.1.meet(frame.slots[slot.index()].range).is_some());
-            mode.push(possible.next().filter(|_| possible.next().is_none()).ok_or(Doubt::Scattered)?.0);
+            mode.push(possible.next().filter(|_| possible.next().is_none()).ok_or(PathDoubt::Scattered)?.0);
         }
         for slot in &self.machine.memory {
             let range = frame.slots[slot.index()].range;
             mode.push(
                 Some(range.lo as i64)
                     .filter(|whole| range == Interval::point(*whole as f64))
-                    .ok_or(Doubt::Scattered)?,
+                    .ok_or(PathDoubt::Scattered)?,
             );
         }
         Ok(mode)

@@ -68,13 +68,16 @@ pub fn join(
     let (count, mut missing) = (proofs.len() as f64, proofs.iter().filter(|proof| proof.is_none()).count() as f64);
     let mut all = Vec::new();
     for (index, proof) in proofs.into_iter().enumerate() {
-        all.push(match proof.map_or_else(|| Err(prove_part(obligation, &halved, index, sampled, meter)), Ok) {
-            Ok(proof) => proof,
-            Err(Attempt::Proved(proved)) => {
+        if let Some(proof) = proof {
+            all.push(proof);
+            continue;
+        }
+        all.push(match prove_part(obligation, &halved, index, sampled, meter) {
+            Attempt::Proved(proved) => {
                 missing -= 1.0;
                 proved.proof
             }
-            Err(Attempt::Unfinished(limit, mut setbacks)) => {
+            Attempt::Unfinished(limit, mut setbacks) => {
                 // The boxes of one part would make the other missing ones look proved.
                 for setback in &mut setbacks {
                     setback.proved_share = (count - missing + setback.proved_share) / count;
@@ -82,7 +85,7 @@ pub fn join(
                 }
                 return Attempt::Unfinished(limit, setbacks);
             }
-            Err(other) => return other,
+            other => return other,
         });
     }
     verified(obligation, Proof::Parts(PartsProof { halved, proofs: all }))

@@ -27,6 +27,7 @@ pub struct Proved {
     pub verified: Verified,
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is one for each check")]
 pub enum Attempt {
     Proved(Proved),
     /// The hunt has found a witness.

@@ -1,7 +1,7 @@
 //! Why a method has not found a proof.
 
 use super::Corners;
-use crate::eval::enclose::Doubt;
+use crate::eval::enclose::PathDoubt;
 use crate::expr::ExprId;
 use crate::expr::Node;
 use crate::kernel::ProofMethod;
@@ -74,11 +74,11 @@ impl Setback {
 }
 
 impl Hindrance {
-    pub fn of(doubt: Doubt, machine: &Machine, tree: &Tree) -> Self {
+    pub fn of(doubt: PathDoubt, machine: &Machine, tree: &Tree) -> Self {
         match doubt {
-            Doubt::Undefined(id) => Self::Undefined(machine.program.graph.node(id), leaf_with(id, machine, tree)),
-            Doubt::Stop(stop) => Self::MayStop(machine.stop(stop).clone()),
-            Doubt::Scattered | Doubt::Opaque => Self::Scattered,
+            PathDoubt::Undefined(id) => Self::Undefined(machine.program.graph.node(id), leaf_with(id, machine, tree)),
+            PathDoubt::Stop(stop) => Self::MayStop(machine.stop(stop).clone()),
+            PathDoubt::Scattered | PathDoubt::Opaque => Self::Scattered,
         }
     }
 }

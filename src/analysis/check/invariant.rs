@@ -7,7 +7,7 @@ use super::{CheckResult, Verdict};
 use crate::eval::Point;
 use crate::expr::{ExprId, Graph, Interval};
 use crate::falsify::Judge;
-use crate::kernel::invariant::{Conjecture, Flaw};
+use crate::kernel::invariant::{Conjecture, ConjectureFlaw};
 use crate::model::{OutOfRange, Reads, ResolvedVariable, State};
 use crate::prove::invariant::hints::{HintFinding, Rebuttal};
 use crate::prove::invariant::runs::SampledRuns;
@@ -135,21 +135,26 @@ fn report(judge: &Judge, finding: &HintFinding) -> HintReport {
     let (model, tree) = (judge.model, &judge.check.tree);
     let (from, to) =
         (model.named_state(state), model.named_state(&next.iter().map(|value| tidy(*value)).collect::<Vec<_>>()));
-    let is_start = matches!(flaw, Flaw::StartsOutside(_) | Flaw::StartsAbove | Flaw::StartsOutOfRange);
+    let is_start = matches!(
+        flaw,
+        ConjectureFlaw::StartsOutside(_) | ConjectureFlaw::StartsAbove | ConjectureFlaw::StartsOutOfRange
+    );
     let disturbances =
         Some(State::of(model.disturbances(), disturbances)).filter(|_| !is_start && !disturbances.is_empty());
     let under = disturbances.as_ref().map_or(String::new(), |each| format!(", under {each},"));
     let why = match (flaw, stop) {
         _ if !is_certain => format!("It could not be verified near {from}, where it has little or nothing to spare."),
-        (Flaw::StartsAbove, _) => format!("The function has no bound near the start {from}."),
+        (ConjectureFlaw::StartsAbove, _) => format!("The function has no bound near the start {from}."),
         _ if is_start => format!("The invariant does not hold at the start {from}."),
-        (Flaw::DoesNotDecrease, _) => format!("The function does not fall in the tick from {from}{under} to {to}."),
-        (Flaw::Strays, _) => format!("The function is not least within the goal alone, as {from} shows."),
-        (Flaw::GoesOnBelow, _) => format!("The function has no lower bound: a run goes on from {from}."),
-        (Flaw::Grows(at), _) => {
+        (ConjectureFlaw::DoesNotDecrease, _) => {
+            format!("The function does not fall in the tick from {from}{under} to {to}.")
+        }
+        (ConjectureFlaw::Strays, _) => format!("The function is not least within the goal alone, as {from} shows."),
+        (ConjectureFlaw::GoesOnBelow, _) => format!("The function has no lower bound: a run goes on from {from}."),
+        (ConjectureFlaw::Grows(at), _) => {
             format!("It does not keep `{}` from growing without bound, as from {from}.", model.state()[*at].name)
         }
-        (Flaw::EndsBadly(_), stop) => {
+        (ConjectureFlaw::EndsBadly(_), stop) => {
             let ending = match stop {
                 Some(Stop::Broken(Breach::Obstacle)) => "the obstacle holds".to_owned(),
                 Some(Stop::Failure(_)) => "the tree fails".to_owned(),
@@ -161,7 +166,8 @@ fn report(judge: &Judge, finding: &HintFinding) -> HintReport {
         }
         _ => format!("The invariant holds at {from}, but a tick{under} leads out of it, to {to}."),
     };
-    let has_next = !is_start && !matches!(flaw, Flaw::EndsBadly(_)) && next.iter().all(|value| value.is_finite());
+    let has_next =
+        !is_start && !matches!(flaw, ConjectureFlaw::EndsBadly(_)) && next.iter().all(|value| value.is_finite());
     let to = has_next.then(|| model.named_state(next));
     HintReport { holds: is_certain.then_some(false), why, from: Some(from), to, disturbances }
 }

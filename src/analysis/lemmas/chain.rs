@@ -15,7 +15,7 @@ use crate::model::{Status, Tree};
 use crate::tick::{Detail, Machine, Stop, Tick};
 
 /// The step with which one child's work ends.
-struct Handover {
+struct ChildHandover {
     from: usize,
     /// The child that decides the node's status after the step.
     to: usize,
@@ -85,9 +85,9 @@ impl Experiment<'_> {
         is_sequence: bool,
         region: &[Option<usize>],
         children: &mut [Subtree],
-    ) -> Result<[Option<Handover>; 2]> {
+    ) -> Result<[Option<ChildHandover>; 2]> {
         let stage = self.stage(&whole.tree);
-        let mut arrivals: Vec<Vec<Handover>> = children.iter().map(|_| Vec::new()).collect();
+        let mut arrivals: Vec<Vec<ChildHandover>> = children.iter().map(|_| Vec::new()).collect();
         let only_tests = |child: &Subtree| child.tree.only_tests(child.tree.root);
         let leading_tests = children.iter().take_while(|child| only_tests(child)).count();
         let (mut stranded, mut backward) = (None, None);
@@ -146,8 +146,8 @@ impl Experiment<'_> {
     }
 
     /// Where the work of child `from` ends, from states of its R′ at which it is at work.
-    fn follow(&self, stage: &Stage, from: usize, states: &[Vec<f64>]) -> Result<Vec<Handover>> {
-        self.runner.each(&stage.machine, states, self.horizon, |run| Handover {
+    fn follow(&self, stage: &Stage, from: usize, states: &[Vec<f64>]) -> Result<Vec<ChildHandover>> {
+        self.runner.each(&stage.machine, states, self.horizon, |run| ChildHandover {
             from,
             to: run.get(stage.deciding) as usize,
             before: stage.before.iter().map(|slot| run.get(*slot)).collect(),
@@ -156,8 +156,8 @@ impl Experiment<'_> {
         })
     }
 
-    fn explain(&self, handover: &Handover, children: &[Subtree]) -> Result<PremiseFailure> {
-        let Handover { from, to, before, after, node_succeeds } = handover;
+    fn explain(&self, handover: &ChildHandover, children: &[Subtree]) -> Result<PremiseFailure> {
+        let ChildHandover { from, to, before, after, node_succeeds } = handover;
         let membership = self.memberships(&children[*to], std::slice::from_ref(after))?[0];
         let (from, to, after) = (&children[*from].name, &children[*to].name, self.named(after));
         let what = match membership {

@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use super::finding::{FileFindings, LintLevel, LintRule};
 use super::loops;
 use super::runs::Runs;
-use super::sketch::{Fidelity, Hints, Slow, Subject};
+use super::sketch::{Fidelity, SketchHints, Slow, Subject};
 use crate::error::Error;
 use crate::model::xml::XmlRule;
 use crate::model::{Event, Model, NodeId, Status, Tree, TreeNode};
@@ -81,12 +81,12 @@ pub fn check(model: &Model, tree: &Tree, knows_scripts: bool, findings: &mut Fil
     let hint = |node: &TreeNode| {
         let document = findings.document.as_ref().filter(|_| node.leaf().is_some_and(|leaf| leaf.free.is_some()));
         let element = document.and_then(|document| Some((document, document.element_at(&node.place)?)));
-        element.map_or_else(Hints::default, |(document, element)| Hints {
+        element.map_or_else(SketchHints::default, |(document, element)| SketchHints {
             is_action: document.models.get(element.id.text()).map_or(&element.tag, |model| &model.tag) == "Action",
             needs_anchor: ANCHORED.contains(&element.id.text()) && document.is_condition(element),
         })
     };
-    let (hints, mut waiting): (Vec<Hints>, _) = (tree.nodes.iter().map(hint).collect(), vec![tree.root]);
+    let (hints, mut waiting): (Vec<SketchHints>, _) = (tree.nodes.iter().map(hint).collect(), vec![tree.root]);
     let mut gaps = IndexSet::new();
     while let Some(top) = waiting.pop() {
         let mut searched = None;

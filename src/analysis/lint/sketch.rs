@@ -36,7 +36,7 @@ pub enum Slow {
 
 /// What is known of a node of the original tree.
 #[derive(Clone, Copy, Default)]
-pub struct Hints {
+pub struct SketchHints {
     /// The file calls it an action.
     pub is_action: bool,
     /// It is a condition of Nav2 that fails whenever it is idle.
@@ -62,7 +62,7 @@ impl Sketch {
 pub struct Subject<'a> {
     pub model: &'a Model,
     pub tree: &'a Tree,
-    pub hints: &'a [Hints],
+    pub hints: &'a [SketchHints],
     pub top: NodeId,
     pub fidelity: Fidelity,
 }

@@ -16,5 +16,5 @@ mod zonotope;
 
 pub use affine::{Enclosure, Forms, above, sum_above};
 pub use frame::{Decision, EnclosureRule, Frame};
-pub use paths::{Doubt, Paths};
+pub use paths::{PathDoubt, Paths};
 pub use zonotope::{Combination, Row, Zonotope, radius_above};

@@ -12,7 +12,7 @@ const MOST_FORKS: usize = 2048;
 
 /// Why the paths of a set could not all be followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Doubt {
+pub enum PathDoubt {
     /// This operation may be undefined, or beyond the floats.
     Undefined(ExprId),
     /// Some points may end this way.
@@ -67,8 +67,8 @@ impl<'a> Paths<'a> {
     pub fn follow(
         &mut self,
         blocks: &[Block],
-        mut ended: impl FnMut(&Frame, Option<StopId>) -> Result<(), Doubt>,
-    ) -> Result<(), Doubt> {
+        mut ended: impl FnMut(&Frame, Option<StopId>) -> Result<(), PathDoubt>,
+    ) -> Result<(), PathDoubt> {
         self.waiting.clear();
         for _ in 0..MOST_FORKS {
             self.evaluator.forget(u64::MAX);
@@ -81,20 +81,20 @@ impl<'a> Paths<'a> {
                 Err(halt) => Some(halt),
             };
             if let Some(Halt::Undefined(node) | Halt::Fork(node)) = halt {
-                return Err(Doubt::Undefined(node));
+                return Err(PathDoubt::Undefined(node));
             }
             let Some(next) = self.waiting.pop() else { return Ok(()) };
             self.frame = next;
         }
-        Err(Doubt::Scattered)
+        Err(PathDoubt::Scattered)
     }
 
     /// Runs the frame until its path ends or halts. A step that halts has changed nothing, so it can be run again.
-    fn run(&mut self, blocks: &[Block]) -> Result<Result<Option<StopId>, Halt>, Doubt> {
+    fn run(&mut self, blocks: &[Block]) -> Result<Result<Option<StopId>, Halt>, PathDoubt> {
         loop {
             let (block, step) = self.frame.position;
             let next = match (blocks[block].steps.get(step), &blocks[block].exit) {
-                (Some(Step::Call(_)), _) => return Err(Doubt::Opaque),
+                (Some(Step::Call(_)), _) => return Err(PathDoubt::Opaque),
                 (Some(next), _) => self.step(next).map(|()| (block, step + 1)),
                 (None, Exit::Jump(to)) => Ok((to.0, 0)),
                 (None, Exit::Branch { condition, yes, no }) => {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::piece::{Piece, merge};
-use crate::eval::enclose::{Doubt, Enclosure, Frame, Paths};
+use crate::eval::enclose::{Enclosure, Frame, PathDoubt, Paths};
 use crate::eval::{Block, StopId};
 use crate::expr::ExprId;
 use crate::kernel::{Bounds, Mode, System, sieve};
@@ -35,7 +35,7 @@ impl<'a> Flow<'a> {
     }
 
     /// Starts from a box, or from the part of it in which `only` holds.
-    pub fn start(&mut self, mode: &Mode, bounds: &Bounds, only: Option<ExprId>) -> Result<(), Doubt> {
+    pub fn start(&mut self, mode: &Mode, bounds: &Bounds, only: Option<ExprId>) -> Result<(), PathDoubt> {
         self.pieces.clear();
         self.pieces.push(Piece::of_box(mode.clone(), bounds.clone()));
         self.paths.last_fork = None;
@@ -43,22 +43,22 @@ impl<'a> Flow<'a> {
     }
 
     /// Keeps the states in which a predicate of the state has this truth.
-    pub fn keep(&mut self, predicate: ExprId, truth: bool) -> Result<(), Doubt> {
+    pub fn keep(&mut self, predicate: ExprId, truth: bool) -> Result<(), PathDoubt> {
         self.advance(&sieve(predicate, truth), |_| {}, |_, _| Ok(()))
     }
 
     /// Takes one tick. Runs that end well leave the set.
-    pub fn tick(&mut self) -> Result<(), Doubt> {
+    pub fn tick(&mut self) -> Result<(), PathDoubt> {
         let system = self.system;
         self.advance(
             &system.machine.program.blocks,
             |_| {},
-            |_, stop| if system.is_done(stop) { Ok(()) } else { Err(Doubt::Stop(stop)) },
+            |_, stop| if system.is_done(stop) { Ok(()) } else { Err(PathDoubt::Stop(stop)) },
         )
     }
 
     /// Takes so many ticks.
-    pub fn run(&mut self, ticks: u32) -> Result<(), Doubt> {
+    pub fn run(&mut self, ticks: u32) -> Result<(), PathDoubt> {
         (0..ticks).try_for_each(|_| self.tick())
     }
 
@@ -67,8 +67,8 @@ impl<'a> Flow<'a> {
         &mut self,
         blocks: &[Block],
         prepare: impl Fn(&mut Frame),
-        mut stopped: impl FnMut(&Frame, StopId) -> Result<(), Doubt>,
-    ) -> Result<(), Doubt> {
+        mut stopped: impl FnMut(&Frame, StopId) -> Result<(), PathDoubt>,
+    ) -> Result<(), PathDoubt> {
         let Self { system, paths, pieces, spare: next, work } = self;
         next.clear();
         for piece in pieces.iter() {
@@ -77,7 +77,7 @@ impl<'a> Flow<'a> {
             prepare(frame);
             paths.follow(blocks, |frame, stop| match stop {
                 Some(stop) => stopped(frame, stop),
-                None if next.len() >= MOST_PIECES => Err(Doubt::Scattered),
+                None if next.len() >= MOST_PIECES => Err(PathDoubt::Scattered),
                 None => unload(system, frame).map(|piece| next.push(piece)),
             })?;
         }
@@ -101,7 +101,7 @@ fn load<'f>(system: &System, piece: &Piece, paths: &'f mut Paths) -> Option<&'f 
 }
 
 /// The states of a frame, as a piece.
-fn unload(system: &System, frame: &Frame) -> Result<Piece, Doubt> {
+fn unload(system: &System, frame: &Frame) -> Result<Piece, PathDoubt> {
     let values: SmallVec<[Enclosure; 4]> = system.axes.iter().map(|slot| frame.slots[slot.index()]).collect();
     let piece = Piece::of_values(system.mode_of(frame)?, &values, &frame.forms, &system.scales);
     Ok(Piece { decisions: system.lasting_decisions(frame), route: frame.route, ..piece })

@@ -185,7 +185,7 @@ impl<'a> Pass<'a> {
             Node::Unary(op, _) => x[0].unary(op),
             Node::Binary(op, ..) => x[0].binary(op, x[1]),
             Node::Wrap { .. } | Node::Select { .. } => Some(x[1].hull(x[2])),
-            Node::Dense { matrix, row, .. } => graph.matrix(matrix).range(row, x.into_iter()),
+            Node::Dense { matrix, row, .. } => graph.matrix(matrix).range(row, x),
             Node::Lookup { table, .. } => Some(graph.table(table).range(&x)).filter(|range| range.is_finite()),
             Node::IsNan(_) => Some(Interval::ZERO),
             Node::IsFinite(_) => Some(Interval::ONE),

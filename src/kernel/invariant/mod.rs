@@ -39,11 +39,11 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use enclose::Enclosures;
 pub(crate) use functions::REALS;
-pub(crate) use refute::{Face, Inference, Outline, Refuter, Shear, Situation, sheared};
+pub(crate) use refute::{Face, FormulaOutline, Inference, Refuter, Shear, Situation, sheared};
 pub(crate) use symbolic::{MOST_LISTED_MEMORY, SymbolicTick};
 pub(crate) use taylor::{Taylor, position};
 pub(crate) use terms::{Term, TermId, Terms, bit, exactly};
-use translate::{Reading, is_below};
+use translate::{TermReading, is_below};
 
 use super::{ProofMethod, Verified};
 use crate::eval::StopId;
@@ -89,7 +89,7 @@ pub struct InvariantProof {
 
 /// What a state would show that answers a question. Parts of the invariant are counted as by [`parts`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Flaw {
+pub enum ConjectureFlaw {
     StartsOutside(usize),
     StartsAbove,
     StartsOutOfRange,
@@ -181,7 +181,7 @@ impl InvariantProof {
         let ignored = (0..machine.model.state().len()).filter(|variable| needed & bit(*variable) == 0).collect();
         let mut refuter = Refuter::new(questions.tick.translator.terms);
         for (asked, answers) in lists {
-            let mut holds = |((_, formula), answer): (&(Flaw, TermId), &Vec<Inference>)| {
+            let mut holds = |((_, formula), answer): (&(ConjectureFlaw, TermId), &Vec<Inference>)| {
                 sets += answer.iter().filter(|inference| matches!(inference, Inference::Close(_))).count();
                 refuter.refutes(*formula, variables, answer, || !progress.is_cancelled())
             };
@@ -299,7 +299,7 @@ impl Questions {
     fn twice(&mut self, id: ExprId) -> Option<Twice> {
         let SymbolicTick { translator, before, after, .. } = &mut self.tick;
         let [before, after] =
-            [before, after].map(|store| translator.translate(&mut Reading::new(&self.graph, store), id));
+            [before, after].map(|store| translator.translate(&mut TermReading::new(&self.graph, store), id));
         Some(Twice { before: before?.term, after: after?.term })
     }
 
@@ -310,17 +310,22 @@ impl Questions {
     }
 
     /// Puts what is `given` after each question's own formulas, and drops those that are plainly false.
-    fn asked(&mut self, questions: Vec<(Flaw, Vec<TermId>)>, given: Vec<TermId>) -> Option<Vec<(Flaw, TermId)>> {
+    fn asked(
+        &mut self,
+        questions: Vec<(ConjectureFlaw, Vec<TermId>)>,
+        given: Vec<TermId>,
+    ) -> Option<Vec<(ConjectureFlaw, TermId)>> {
         let (given, mut seen) = ([given, self.tick.disturbed.clone()].concat(), rustc_hash::FxHashSet::default());
-        let whole =
-            |(flaw, own): (Flaw, Vec<TermId>)| (flaw, self.terms().all(own.into_iter().chain(given.iter().copied())));
+        let whole = |(flaw, own): (ConjectureFlaw, Vec<TermId>)| {
+            (flaw, self.terms().all(own.into_iter().chain(given.iter().copied())))
+        };
         let asked =
             questions.into_iter().map(whole).filter(|(_, formula)| *formula != Terms::FALSE && seen.insert(*formula));
         Some(asked.collect()).filter(|_| !self.terms().is_unwieldy)
     }
 
     /// The questions of (1).
-    pub fn of_starts(&mut self, machine: &Machine, starts: &Region) -> Option<Vec<(Flaw, TermId)>> {
+    pub fn of_starts(&mut self, machine: &Machine, starts: &Region) -> Option<Vec<(ConjectureFlaw, TermId)>> {
         let mut given = Vec::new();
         for ((variable, extent), exact) in machine.model.state().iter().zip(&starts.extents).zip(&starts.exact_ends) {
             let value = self.tick.before.slots[variable.slot.index()];
@@ -353,12 +358,14 @@ impl Questions {
             given.push(self.terms().equal(value, Terms::ZERO));
         }
         if let Some(from) = starts.from {
-            let from = self.tick.translator.translate(&mut Reading::new(&self.graph, &self.tick.before), from)?;
+            let from = self.tick.translator.translate(&mut TermReading::new(&self.graph, &self.tick.before), from)?;
             given.push(self.terms().any([from.term, from.undefined]));
         }
-        let parts = self.parts.iter().enumerate().map(|(index, part)| (Flaw::StartsOutside(index), part.0.before));
-        let ranges = self.ranges.iter().map(|range| (Flaw::StartsOutOfRange, range.before));
-        let wanted: Vec<(Flaw, TermId)> = ranges.chain(parts).chain([(Flaw::StartsAbove, self.is_low)]).collect();
+        let parts =
+            self.parts.iter().enumerate().map(|(index, part)| (ConjectureFlaw::StartsOutside(index), part.0.before));
+        let ranges = self.ranges.iter().map(|range| (ConjectureFlaw::StartsOutOfRange, range.before));
+        let wanted: Vec<(ConjectureFlaw, TermId)> =
+            ranges.chain(parts).chain([(ConjectureFlaw::StartsAbove, self.is_low)]).collect();
         let questions = wanted.into_iter().map(|(flaw, holds)| (flaw, vec![self.terms().not(holds)])).collect();
         self.asked(questions, given)
     }
@@ -369,9 +376,9 @@ impl Questions {
         machine: &Machine,
         straying: Option<Slot>,
         conjecture: &Conjecture,
-    ) -> Option<Vec<(Flaw, TermId)>> {
+    ) -> Option<Vec<(ConjectureFlaw, TermId)>> {
         let goes_on = self.tick.goes_on;
-        let mut questions: Vec<(Flaw, Vec<TermId>)> = Vec::new();
+        let mut questions: Vec<(ConjectureFlaw, Vec<TermId>)> = Vec::new();
         let placeholder = self.tick.translator.is_below_ceilings();
         let terms = &mut self.tick.translator.terms;
         let state = machine.model.state().iter().zip(&conjecture.levels).enumerate();
@@ -385,13 +392,15 @@ impl Questions {
         for (index, (holds, room)) in self.parts.iter().enumerate() {
             // A comparison that holds before and fails after has lost room. Saying so lets what stays the same cancel.
             let loses_room = room.map_or(Terms::TRUE, |room| terms.less(room.after, room.before));
-            questions.push((Flaw::Leaves(index), vec![terms.not(holds.after), loses_room, goes_on]));
+            questions.push((ConjectureFlaw::Leaves(index), vec![terms.not(holds.after), loses_room, goes_on]));
         }
         for (formula, stop) in &self.tick.breaches {
             let formula = terms.rewrite(*formula, |_, id, _| (id == placeholder).then_some(below_all))[formula];
-            questions.push((Flaw::EndsBadly(*stop), vec![formula]));
+            questions.push((ConjectureFlaw::EndsBadly(*stop), vec![formula]));
         }
-        questions.extend(self.ranges.iter().map(|range| (Flaw::LeavesRange, vec![terms.not(range.after), goes_on])));
+        questions.extend(
+            self.ranges.iter().map(|range| (ConjectureFlaw::LeavesRange, vec![terms.not(range.after), goes_on])),
+        );
         if let Some((function, decrease)) = self.function.zip(conjecture.decrease.as_ref()) {
             let (least, factor, step) = (exactly(decrease.least)?, exactly(decrease.factor)?, exactly(decrease.step)?);
             let [before, after] = [function.before, function.after].map(|v| terms.sum(-&least, [(v, RBig::ONE)]));
@@ -399,13 +408,13 @@ impl Questions {
             let is_below = terms.negative(before);
             questions.push(match straying {
                 Some(slot) => (
-                    Flaw::Strays,
+                    ConjectureFlaw::Strays,
                     vec![terms.less(Terms::ZERO, self.tick.after.slots[slot.index()]), is_below, goes_on],
                 ),
-                None => (Flaw::GoesOnBelow, vec![is_below, goes_on]),
+                None => (ConjectureFlaw::GoesOnBelow, vec![is_below, goes_on]),
             });
             questions.push((
-                Flaw::DoesNotDecrease,
+                ConjectureFlaw::DoesNotDecrease,
                 vec![terms.less(allowed, after), terms.at_most(Terms::ZERO, after), goes_on],
             ));
         }
@@ -419,7 +428,7 @@ impl Questions {
                     .map(|store| terms.scaled(store.slots[variable.slot.index()], sign.clone()));
                 let outwards = terms.minus(after, before);
                 questions.push((
-                    Flaw::Grows(index),
+                    ConjectureFlaw::Grows(index),
                     [vec![terms.less(step, outwards), terms.less(far, after)], given.clone()].concat(),
                 ));
             }

@@ -17,7 +17,7 @@ use crate::expr::Interval;
 /// Variable i stands for itself plus a multiple of variable j, or plus a constant.
 pub type Shear = (usize, Option<usize>, f64);
 
-/// Terms and inequalities are named by their places in the formula's [`Outline`].
+/// Terms and inequalities are named by their places in the formula's [`FormulaOutline`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Inference {
@@ -78,13 +78,13 @@ pub struct Face {
 }
 
 /// The parts of a formula, in an order that depends on nothing else.
-pub struct Outline {
+pub struct FormulaOutline {
     pub terms: Vec<TermId>,
     pub inequalities: Vec<Inequality>,
     pub faces: Vec<Face>,
 }
 
-impl Outline {
+impl FormulaOutline {
     fn of(terms: &mut Terms, formula: TermId) -> Self {
         let inequality = |conjunct| {
             let (comparison, is_strict) =
@@ -108,7 +108,7 @@ impl Outline {
 /// Makes inferences, and remembers what does not depend on the box.
 pub struct Refuter {
     pub terms: Terms,
-    outlines: FxHashMap<TermId, Rc<Outline>>,
+    outlines: FxHashMap<TermId, Rc<FormulaOutline>>,
     splits: FxHashMap<(TermId, TermId), [TermId; 2]>,
     settled: FxHashMap<(TermId, Vec<(TermId, TermId)>), TermId>,
 }
@@ -136,8 +136,8 @@ impl Refuter {
         open.is_empty()
     }
 
-    pub fn outline(&mut self, formula: TermId) -> Rc<Outline> {
-        Rc::clone(self.outlines.entry(formula).or_insert_with(|| Rc::new(Outline::of(&mut self.terms, formula))))
+    pub fn outline(&mut self, formula: TermId) -> Rc<FormulaOutline> {
+        Rc::clone(self.outlines.entry(formula).or_insert_with(|| Rc::new(FormulaOutline::of(&mut self.terms, formula))))
     }
 
     /// The part of the box that lies within the formula's faces, if any does.
@@ -158,7 +158,7 @@ impl Refuter {
     }
 
     /// Whether a sum of inequalities is positive all over the box, though none of them may be.
-    pub fn contradicts(outline: &Outline, enclosures: &Enclosures, weights: &[(usize, f64)]) -> bool {
+    pub fn contradicts(outline: &FormulaOutline, enclosures: &Enclosures, weights: &[(usize, f64)]) -> bool {
         let part = |&(index, weight): &(usize, f64)| {
             let inequality = outline.inequalities.get(index).filter(|_| weight >= 0.0)?;
             Some((Interval::point(weight * inequality.sign()), inequality.term))
@@ -267,7 +267,7 @@ impl Refuter {
         })
     }
 
-    fn settle(&mut self, formula: TermId, outline: &Outline, bounds: Vec<Interval>) -> TermId {
+    fn settle(&mut self, formula: TermId, outline: &FormulaOutline, bounds: Vec<Interval>) -> TermId {
         let (terms, mut enclosures) = (&mut self.terms, Enclosures::over(bounds));
         let sides: Vec<_> = outline.terms.iter().filter_map(|id| Some((*id, enclosures.side(terms, *id)?))).collect();
         *self.settled.entry((formula, sides)).or_insert_with_key(|(_, sides)| {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::sizes;
 use super::terms::{TermId, Terms};
-use super::translate::{Reading, Store, Translated, Translator, is_below};
+use super::translate::{TermReading, TermStore, Translated, Translator, is_below};
 use crate::eval::{Exit, Step, StopId};
 use crate::expr::{ExprId, Graph};
 use crate::model::{Domain, ResolvedVariable};
@@ -18,19 +18,19 @@ const MOST_VISITS: usize = 20_000;
 
 /// The runs that have come to some block.
 #[derive(Clone)]
-struct Arrival {
+struct SymbolicArrival {
     /// The formulas that hold of them, in the order in which they were tested.
     path: Vec<TermId>,
-    store: Store,
+    store: TermStore,
 }
 
 /// One tick from any state. Variable i stands for state variable i, and those after them for the memory.
 #[derive(Clone)]
 pub struct SymbolicTick {
     pub translator: Translator,
-    pub before: Store,
+    pub before: TermStore,
     /// What the slots hold afterwards, where the run `goes_on`.
-    pub after: Store,
+    pub after: TermStore,
     pub goes_on: TermId,
     /// That each continuous disturbance lies in its range.
     pub disturbed: Vec<TermId>,
@@ -46,7 +46,7 @@ impl SymbolicTick {
         let mut translator = Translator::new();
         let variables: Vec<TermId> =
             (0..model.state().len() + memory.len()).map(|_| translator.new_variable()).collect();
-        let store = Store {
+        let store = TermStore {
             slots: vec![Terms::ZERO; graph.slot_count()],
             sizes: vec![sizes::OF_VARIABLES; graph.slot_count()],
             choices: vec![Vec::new(); graph.choice_count()],
@@ -97,7 +97,7 @@ impl SymbolicTick {
 
     /// `None` if one of the constants may be undefined.
     pub fn constants(&mut self, graph: &Graph, ids: &[ExprId]) -> Option<Vec<TermId>> {
-        let mut reading = Reading::new(graph, &self.before);
+        let mut reading = TermReading::new(graph, &self.before);
         let mut constant = |id: &ExprId| {
             graph.constant(*id)?.bounds?;
             let translated = self.translator.translate(&mut reading, *id)?;
@@ -111,7 +111,7 @@ impl SymbolicTick {
     /// Takes the blocks in order. The runs that come to a block by different ways are joined.
     fn run(&mut self, machine: &Machine) -> Option<()> {
         let (graph, blocks) = (&machine.program.graph, &machine.program.blocks);
-        let mut waiting = BTreeMap::from([(0, vec![Arrival { path: Vec::new(), store: self.before.clone() }])]);
+        let mut waiting = BTreeMap::from([(0, vec![SymbolicArrival { path: Vec::new(), store: self.before.clone() }])]);
         for _ in 0..MOST_VISITS.min(MOST_WORK / (1 + graph.slot_count() + graph.choice_count())) {
             let Some((at, arrivals)) = waiting.pop_first() else { return Some(()) };
             let mut here = arrivals.into_iter().rev().reduce(|later, earlier| self.join(earlier, later))?;
@@ -156,7 +156,7 @@ impl SymbolicTick {
         None
     }
 
-    fn step(&mut self, graph: &Graph, step: &Step, here: &mut Arrival) -> Option<()> {
+    fn step(&mut self, graph: &Graph, step: &Step, here: &mut SymbolicArrival) -> Option<()> {
         match step {
             Step::Assign(writes) => {
                 let values = self.evaluate(graph, &writes.iter().map(|write| write.1).collect::<Vec<_>>(), here)?;
@@ -179,8 +179,8 @@ impl SymbolicTick {
         Some(())
     }
 
-    fn evaluate(&mut self, graph: &Graph, ids: &[ExprId], here: &Arrival) -> Option<Vec<Translated>> {
-        let (mut reading, mut values) = (Reading::new(graph, &here.store), Vec::new());
+    fn evaluate(&mut self, graph: &Graph, ids: &[ExprId], here: &SymbolicArrival) -> Option<Vec<Translated>> {
+        let (mut reading, mut values) = (TermReading::new(graph, &here.store), Vec::new());
         for id in ids {
             let translated = self.translator.translate(&mut reading, *id)?;
             for undefined in self.translator.terms.disjuncts(translated.undefined) {
@@ -192,13 +192,13 @@ impl SymbolicTick {
     }
 
     /// The latest test comes first, since it says what the breach is.
-    fn breach(&mut self, condition: TermId, here: &Arrival, stop: Option<StopId>) {
+    fn breach(&mut self, condition: TermId, here: &SymbolicArrival, stop: Option<StopId>) {
         let formula = self.translator.terms.all([condition].into_iter().chain(here.path.iter().rev().copied()));
         self.breaches.push((formula, stop));
     }
 
     /// No run is in both, since they parted at some test.
-    fn join(&mut self, mut a: Arrival, mut b: Arrival) -> Arrival {
+    fn join(&mut self, mut a: SymbolicArrival, mut b: SymbolicArrival) -> SymbolicArrival {
         let terms = &mut self.translator.terms;
         let shared = a.path.iter().zip(&b.path).take_while(|(a, b)| a == b).count();
         let [is_a, is_b] = [&mut a, &mut b].map(|each| terms.all(each.path.split_off(shared)));

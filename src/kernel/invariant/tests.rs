@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::translate::{Reading, Store, Translated, Translator};
+use super::translate::{TermReading, TermStore, Translated, Translator};
 use super::*;
 use crate::eval::Point;
 use crate::model::Model;
@@ -61,19 +61,19 @@ fn random_text(rng: &mut Rng, depth: u32) -> String {
 }
 
 /// Expressions of x, y and z, which are the variables 0, 1 and 2.
-struct Bench {
+struct RefuterBench {
     model: Model,
     scope: Scope,
     translator: Translator,
-    store: Store,
+    store: TermStore,
 }
 
-impl Bench {
+impl RefuterBench {
     fn new() -> Self {
         let text = "dt = 1\nstate = { x = [0, 1], y = [0, 1], z = [0, 1] }\nleaf.A = {}\ntree.main = 'A'
             table.hill = { axes = [[-1, 0.3, 2]], values = [0, 1.7, -0.4] }";
         let (model, mut translator) = (Model::from_toml(text).unwrap(), Translator::new());
-        let mut store = Store {
+        let mut store = TermStore {
             slots: vec![Terms::ZERO; model.graph().slot_count()],
             sizes: vec![sizes::OF_VARIABLES; model.graph().slot_count()],
             choices: Vec::new(),
@@ -84,7 +84,7 @@ impl Bench {
 
     fn read(&mut self, text: &str, boolean: bool) -> (ExprId, Translated) {
         let id = self.scope.typed(&text.into(), boolean, &[], Reads::REGION).unwrap();
-        (id, self.translator.translate(&mut Reading::new(&self.scope.graph, &self.store), id).unwrap())
+        (id, self.translator.translate(&mut TermReading::new(&self.scope.graph, &self.store), id).unwrap())
     }
 
     fn in_floats(&self, id: ExprId, at: &[f64]) -> f64 {
@@ -116,7 +116,7 @@ fn random_point(rng: &mut Rng) -> Vec<f64> {
 fn a_term_is_its_expression_and_is_undefined_where_that_is() {
     let (mut rng, mut compared) = (Rng::with_seed(1), 0);
     for _ in 0..1500 {
-        let (mut bench, text, point) = (Bench::new(), random_text(&mut rng, 3), random_point(&mut rng));
+        let (mut bench, text, point) = (RefuterBench::new(), random_text(&mut rng, 3), random_point(&mut rng));
         let (id, Translated { term, undefined, .. }) = bench.read(&text, false);
         let (value, terms) = (bench.in_floats(id, &point), &bench.translator.terms);
         let (range, is_undefined) = (at(&point).range(terms, term), at(&point).truth(terms, undefined));
@@ -134,7 +134,7 @@ fn a_term_is_its_expression_and_is_undefined_where_that_is() {
 fn enclosures_hold_every_point_of_their_box() {
     let (mut rng, mut models, mut slopes) = (Rng::with_seed(2), 0, 0);
     for _ in 0..2500 {
-        let (mut bench, depth) = (Bench::new(), rng.u32(1..=3));
+        let (mut bench, depth) = (RefuterBench::new(), rng.u32(1..=3));
         let text = random_text(&mut rng, depth);
         let (term, terms) = (bench.read(&text, false).1.term, &bench.translator.terms);
         for _ in 0..6 {
@@ -200,7 +200,7 @@ fn derivatives_agree_with_differences() {
 fn no_inference_loses_a_point() {
     let (mut rng, mut applied) = (Rng::with_seed(3), rustc_hash::FxHashSet::default());
     for _ in 0..500 {
-        let (mut bench, mut point) = (Bench::new(), random_point(&mut rng));
+        let (mut bench, mut point) = (RefuterBench::new(), random_point(&mut rng));
         // Each inequality holds at the point, some of them by a sliver.
         let mut inequality = |text: String, rng: &mut Rng| {
             let term = bench.read(&text, false).1.term;
@@ -268,7 +268,7 @@ fn no_inference_loses_a_point() {
 
 #[test]
 fn decimals_cancel_exactly_and_slivers_do_not() {
-    let mut bench = Bench::new();
+    let mut bench = RefuterBench::new();
     assert_eq!(bench.read("0.1 * x + 0.2 * x + sin(y) - 0.3 * x - sin(y) == 0", true).1.term, Terms::TRUE);
     assert_eq!(bench.read("clamp(x * y, 0.1, 0.9) <= 0.9", true).1.term, Terms::TRUE);
     assert_ne!(bench.read("0.1 * x + 0.2 * x == 0.30000000000000000001 * x", true).1.term, Terms::TRUE);
@@ -277,10 +277,10 @@ fn decimals_cancel_exactly_and_slivers_do_not() {
 
 #[test]
 fn on_the_cut_an_angle_may_be_either_end() {
-    let mut bench = Bench::new();
+    let mut bench = RefuterBench::new();
     let term = bench.read("atan2(y, x)", false).1.term;
     let range = at(&[-1.0, 0.0, 0.0]).range(&bench.translator.terms, term);
-    assert!(range.lo < -3.14 && range.hi > 3.14, "{range:?}");
+    assert!(range.lo <= -std::f64::consts::PI && range.hi >= std::f64::consts::PI, "{range:?}");
 }
 
 #[test]

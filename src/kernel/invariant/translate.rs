@@ -17,7 +17,7 @@ const MOST_WEIGHTS: usize = 4096;
 
 /// What the slots and choices hold, in terms of the variables.
 #[derive(Clone)]
-pub struct Store {
+pub struct TermStore {
     pub slots: Vec<TermId>,
     /// A bound on the size of each, while the state is below its ceilings.
     pub sizes: Vec<f64>,
@@ -53,14 +53,14 @@ enum Unknown {
 }
 
 /// The expressions that have been translated in one store.
-pub struct Reading<'a> {
+pub struct TermReading<'a> {
     graph: &'a Graph,
-    store: &'a Store,
+    store: &'a TermStore,
     known: FxHashMap<ExprId, Translated>,
 }
 
-impl<'a> Reading<'a> {
-    pub fn new(graph: &'a Graph, store: &'a Store) -> Self {
+impl<'a> TermReading<'a> {
+    pub fn new(graph: &'a Graph, store: &'a TermStore) -> Self {
         Self { graph, store, known: FxHashMap::default() }
     }
 }
@@ -112,11 +112,11 @@ impl Translator {
     }
 
     /// `None` if the expression is too large, or has a number that is too long.
-    pub fn translate(&mut self, reading: &mut Reading, id: ExprId) -> Option<Translated> {
+    pub fn translate(&mut self, reading: &mut TermReading, id: ExprId) -> Option<Translated> {
         self.at_depth(reading, id, 0)
     }
 
-    fn at_depth(&mut self, reading: &mut Reading, id: ExprId, depth: usize) -> Option<Translated> {
+    fn at_depth(&mut self, reading: &mut TermReading, id: ExprId, depth: usize) -> Option<Translated> {
         if let Some(known) = reading.known.get(&id) {
             return Some(*known);
         }
@@ -135,7 +135,12 @@ impl Translator {
     }
 
     #[inline(never)]
-    fn of_node(&mut self, Reading { graph, store, .. }: &Reading, id: ExprId, of: &[Translated]) -> Option<Translated> {
+    fn of_node(
+        &mut self,
+        TermReading { graph, store, .. }: &TermReading,
+        id: ExprId,
+        of: &[Translated],
+    ) -> Option<Translated> {
         let (node, terms) = (graph.node(id), &mut self.terms);
         let mut undefined: Vec<TermId> = of.iter().map(|operand| operand.undefined).collect();
         let x: Vec<TermId> = of.iter().map(|operand| operand.term).collect();

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::draft::{Draft, Reduction};
 use super::section::Section;
-use crate::eval::enclose::{Combination, Doubt, Enclosure, Frame, Paths, Row};
+use crate::eval::enclose::{Combination, Enclosure, Frame, PathDoubt, Paths, Row};
 use crate::eval::{Block, StopId};
 use crate::expr::{ExprId, Interval};
 use crate::kernel::{Bounds, System, hull, sieve};
@@ -46,18 +46,18 @@ impl<'a> Tube<'a> {
     }
 
     /// Keeps the states in which a predicate of the state has this truth.
-    pub fn keep(&mut self, predicate: ExprId, truth: bool) -> Result<(), Doubt> {
+    pub fn keep(&mut self, predicate: ExprId, truth: bool) -> Result<(), PathDoubt> {
         self.advance(&sieve(predicate, truth), |_| true)
     }
 
     /// Takes one tick. Runs that end well leave the tube. After a doubt, the sections are as they were.
-    pub fn tick(&mut self) -> Result<(), Doubt> {
+    pub fn tick(&mut self) -> Result<(), PathDoubt> {
         let system = self.system;
         self.ticks += 1;
         self.advance(&system.machine.program.blocks, |stop| system.is_done(stop))
     }
 
-    fn advance(&mut self, blocks: &[Block], is_harmless: impl Fn(StopId) -> bool) -> Result<(), Doubt> {
+    fn advance(&mut self, blocks: &[Block], is_harmless: impl Fn(StopId) -> bool) -> Result<(), PathDoubt> {
         let (system, mut next) = (self.system, Vec::new());
         let reduction =
             Reduction { most_generators: self.fineness.generators, scales: &system.scales, tick: self.ticks };
@@ -65,14 +65,14 @@ impl<'a> Tube<'a> {
             load(system, section, &mut self.paths);
             self.paths.follow(blocks, |frame, stop| match stop {
                 Some(stop) if is_harmless(stop) => Ok(()),
-                Some(stop) => Err(Doubt::Stop(stop)),
-                None if next.len() == MOST_SECTIONS => Err(Doubt::Scattered),
+                Some(stop) => Err(PathDoubt::Stop(stop)),
+                None if next.len() == MOST_SECTIONS => Err(PathDoubt::Scattered),
                 None => unload(system, section, frame, reduction).map(|section| next.extend(section)),
             })?;
         }
         while let pairs @ [_, ..] = &nearest_pairs(&next, next.len().saturating_sub(self.fineness.sections))[..] {
             for &(first, second) in pairs {
-                next[first] = next[first].joined(&next[second], reduction).ok_or(Doubt::Scattered)?;
+                next[first] = next[first].joined(&next[second], reduction).ok_or(PathDoubt::Scattered)?;
             }
             let is_kept = |(index, _): &(usize, Section)| pairs.iter().all(|pair| pair.1 != *index);
             next = next.into_iter().enumerate().filter(is_kept).map(|each| each.1).collect();
@@ -97,7 +97,12 @@ pub fn load(system: &System, section: &Section, paths: &mut Paths) {
 }
 
 /// The states at the end of a path from `before`, unless they are shown to be none.
-fn unload(system: &System, before: &Section, frame: &Frame, reduction: Reduction) -> Result<Option<Section>, Doubt> {
+fn unload(
+    system: &System,
+    before: &Section,
+    frame: &Frame,
+    reduction: Reduction,
+) -> Result<Option<Section>, PathDoubt> {
     let values = || system.axes.iter().map(|slot| &frame.slots[slot.index()]);
     let Some(constraints) = useful_constraints(&before.zonotope.constraints, frame.forms.constraints()) else {
         return Ok(None);
@@ -116,7 +121,7 @@ fn unload(system: &System, before: &Section, frame: &Frame, reduction: Reduction
     while draft.constraints.len() > MOST_CONSTRAINTS {
         draft.absorb(0);
     }
-    let mut section = draft.reduced(system.mode_of(frame)?, reduction).ok_or(Doubt::Scattered)?;
+    let mut section = draft.reduced(system.mode_of(frame)?, reduction).ok_or(PathDoubt::Scattered)?;
     section.exact = values().map(|value| value.is_exact().then(|| value.unrelated())).collect();
     section.decisions = system.lasting_decisions(frame);
     Ok(Some(section))

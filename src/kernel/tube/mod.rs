@@ -24,7 +24,7 @@ pub use flow::{Fineness, Tube, load};
 pub use section::Section;
 
 use super::{Bounds, Cut, Mode, ProofMethod, System, Verified, verify_runs};
-use crate::eval::enclose::Doubt;
+use crate::eval::enclose::PathDoubt;
 use crate::progress::Progress;
 use crate::tick::Obligation;
 
@@ -59,7 +59,7 @@ pub struct Course {
 
 impl<'a> Tube<'a> {
     /// The tube from the starts that lie in a box.
-    pub fn of_starts(system: &'a System, fineness: Fineness, mode: &Mode, bounds: &Bounds) -> Result<Self, Doubt> {
+    pub fn of_starts(system: &'a System, fineness: Fineness, mode: &Mode, bounds: &Bounds) -> Result<Self, PathDoubt> {
         let mut tube = Self::new(system, fineness, vec![Section::of_box(mode.clone(), bounds)]);
         system.from.map_or(Ok(()), |from| tube.keep(from, true))?;
         Ok(tube)

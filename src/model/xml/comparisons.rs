@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::script::{self, ScriptForm, Statement, Term};
+use super::script::{self, ScriptForm, ScriptTerm, Statement};
 use super::types::number;
 use super::{Behavior, Builtin, Expanded, HOOKS, Instance, Key, PortKind, Role, Target, truth};
 use crate::expr::Formula;
@@ -135,7 +135,7 @@ impl<'a> Comparisons<'_, 'a> {
         }
     }
 
-    fn term(&mut self, term: &Term, board: usize) -> Vec<Comparand> {
+    fn term(&mut self, term: &ScriptTerm, board: usize) -> Vec<Comparand> {
         let parts: Vec<Vec<Comparand>> = term.parts.iter().map(|part| self.term(part, board)).collect();
         let result = match (&term.form, &parts[..]) {
             (ScriptForm::Number(digits), _) => return vec![Comparand::Number(digits.clone())],

@@ -3,7 +3,7 @@
 use super::blackboard::in_braces;
 use super::compare::Equality;
 use super::entries::{Entries, Start};
-use super::script::{self, ScriptForm, Statement, Term};
+use super::script::{self, ScriptForm, ScriptTerm, Statement};
 use super::types::{Type, Writer};
 use super::values::{Content, Operand};
 use super::{Effect, Instance, Key, Script, Target, is_constant_name};
@@ -53,7 +53,7 @@ impl Evaluation<'_, '_, '_> {
         &mut self.entries.scope.graph
     }
 
-    fn place(&self, term: &Term) -> Place {
+    fn place(&self, term: &ScriptTerm) -> Place {
         self.code.part(term.span.clone())
     }
 
@@ -63,7 +63,7 @@ impl Evaluation<'_, '_, '_> {
 
     fn statement(&mut self, Statement { target, value, creates }: &Statement) -> Result<Operand> {
         let value = self.value(value)?;
-        if let Some(target @ Term { form: ScriptForm::Name(name), .. }) = target {
+        if let Some(target @ ScriptTerm { form: ScriptForm::Name(name), .. }) = target {
             let key = self.entries.expanded.boards.entry(self.node.board, name);
             let (place, by) = (self.place(target), if *creates { Writer::Creates } else { Writer::Updates });
             let is_written = self.is_written(&key);
@@ -81,7 +81,7 @@ impl Evaluation<'_, '_, '_> {
     }
 
     /// How a message names a term.
-    fn subject(&self, term: &Term) -> String {
+    fn subject(&self, term: &ScriptTerm) -> String {
         match &term.form {
             ScriptForm::Name(_) | ScriptForm::Number(_) | ScriptForm::Text(_) => {
                 format!("`{}`", &self.code.text()[term.span.clone()])
@@ -91,13 +91,19 @@ impl Evaluation<'_, '_, '_> {
     }
 
     /// A number or a predicate, where the library throws at the types that are `refused`.
-    fn numeric(&mut self, term: &Term, value: &Operand, refused: fn(&Type) -> bool, wanted: &str) -> Result<ExprId> {
+    fn numeric(
+        &mut self,
+        term: &ScriptTerm,
+        value: &Operand,
+        refused: fn(&Type) -> bool,
+        wanted: &str,
+    ) -> Result<ExprId> {
         let is_refused = self.entries.is(&value.types, refused)?;
         self.throw_if(is_refused, format!("{} is a string, not {wanted}", self.subject(term)));
         if is_refused == Graph::TRUE { Ok(Graph::ZERO) } else { self.entries.expression(value) }
     }
 
-    fn number(&mut self, term: &Term, value: &Operand) -> Result<ExprId> {
+    fn number(&mut self, term: &ScriptTerm, value: &Operand) -> Result<ExprId> {
         self.numeric(term, value, Type::is_text, "a number").map(|id| self.graph().stored(id))
     }
 
@@ -111,7 +117,7 @@ impl Evaluation<'_, '_, '_> {
     }
 
     /// The library's cast to `bool`, which takes no string, nothing negative, and of the integers only 0 and 1.
-    fn boolean(&mut self, term: &Term, value: &Operand) -> Result<ExprId> {
+    fn boolean(&mut self, term: &ScriptTerm, value: &Operand) -> Result<ExprId> {
         let (id, subject) = (self.numeric(term, value, Type::is_text, "a boolean")?, self.subject(term));
         let values = self.entries.values(id);
         let may = |test: fn(&f64) -> bool| values.as_ref().is_none_or(|values| values.iter().any(test));
@@ -161,7 +167,7 @@ impl Evaluation<'_, '_, '_> {
         Ok(value)
     }
 
-    fn value(&mut self, term: &Term) -> Result<Operand> {
+    fn value(&mut self, term: &ScriptTerm) -> Result<Operand> {
         let place = self.place(term);
         let value = match &term.form {
             ScriptForm::Number(digits) => {
@@ -186,7 +192,7 @@ impl Evaluation<'_, '_, '_> {
     }
 
     /// A term that is evaluated only where `condition` holds.
-    fn value_if(&mut self, condition: ExprId, term: &Term) -> Result<Operand> {
+    fn value_if(&mut self, condition: ExprId, term: &ScriptTerm) -> Result<Operand> {
         let outer = self.reached;
         self.reached = self.entries.scope.graph.and(outer, condition);
         let value = self.value(term);
@@ -194,7 +200,7 @@ impl Evaluation<'_, '_, '_> {
         value
     }
 
-    fn chain(&mut self, relations: &[&str], term: &Term) -> Result<ExprId> {
+    fn chain(&mut self, relations: &[&str], term: &ScriptTerm) -> Result<ExprId> {
         let (place, mut all, mut left) = (self.place(term), Graph::TRUE, self.value(&term.parts[0])?);
         for (relation, part) in relations.iter().zip(&term.parts[1..]) {
             let right = self.value_if(all, part)?;
@@ -209,7 +215,7 @@ impl Evaluation<'_, '_, '_> {
         Ok(all)
     }
 
-    fn conditional(&mut self, parts: &[Term]) -> Result<Operand> {
+    fn conditional(&mut self, parts: &[ScriptTerm]) -> Result<Operand> {
         let condition = self.value(&parts[0])?;
         let is_no_number = |each: &Type| *each == Type::Word || each.spells_boolean();
         let condition = self.numeric(&parts[0], &condition, is_no_number, "a number")?;
@@ -226,7 +232,7 @@ impl Evaluation<'_, '_, '_> {
     }
 
     /// The library evaluates both sides of `&&` and `||`, so either can throw.
-    fn operation(&mut self, symbol: &str, term: &Term) -> Result<Operand> {
+    fn operation(&mut self, symbol: &str, term: &ScriptTerm) -> Result<Operand> {
         let (place, parts) = (self.place(term), &term.parts);
         let arithmetic = [("+", Binary::Add), ("-", Binary::Sub), ("*", Binary::Mul), ("/", Binary::Div)];
         if matches!(symbol, "&" | "|" | "^" | "~") {

@@ -111,6 +111,7 @@ pub struct Gate {
 
 /// Durations are in ticks, and variables are indices into the state.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "most nodes are leaves")]
 pub enum XmlRule {
     Leaf(LeafUse),
     /// Success if it holds, else Failure.

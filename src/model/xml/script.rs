@@ -32,9 +32,9 @@ pub enum ScriptForm {
 }
 
 #[derive(Clone, Debug)]
-pub struct Term {
+pub struct ScriptTerm {
     pub form: ScriptForm,
-    pub parts: Vec<Term>,
+    pub parts: Vec<ScriptTerm>,
     /// Of the atom or the operator.
     pub span: Range<usize>,
     height: usize,
@@ -42,8 +42,8 @@ pub struct Term {
 
 pub struct Statement {
     /// The name that is assigned. `x += 1` is read as `x = x + 1`.
-    pub target: Option<Term>,
-    pub value: Term,
+    pub target: Option<ScriptTerm>,
+    pub value: ScriptTerm,
     /// Whether it assigns with `:=`, which needs no entry to exist.
     pub creates: bool,
 }
@@ -67,7 +67,7 @@ pub fn parse(code: &Formula) -> Result<Vec<Statement>> {
     Ok(statements)
 }
 
-fn tokens(code: &Formula) -> Result<Vec<Term>> {
+fn tokens(code: &Formula) -> Result<Vec<ScriptTerm>> {
     let (text, mut found) = (code.text(), Vec::new());
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
@@ -99,7 +99,7 @@ fn tokens(code: &Formula) -> Result<Vec<Term>> {
                 _ => (!first.is_ascii()).then_some("BehaviorTree.CPP reads only plain signs, such as <=, - and '"),
             }));
         };
-        found.push(Term { form, parts: Vec::new(), span: start..start + length, height: 0 });
+        found.push(ScriptTerm { form, parts: Vec::new(), span: start..start + length, height: 0 });
         rest = rest[length..].trim_start();
     }
     Ok(found)
@@ -118,7 +118,7 @@ fn number_length(text: &str) -> usize {
 struct ScriptParser<'a> {
     code: &'a Formula,
     /// The next one is last.
-    tokens: Vec<Term>,
+    tokens: Vec<ScriptTerm>,
 }
 
 impl ScriptParser<'_> {
@@ -129,7 +129,7 @@ impl ScriptParser<'_> {
 
     fn expected(&self, wanted: &str) -> Error {
         match self.tokens.last() {
-            Some(Term { form: ScriptForm::Operator(symbol), span, .. }) if ASSIGNMENTS.contains(symbol) => {
+            Some(ScriptTerm { form: ScriptForm::Operator(symbol), span, .. }) if ASSIGNMENTS.contains(symbol) => {
                 self.code.part(span.clone()).error("an assignment inside an expression cannot be modelled")
             }
             Some(token) => self.code.part(token.span.clone()).error(format!("expected {wanted} in this script")),
@@ -141,12 +141,12 @@ impl ScriptParser<'_> {
         self.take(&[symbol]).map(drop).ok_or_else(|| self.expected(&format!("`{symbol}`")))
     }
 
-    fn join(&self, form: ScriptForm, parts: Vec<Term>, span: Range<usize>) -> Result<Term> {
+    fn join(&self, form: ScriptForm, parts: Vec<ScriptTerm>, span: Range<usize>) -> Result<ScriptTerm> {
         let height = 1 + parts.iter().map(|part| part.height).max().unwrap_or(0);
         if height > limits::NESTING {
             Err(too_deep().at(&self.code.part(span)))
         } else {
-            Ok(Term { form, parts, span, height })
+            Ok(ScriptTerm { form, parts, span, height })
         }
     }
 
@@ -165,7 +165,7 @@ impl ScriptParser<'_> {
         Ok(Statement { target: Some(first), value, creates: symbol == ":=" })
     }
 
-    fn expression(&mut self, depth: usize) -> Result<Term> {
+    fn expression(&mut self, depth: usize) -> Result<ScriptTerm> {
         let condition = self.infix(0, depth)?;
         let Some((symbol, span)) = self.take(&["?"]) else { return Ok(condition) };
         let yes = self.expression(depth + 1)?;
@@ -175,7 +175,7 @@ impl ScriptParser<'_> {
     }
 
     /// Operators of `LEVELS[loosest]` and tighter.
-    fn infix(&mut self, loosest: usize, depth: usize) -> Result<Term> {
+    fn infix(&mut self, loosest: usize, depth: usize) -> Result<ScriptTerm> {
         let mut left = self.operand(depth)?;
         for (level, symbols) in LEVELS.into_iter().enumerate().skip(loosest).rev() {
             while let Some((symbol, span)) = self.take(symbols) {
@@ -192,7 +192,7 @@ impl ScriptParser<'_> {
         Ok(left)
     }
 
-    fn operand(&mut self, depth: usize) -> Result<Term> {
+    fn operand(&mut self, depth: usize) -> Result<ScriptTerm> {
         if depth > limits::NESTING {
             return Err(too_deep().at(self.code.place()));
         }

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
-use super::script::{self, ScriptForm, Statement, Term};
+use super::script::{self, ScriptForm, ScriptTerm, Statement};
 use super::types::{Type, Writer};
 use super::{Behavior, Builtin, Direction, Element, Expanded, HOOKS, Instance, Key, PortKind, Role, model_name};
 use crate::error::Place;
@@ -269,14 +269,14 @@ impl<'a> Walk<'_, 'a> {
     fn script(&mut self, node: &Instance<'a>, code: &Formula) {
         for Statement { target, value, creates } in script::parse(code).unwrap_or_default() {
             let origins = self.term(node, code, &value);
-            if let Some(Term { form: ScriptForm::Name(name), span, .. }) = target {
+            if let Some(ScriptTerm { form: ScriptForm::Name(name), span, .. }) = target {
                 let by = if creates { Writer::Creates } else { Writer::Updates };
                 self.access(node, &name, code.part(span), How::Write(by, origins));
             }
         }
     }
 
-    fn term(&mut self, node: &Instance<'a>, code: &Formula, term: &Term) -> Vec<Origin> {
+    fn term(&mut self, node: &Instance<'a>, code: &Formula, term: &ScriptTerm) -> Vec<Origin> {
         let parts: Vec<_> = term.parts.iter().map(|part| self.term(node, code, part)).collect();
         vec![match &term.form {
             ScriptForm::Operator("?") => return parts[1..].concat(),

@@ -1,7 +1,7 @@
 //! Follows one cell, and records where it lands.
 
 use super::tree::Cells;
-use crate::eval::enclose::Doubt;
+use crate::eval::enclose::PathDoubt;
 use crate::expr::ExprId;
 use crate::kernel::cells::{Flow, Space};
 use crate::kernel::{Bounds, Mode, hull, size};
@@ -39,7 +39,7 @@ pub struct Examination {
     pub proof: Option<(u32, u64)>,
     /// After 1, 2, 4, … ticks, and at the end.
     pub landings: Vec<Landing<Mode>>,
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<PathDoubt>,
     pub last_fork: Option<ExprId>,
     pub work: u64,
 }
@@ -78,7 +78,7 @@ impl Examiner<'_> {
         start_size: f64,
         good_enough: u64,
         findings: &mut Examination,
-    ) -> Result<(), Doubt> {
+    ) -> Result<(), PathDoubt> {
         let widest = (MOST_GROWTH * start_size).clamp(NEGLIGIBLE_SIZE, start_size + LARGE_SIZE);
         let landing = |flow: &Flow, steps| Landing {
             steps,

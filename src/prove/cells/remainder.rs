@@ -6,7 +6,7 @@ use super::guide::Prospect;
 use super::search::Search;
 use super::tree::CellId;
 use crate::eval::Point;
-use crate::eval::enclose::Doubt;
+use crate::eval::enclose::PathDoubt;
 use crate::kernel::ProofMethod;
 use crate::kernel::cells::Space;
 use crate::model::Region;
@@ -59,7 +59,7 @@ impl Search {
                 .filter(|id| self.notes[*id].round + 1 >= self.round && self.cells[*id].best > self.goal.deadline())
         };
         let doubts = || recent().filter_map(|id| self.notes[id].doubt);
-        let undefined = commonest(doubts().filter(|doubt| matches!(doubt, Doubt::Undefined(_))));
+        let undefined = commonest(doubts().filter(|doubt| matches!(doubt, PathDoubt::Undefined(_))));
         let machine = &self.system.machine;
         let is_tainted = |id: CellId| matches!(self.notes[id].prospect, Some(Prospect::Mixed | Prospect::Bad));
         let hindrance = match undefined.or(commonest(doubts())) {

@@ -13,7 +13,7 @@ use super::fit;
 use super::guide::{Guide, Prospect};
 use super::refine::Pace;
 use super::tree::{Cell, CellId, Cells};
-use crate::eval::enclose::Doubt;
+use crate::eval::enclose::PathDoubt;
 use crate::expr::ExprId;
 use crate::kernel::System;
 use crate::kernel::cells::{Flow, LONGEST_FLOW, Space};
@@ -34,7 +34,7 @@ pub struct Notes {
     pub prospect: Option<Prospect>,
     /// Each with the leaf that last kept it from being proved. They are dropped when no longer of use.
     pub landings: Vec<(Landing<CellId>, Option<CellId>)>,
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<PathDoubt>,
     pub last_fork: Option<ExprId>,
     /// The last round that needed the cell.
     pub round: u32,

@@ -13,7 +13,7 @@ pub(crate) use path::{Candidate, GraphPath};
 
 use super::{Hindrance, Meter, Method, ProofLimit, Sampled, Setback, Turn};
 use crate::eval::Step;
-use crate::eval::enclose::Doubt;
+use crate::eval::enclose::PathDoubt;
 use crate::expr::{Binary, Node};
 use crate::kernel::finite::{ANY_COUNT, Abstraction, ENDLESS, Edge, FiniteProof, Fork, Obstruction, Reach};
 use crate::kernel::finite::{StateGraph, Successor, VertexId, Waits, breaks, is_whole, machine_of, waits_in};
@@ -222,7 +222,7 @@ impl FiniteMethod {
                 self.hindrance = Hindrance::RunsAway(index);
             }
             Obstruction::Undefined(id) => {
-                self.hindrance = Hindrance::of(Doubt::Undefined(id), &self.machine, &self.obligation.tree);
+                self.hindrance = Hindrance::of(PathDoubt::Undefined(id), &self.machine, &self.obligation.tree);
                 self.has_given_up =
                     std::mem::take(&mut self.abstraction.loose).is_empty() || !is_finite(&self.obligation);
             }

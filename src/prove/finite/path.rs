@@ -86,7 +86,8 @@ impl GraphPath {
         let mut start: Vec<f64> = starts.extents.iter().map(first).collect();
         let mut disturbances: Vec<f64> = model.disturbances().iter().map(ResolvedVariable::nominal).collect();
         // For each tick, its disturbances, and the site of each draw with its option once that is read.
-        let mut ticks: Vec<(Vec<f64>, Vec<(usize, Option<usize>)>)> = Vec::new();
+        type Drawn = Vec<(usize, Option<usize>)>;
+        let mut ticks: Vec<(Vec<f64>, Drawn)> = Vec::new();
         // A draw in one round of the cycle may be read only in the next.
         for edge in self.edges().chain(self.cycle.iter().copied()) {
             match graph.vertices[edge.from].fork {

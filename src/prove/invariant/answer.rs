@@ -17,7 +17,7 @@ use super::relax::{Relaxation, likely_point, relax};
 use super::text::roundest;
 use crate::expr::Interval;
 use crate::kernel::invariant::{
-    Enclosures, Face, Inference, Outline, REALS, Refuter, Situation, Term, TermId, Terms, bit, sheared,
+    Enclosures, Face, FormulaOutline, Inference, REALS, Refuter, Situation, Term, TermId, Terms, bit, sheared,
 };
 
 /// How much [`Terms::effort`] makes one unit of work.
@@ -35,7 +35,7 @@ pub enum Answer {
     Stuck(Vec<f64>),
 }
 
-struct Branch {
+struct OpenBranch {
     situation: Situation,
     /// Its place in the tree of inferences.
     node: usize,
@@ -47,7 +47,7 @@ struct Branch {
 
 pub struct Inquiry {
     formula: TermId,
-    open: VecDeque<Branch>,
+    open: VecDeque<OpenBranch>,
     /// For each situation, the inferences that were made of it, and the places of what they left.
     tree: Vec<(Vec<Inference>, Range<usize>)>,
     own: u64,
@@ -76,7 +76,7 @@ impl Inquiry {
         let situation = Situation { formula, bounds: vec![REALS; usual.len()] };
         Self {
             formula,
-            open: [Branch { situation, node: 0, watched, depth: 0, is_new_formula: true }].into(),
+            open: [OpenBranch { situation, node: 0, watched, depth: 0, is_new_formula: true }].into(),
             tree: vec![Default::default()],
             own,
             steps: 0,
@@ -98,8 +98,11 @@ impl Inquiry {
     pub fn step(&mut self, refuter: &mut Refuter, work: &mut u64) -> Option<Answer> {
         self.steps += 1;
         // A point shows soonest in a wide situation, and a lack of room in a deep one.
-        let next =
-            if self.steps % 4 == 0 && self.stuck.is_none() { self.open.pop_back() } else { self.open.pop_front() };
+        let next = if self.steps.is_multiple_of(4) && self.stuck.is_none() {
+            self.open.pop_back()
+        } else {
+            self.open.pop_front()
+        };
         if let Some((point, _)) = self.stuck.take_if(|stuck| next.is_none() || stuck.1 < self.steps) {
             return Some(Answer::Stuck(point));
         }
@@ -117,7 +120,7 @@ impl Inquiry {
     }
 
     /// Closes a situation or divides it, or else returns a point of it.
-    fn examine(&mut self, refuter: &mut Refuter, branch: Branch, work: &mut u64) -> Option<Vec<f64>> {
+    fn examine(&mut self, refuter: &mut Refuter, branch: OpenBranch, work: &mut u64) -> Option<Vec<f64>> {
         let Some(mut enclosures) = refuter.enclose(&branch.situation) else {
             *work += 1;
             self.tree[branch.node].0.push(Inference::Close(Vec::new()));
@@ -142,7 +145,7 @@ impl Inquiry {
         let is_tight = relaxation.as_ref().is_none_or(|each| each.room < 1e-9 * each.size || !has_goal);
         let may_rest = |face: &Face| self.own & bit(face.variable) != 0 && exact::touches(&enclosures, face);
         let is_due = branch.depth == 0
-            || (branch.depth >= 12 && branch.depth % 6 == 0)
+            || (branch.depth >= 12 && branch.depth.is_multiple_of(6))
             || (branch.depth >= 4 && outline.faces.iter().any(may_rest));
         // Exact arithmetic is dear, so the attempts that fail may take only a share of the work.
         self.credit += 0.2 * cost as f64;
@@ -192,7 +195,7 @@ impl Inquiry {
         if matches!(inference, Inference::Cut(variable, at) if at > self.usual[variable].middle()) {
             parts.reverse();
         }
-        self.open.extend(parts.into_iter().map(|(situation, node)| Branch {
+        self.open.extend(parts.into_iter().map(|(situation, node)| OpenBranch {
             situation,
             node,
             watched,
@@ -205,7 +208,7 @@ impl Inquiry {
         None
     }
 
-    fn change_coordinates(&mut self, refuter: &mut Refuter, mut branch: Branch, coordinates: &Coordinates) {
+    fn change_coordinates(&mut self, refuter: &mut Refuter, mut branch: OpenBranch, coordinates: &Coordinates) {
         let mut infer = |refuter: &mut Refuter, situation: &mut Situation, inference: Inference| {
             if let Some(new) = refuter.infer(situation, &inference).and_then(|mut new| new.pop()) {
                 *situation = new;
@@ -235,11 +238,11 @@ impl Inquiry {
         self.old_variables =
             sheared(&mut refuter.terms, &coordinates.shears, &mut self.usual.clone()).unwrap_or_default();
         self.usual.clone_from(&coordinates.usual);
-        self.open.push_back(Branch { watched: branch.watched & !coordinates.unwatched, depth: 1, ..branch });
+        self.open.push_back(OpenBranch { watched: branch.watched & !coordinates.unwatched, depth: 1, ..branch });
     }
 
     /// The term of an inequality that is also tested within another conjunct. Splitting on it costs nothing.
-    fn repeated(&mut self, terms: &Terms, formula: TermId, outline: &Outline) -> Option<TermId> {
+    fn repeated(&mut self, terms: &Terms, formula: TermId, outline: &FormulaOutline) -> Option<TermId> {
         *self.repeated.entry(formula).or_insert_with(|| {
             let inner = outline
                 .terms
@@ -257,8 +260,8 @@ impl Inquiry {
     fn remedy(
         &self,
         terms: &Terms,
-        branch: &Branch,
-        outline: &Outline,
+        branch: &OpenBranch,
+        outline: &FormulaOutline,
         enclosures: &mut Enclosures,
         relaxation: Option<&Relaxation>,
         work: &mut u64,
@@ -290,7 +293,7 @@ impl Inquiry {
                 .map(|each| each.0)
         };
         let first_choice = best(&blame, true, 0.5 * room);
-        if let Some(remedy) = first_choice.filter(|_| branch.depth % 4 != 0) {
+        if let Some(remedy) = first_choice.filter(|_| !branch.depth.is_multiple_of(4)) {
             return Ok(remedy);
         }
         let mut point = likely_point(terms, outline, enclosures, &self.usual);

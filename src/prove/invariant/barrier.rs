@@ -7,9 +7,9 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::guards::Multiples;
-use super::setting::Setting;
+use super::setting::GuessSetting;
 use super::simplex::LinearProgram;
-use super::text::{self, Binding};
+use super::text::{self, Tightness};
 use crate::expr::{ExprId, Unary};
 use crate::kernel::invariant::bit;
 
@@ -36,7 +36,7 @@ pub struct Barrier {
 
 impl Barrier {
     /// It has no text until it has learnt something.
-    pub fn new(setting: &mut Setting, guard: Multiples) -> Option<Self> {
+    pub fn new(setting: &mut GuessSetting, guard: Multiples) -> Option<Self> {
         let own = guard.ids();
         let continuous = |index: &usize| !setting.model().state()[*index].is_discrete();
         let read: Vec<usize> =
@@ -62,19 +62,19 @@ impl Barrier {
             if is_new && ids.len() <= MOST_TERMS {
                 bases.insert(
                     0,
-                    ids.iter().map(|id| Some((*id, setting.write(*id, Binding::Product)?))).collect::<Option<_>>()?,
+                    ids.iter().map(|id| Some((*id, setting.write(*id, Tightness::Product)?))).collect::<Option<_>>()?,
                 );
             }
         }
         Some(Self { guard, bases, lessons: Vec::new(), text: String::new() })
     }
 
-    pub fn guard_holds(&self, setting: &Setting, state: &Vec<f64>) -> bool {
+    pub fn guard_holds(&self, setting: &GuessSetting, state: &Vec<f64>) -> bool {
         self.guard.of(&setting.values(&self.guard.ids(), [state])[0]) > 0.0
     }
 
     /// Takes in a lesson and guesses anew. If no guess fits, or it is the old one, nothing changes.
-    pub fn learn(&mut self, setting: &Setting, lesson: Lesson, work: &mut u64) -> bool {
+    pub fn learn(&mut self, setting: &GuessSetting, lesson: Lesson, work: &mut u64) -> bool {
         let mut wiser = self.clone();
         wiser.lessons.push(lesson);
         while !wiser.bases.is_empty() {
@@ -91,7 +91,7 @@ impl Barrier {
         false
     }
 
-    fn fit(&mut self, setting: &Setting) -> Option<String> {
+    fn fit(&mut self, setting: &GuessSetting) -> Option<String> {
         let basis = self.bases.last()?;
         let (ids, n) = (basis.iter().map(|term| term.0).collect::<Vec<_>>(), basis.len());
         let reached: Vec<&Vec<f64>> = setting.runs().states().collect();

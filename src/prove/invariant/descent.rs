@@ -1,10 +1,10 @@
 //! Fits the figures of a decrease to the ticks that have been seen.
 
-use super::setting::Setting;
+use super::setting::GuessSetting;
 use super::text::{rounded, roundest};
 use super::trial::Rebuttal;
 use crate::expr::ExprId;
-use crate::kernel::invariant::{Decrease, Flaw};
+use crate::kernel::invariant::{ConjectureFlaw, Decrease};
 
 pub struct Descent {
     text: String,
@@ -19,7 +19,7 @@ pub struct Descent {
 }
 
 impl Descent {
-    pub fn new(setting: &mut Setting, text: &str) -> Option<Self> {
+    pub fn new(setting: &mut GuessSetting, text: &str) -> Option<Self> {
         let function = setting.parse(text, false)?;
         let runs = setting.runs();
         let values = setting.values(&[function], runs.steps().flatten());
@@ -57,20 +57,22 @@ impl Descent {
     }
 
     /// Returns whether other figures may do. If not, V does not fall from that state.
-    pub fn learn(&mut self, setting: &Setting, rebuttal: &Rebuttal) -> bool {
+    pub fn learn(&mut self, setting: &GuessSetting, rebuttal: &Rebuttal) -> bool {
         let [before, after] = [&rebuttal.state, &rebuttal.next].map(|state| setting.value(self.function, state));
         let falls = before - after > 1e-9 * (before.abs() + after.abs()).max(1e-3 * self.highest.abs());
         match rebuttal.flaw {
-            Flaw::StartsAbove => (self.highest, self.pads[1]) = (self.highest.max(before), 1.5 * self.pads[1]),
-            Flaw::Strays => {
+            ConjectureFlaw::StartsAbove => {
+                (self.highest, self.pads[1]) = (self.highest.max(before), 1.5 * self.pads[1])
+            }
+            ConjectureFlaw::Strays => {
                 (self.outside, self.pads[0]) = (Some(before), 1.3 * self.pads[0]);
                 return self.pads[0] < 1e5;
             }
             _ if !falls => return false,
-            Flaw::GoesOnBelow => self.pads[0] *= 3.0,
+            ConjectureFlaw::GoesOnBelow => self.pads[0] *= 3.0,
             _ => {}
         }
-        self.steps.extend((rebuttal.flaw != Flaw::StartsAbove).then_some([before, after]));
+        self.steps.extend((rebuttal.flaw != ConjectureFlaw::StartsAbove).then_some([before, after]));
         self.pads.iter().all(|pad| *pad < 1e5) && self.highest.is_finite()
     }
 

@@ -10,12 +10,12 @@ use crate::kernel::invariant::{Enclosures, Face, Inference, Refuter, Situation, 
 
 /// A situation with the inferences that have led to it.
 #[derive(Clone)]
-struct Chain {
+struct InferenceChain {
     situation: Situation,
     inferences: Vec<Inference>,
 }
 
-impl Chain {
+impl InferenceChain {
     fn then(&self, refuter: &mut Refuter, inference: Inference) -> Option<Self> {
         let situation = refuter.infer(&self.situation, &inference)?.pop()?;
         let mut inferences = self.inferences.clone();
@@ -63,7 +63,7 @@ pub fn close(
     weights: &[(usize, f64)],
     work: &mut u64,
 ) -> Option<Vec<Inference>> {
-    let start = Chain { situation: situation.clone(), inferences: Vec::new() };
+    let start = InferenceChain { situation: situation.clone(), inferences: Vec::new() };
     if let [(first, unit), _, ..] = *weights {
         let simplest = |&(index, each): &(usize, f64)| {
             let [lo, hi] = [1.0 - 1e-10, 1.0 + 1e-10].map(|factor| exactly(each / unit * factor));
@@ -78,10 +78,10 @@ pub fn close(
     }
     let settled = start.then(refuter, Inference::Settle)?;
     // The first two say that a part of the invariant fails, and that it has lost room.
-    let expanded = |refuter: &mut Refuter, chain: &Chain, goal| {
+    let expanded = |refuter: &mut Refuter, chain: &InferenceChain, goal| {
         chain.then(refuter, Inference::Expand(goal)).unwrap_or_else(|| chain.clone())
     };
-    let at_faces = |refuter: &mut Refuter, chain: &Chain, work: &mut u64| {
+    let at_faces = |refuter: &mut Refuter, chain: &InferenceChain, work: &mut u64| {
         [1, 0].into_iter().find_map(|goal| expanded(refuter, chain, goal).closed(refuter, goal, work))
     };
     at_faces(refuter, &settled, work)
@@ -96,7 +96,7 @@ pub fn close(
 }
 
 /// Moves to 0 the faces that the box touches, of the variables that the second inequality reads.
-fn anchored(refuter: &mut Refuter, settled: &Chain) -> Option<Chain> {
+fn anchored(refuter: &mut Refuter, settled: &InferenceChain) -> Option<InferenceChain> {
     let (mut chain, mut moved) = (settled.clone(), 0);
     while let Some(enclosures) = refuter.enclose(&chain.situation) {
         let outline = refuter.outline(chain.situation.formula);
@@ -117,7 +117,7 @@ pub fn touches(enclosures: &Enclosures, face: &Face) -> bool {
 }
 
 /// Adds to the first inequality a multiple of another that cancels one of its atoms.
-fn cancelled(refuter: &mut Refuter, chain: &Chain, work: &mut u64) -> Option<Vec<Inference>> {
+fn cancelled(refuter: &mut Refuter, chain: &InferenceChain, work: &mut u64) -> Option<Vec<Inference>> {
     const MOST_SUMS: usize = 6;
     let outline = refuter.outline(chain.situation.formula);
     let (goal, mut sums) = (outline.inequalities.first()?, Vec::new());

@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::setting::Setting;
+use super::setting::GuessSetting;
 use crate::expr::{Binary, ExprId, Graph, Node, Unary};
 
 const MOST_GUARDS: usize = 64;
@@ -54,7 +54,7 @@ impl Multiples {
 
 /// The two sides of each comparison in the guards, the goal and `from`, from left to right. Disturbances are at their
 /// nominal values, and a comparison that reads anything else but the state is left out.
-pub fn comparisons(setting: &mut Setting) -> Vec<[ExprId; 2]> {
+pub fn comparisons(setting: &mut GuessSetting) -> Vec<[ExprId; 2]> {
     let (obligation, graph) = (&setting.obligation, &mut setting.scope.graph);
     let guards = obligation.tree.leaves(obligation.tree.root).flat_map(|(_, leaf)| leaf.guards());
     let guards: Vec<ExprId> = guards.chain(obligation.goal).chain(obligation.starts.from).collect();
@@ -79,7 +79,7 @@ pub fn comparisons(setting: &mut Setting) -> Vec<[ExprId; 2]> {
 }
 
 /// The numbers that must all be positive for `greater` to exceed `lesser`. A lone `abs`, `min` or `max` is taken apart.
-pub fn pieces(setting: &Setting, lesser: ExprId, greater: ExprId) -> Vec<Multiples> {
+pub fn pieces(setting: &GuessSetting, lesser: ExprId, greater: ExprId) -> Vec<Multiples> {
     let (graph, whole) = (&setting.scope.graph, |id| setting.wording.has_name(id));
     let mut room = Multiples::default();
     room.add(graph, greater, 1.0, &whole);

@@ -6,11 +6,11 @@
 use super::barrier::{Barrier, Lesson};
 use super::descent::Descent;
 use super::guards::{self, Multiples};
-use super::setting::Setting;
-use super::text::{self, Binding};
+use super::setting::GuessSetting;
+use super::text::{self, Tightness};
 use super::trial::Rebuttal;
 use crate::expr::{Graph, Node};
-use crate::kernel::invariant::{Conjecture, Flaw, bit, parts};
+use crate::kernel::invariant::{Conjecture, ConjectureFlaw, bit, parts};
 
 const MOST_ROUNDS: usize = 250;
 const MOST_BARRIERS: usize = 8;
@@ -34,7 +34,7 @@ pub struct Recipe {
 
 /// Where a part of the invariant comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Origin {
+pub enum PartOrigin {
     Hint,
     Claim,
     Level,
@@ -61,12 +61,12 @@ pub struct Guess {
     discarded: usize,
     descent: Option<Descent>,
     /// For each part of the last conjecture.
-    origins: Vec<Origin>,
+    origins: Vec<PartOrigin>,
     rounds: usize,
 }
 
 impl Guess {
-    pub fn new(setting: &mut Setting, recipe: Recipe, is_hinted: bool) -> Option<Self> {
+    pub fn new(setting: &mut GuessSetting, recipe: Recipe, is_hinted: bool) -> Option<Self> {
         let descent = match &recipe.falling {
             Some(text) if is_hinted => Some(Descent::new(setting, text)?.forgiving()),
             Some(text) => Some(Descent::new(setting, text).filter(Descent::is_plausible)?),
@@ -91,18 +91,21 @@ impl Guess {
         })
     }
 
-    pub fn conjecture(&mut self, setting: &mut Setting) -> Option<Conjecture> {
-        let mut clauses: Vec<(Origin, String)> =
-            self.recipe.hint.iter().map(|hint| (Origin::Hint, hint.clone())).collect();
+    pub fn conjecture(&mut self, setting: &mut GuessSetting) -> Option<Conjecture> {
+        let mut clauses: Vec<(PartOrigin, String)> =
+            self.recipe.hint.iter().map(|hint| (PartOrigin::Hint, hint.clone())).collect();
         let level = text::number(text::rounded(self.level.0, 3));
-        clauses.extend(self.recipe.level_of.iter().map(|function| (Origin::Level, format!("{function} <= {level}"))));
-        clauses.extend(self.barriers.iter().enumerate().map(|(at, each)| (Origin::Barrier(at), each.text.clone())));
-        clauses.extend(self.claim.iter().map(|each| (Origin::Claim, each.clone())));
+        clauses
+            .extend(self.recipe.level_of.iter().map(|function| (PartOrigin::Level, format!("{function} <= {level}"))));
+        clauses.extend(self.barriers.iter().enumerate().map(|(at, each)| (PartOrigin::Barrier(at), each.text.clone())));
+        clauses.extend(self.claim.iter().map(|each| (PartOrigin::Claim, each.clone())));
         for (at, bound) in self.bounds.iter().enumerate() {
             let (name, sign) =
                 (&setting.model().state()[bound.variable].name, if bound.is_upper { "<=" } else { ">=" });
             clauses.extend(
-                bound.value(setting).map(|value| (Origin::Bound(at), format!("{name} {sign} {}", text::number(value)))),
+                bound
+                    .value(setting)
+                    .map(|value| (PartOrigin::Bound(at), format!("{name} {sign} {}", text::number(value)))),
             );
         }
         let (mut origins, mut texts, is_alone) = (indexmap::IndexMap::new(), Vec::new(), clauses.len() == 1);
@@ -115,8 +118,10 @@ impl Guess {
         }
         let invariant = if texts.is_empty() { "true".to_owned() } else { texts.join(" and ") };
         let whole = setting.parse(&invariant, true)?;
-        self.origins =
-            parts(&setting.scope.graph, whole).iter().map(|part| *origins.get(part).unwrap_or(&Origin::Hint)).collect();
+        self.origins = parts(&setting.scope.graph, whole)
+            .iter()
+            .map(|part| *origins.get(part).unwrap_or(&PartOrigin::Hint))
+            .collect();
         let decrease = match &self.descent {
             Some(descent) => Some(descent.figures(setting.obligation.deadline.or(setting.obligation.stays_from))?),
             None => None,
@@ -126,37 +131,50 @@ impl Guess {
     }
 
     /// The origin of the part that a flaw is about.
-    pub fn origin(&self, flaw: Flaw) -> Option<Origin> {
-        if let Flaw::StartsOutside(part) | Flaw::Leaves(part) = flaw { self.origins.get(part).copied() } else { None }
+    pub fn origin(&self, flaw: ConjectureFlaw) -> Option<PartOrigin> {
+        if let ConjectureFlaw::StartsOutside(part) | ConjectureFlaw::Leaves(part) = flaw {
+            self.origins.get(part).copied()
+        } else {
+            None
+        }
     }
 
     /// Returns whether there is another guess.
-    pub fn learn(&mut self, setting: &mut Setting, rebuttal: &Rebuttal, work: &mut u64) -> bool {
+    pub fn learn(&mut self, setting: &mut GuessSetting, rebuttal: &Rebuttal, work: &mut u64) -> bool {
         let Rebuttal { flaw, state, next, .. } = rebuttal;
         self.rounds += 1;
         if self.rounds > MOST_ROUNDS || !state.iter().all(|value| value.is_finite()) {
             return false;
         }
-        let is_start = matches!(flaw, Flaw::StartsOutside(_) | Flaw::StartsAbove | Flaw::StartsOutOfRange);
-        let of_descent = matches!(flaw, Flaw::StartsAbove | Flaw::GoesOnBelow | Flaw::Strays | Flaw::DoesNotDecrease);
+        let is_start = matches!(
+            flaw,
+            ConjectureFlaw::StartsOutside(_) | ConjectureFlaw::StartsAbove | ConjectureFlaw::StartsOutOfRange
+        );
+        let of_descent = matches!(
+            flaw,
+            ConjectureFlaw::StartsAbove
+                | ConjectureFlaw::GoesOnBelow
+                | ConjectureFlaw::Strays
+                | ConjectureFlaw::DoesNotDecrease
+        );
         if (!is_start && self.add_bound(setting, state))
             || (of_descent && self.descent.as_mut().is_some_and(|each| each.learn(setting, rebuttal)))
         {
             return true;
         }
         match self.origin(*flaw) {
-            Some(Origin::Bound(at)) => {
+            Some(PartOrigin::Bound(at)) => {
                 self.bounds[at].widenings += 1;
                 true
             }
-            Some(Origin::Level) => {
+            Some(PartOrigin::Level) => {
                 self.level = (self.level.0 * if is_start { 1.2 } else { 1.5 }, self.level.1 + 1);
                 self.level.1 <= 10
             }
-            Some(Origin::Barrier(at)) if is_start => {
+            Some(PartOrigin::Barrier(at)) if is_start => {
                 self.barriers[at].learn(setting, Lesson::Inside(state.clone()), work) || self.discard(at)
             }
-            Some(Origin::Barrier(at)) => {
+            Some(PartOrigin::Barrier(at)) => {
                 // Where the guard fails, the tree acts to mend it. Where it holds, one tick must not lead too far.
                 let mut lessons = [Lesson::Rises(state.clone(), next.clone()), Lesson::Inside(next.clone())];
                 lessons.rotate_left(self.barriers[at].guard_holds(setting, state).into());
@@ -177,7 +195,7 @@ impl Guess {
     }
 
     /// Bounds the variable in which a state lies farthest beyond the sampled runs, if there is one.
-    fn add_bound(&mut self, setting: &Setting, state: &[f64]) -> bool {
+    fn add_bound(&mut self, setting: &GuessSetting, state: &[f64]) -> bool {
         let is_new = |new: &SideBound| {
             !self.bounds.iter().any(|old| (old.variable, old.is_upper) == (new.variable, new.is_upper))
         };
@@ -194,15 +212,16 @@ impl Guess {
     }
 
     /// Has a barrier leave out a state: one whose guard fails there, or else a new one, or else any.
-    fn exclude(&mut self, setting: &mut Setting, state: &Vec<f64>, work: &mut u64) -> bool {
-        let mut by_old = |barriers: &mut [Barrier], setting: &Setting, holds: bool| {
+    fn exclude(&mut self, setting: &mut GuessSetting, state: &Vec<f64>, work: &mut u64) -> bool {
+        let mut by_old = |barriers: &mut [Barrier], setting: &GuessSetting, holds: bool| {
             let mut willing = barriers.iter_mut().filter(|barrier| barrier.guard_holds(setting, state) == holds);
             willing.any(|barrier| barrier.learn(setting, Lesson::Outside(state.clone()), work))
         };
         if by_old(&mut self.barriers, setting, false) {
             return true;
         }
-        let fails = |setting: &Setting, guard: &Multiples| guard.of(&setting.values(&guard.ids(), [state])[0]) <= 0.0;
+        let fails =
+            |setting: &GuessSetting, guard: &Multiples| guard.of(&setting.values(&guard.ids(), [state])[0]) <= 0.0;
         while let Some(at) = self
             .spare_guards
             .iter()
@@ -220,12 +239,12 @@ impl Guess {
 }
 
 impl SideBound {
-    fn span(&self, setting: &Setting) -> f64 {
+    fn span(&self, setting: &GuessSetting) -> f64 {
         let [lo, hi] = setting.model().state()[self.variable].range();
         setting.runs().hull[self.variable].width().max(0.01 * (hi - lo))
     }
 
-    fn value(&self, setting: &Setting) -> Option<f64> {
+    fn value(&self, setting: &GuessSetting) -> Option<f64> {
         let (hull, beyond) = (setting.runs().hull[self.variable], WIDENINGS.get(self.widenings)? * self.span(setting));
         // A speed or a level that never changes its sign may owe that to a clamp.
         let (end, outwards) = if self.is_upper { (hull.hi, 1.0) } else { (hull.lo, -1.0) };
@@ -246,7 +265,7 @@ impl SideBound {
 }
 
 /// That the obstacle does not hold, and has this margin, as far as that is about the state alone.
-fn claim(setting: &mut Setting, margin: f64) -> Vec<String> {
+fn claim(setting: &mut GuessSetting, margin: f64) -> Vec<String> {
     let Some(obstacle) = setting.obligation.obstacle else { return Vec::new() };
     let clear = setting.scope.graph.not(obstacle);
     let all = parts(&setting.scope.graph, clear);
@@ -259,20 +278,20 @@ fn claim(setting: &mut Setting, margin: f64) -> Vec<String> {
         let with_margin = match setting.scope.graph.node(score) {
             _ if margin <= 0.0 || setting.scope.graph.is_discrete(part) => None,
             Node::Binary(crate::expr::Binary::Sub, a, b) if let Some(end) = setting.scope.graph.value(b) => {
-                setting.write(a, Binding::Sum).map(|a| format!("{a} >= {}", beyond(end, 1.0)))
+                setting.write(a, Tightness::Sum).map(|a| format!("{a} >= {}", beyond(end, 1.0)))
             }
             Node::Binary(crate::expr::Binary::Sub, a, b) if let Some(end) = setting.scope.graph.value(a) => {
-                setting.write(b, Binding::Sum).map(|b| format!("{b} <= {}", beyond(end, -1.0)))
+                setting.write(b, Tightness::Sum).map(|b| format!("{b} <= {}", beyond(end, -1.0)))
             }
-            _ => setting.write(score, Binding::Sum).map(|score| format!("{score} >= {}", beyond(0.0, 1.0))),
+            _ => setting.write(score, Tightness::Sum).map(|score| format!("{score} >= {}", beyond(0.0, 1.0))),
         };
-        with_margin.or_else(|| setting.write(holds, Binding::Or).filter(|_| holds != Graph::TRUE))
+        with_margin.or_else(|| setting.write(holds, Tightness::Or).filter(|_| holds != Graph::TRUE))
     };
     all.into_iter().filter_map(clause).collect()
 }
 
 /// Each side of each guard. Those come first that read all that some way to end badly does, and that often hold.
-fn likely_guards(setting: &mut Setting) -> Vec<Multiples> {
+fn likely_guards(setting: &mut GuessSetting) -> Vec<Multiples> {
     let comparisons = guards::comparisons(setting);
     let terms = &setting.tick.translator.terms;
     let dangers = setting.tick.breaches.iter().flat_map(|breach| terms.conjuncts(breach.0).first().copied());

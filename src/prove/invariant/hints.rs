@@ -1,11 +1,11 @@
 //! Tries the hints of a check, and says what is wrong with them if they fail.
 
-use super::guess::{Origin, Recipe};
+use super::guess::{PartOrigin, Recipe};
 pub use super::trial::Rebuttal;
-use super::{InvariantSearch, Plan, text};
+use super::{GuessPlan, InvariantSearch, text};
 use crate::eval::Point;
 use crate::expr::Graph;
-use crate::kernel::invariant::{Flaw, InvariantProof};
+use crate::kernel::invariant::{ConjectureFlaw, InvariantProof};
 use crate::prove::schedule::{self, Attempt, HuntIn};
 use crate::prove::{Meter, Sampled};
 use crate::tick::{Hints, Obligation, Stop};
@@ -78,7 +78,7 @@ fn with_margin(
         aim = text::roundest(0.95 * aim, 0.04 * aim);
         let mut stricter = obligation.clone();
         stricter.margin = Some(aim);
-        let mut search = InvariantSearch::new(&stricter, sampled, vec![Plan::Ready(recipe.clone())], true);
+        let mut search = InvariantSearch::new(&stricter, sampled, vec![GuessPlan::Ready(recipe.clone())], true);
         if let Some(proof) = search.search(meter).ok().flatten() {
             return Some((stricter, proof));
         }
@@ -96,7 +96,7 @@ fn search(obligation: &Obligation, sampled: &Sampled) -> InvariantSearch {
     let with_claim = Recipe { margin: obligation.obstacle.map(|_| obligation.margin.unwrap_or(0.0)), ..alone.clone() };
     let mut recipes = vec![alone, with_claim.clone(), Recipe { has_bounds: true, ..with_claim }];
     recipes.dedup();
-    InvariantSearch::new(obligation, sampled, recipes.into_iter().map(Plan::Ready).collect(), true)
+    InvariantSearch::new(obligation, sampled, recipes.into_iter().map(GuessPlan::Ready).collect(), true)
 }
 
 /// There is a proof if the hints hold, unless runs must end and no function is hinted at.
@@ -119,16 +119,19 @@ pub(super) fn examine(
     };
     let Some(setting) = &search.setting else { return (HintFinding::TooLarge, None) };
     // A state that the hint itself gets wrong says most, and the last was found among the fewest states.
-    let telling = |(rebuttal, origin): &&(Rebuttal, Option<Origin>)| {
-        let is_own = *origin == Some(Origin::Hint)
-            || matches!(rebuttal.flaw, Flaw::DoesNotDecrease | Flaw::GoesOnBelow | Flaw::Strays);
-        (is_own, matches!(rebuttal.flaw, Flaw::EndsBadly(_)), rebuttal.is_certain)
+    let telling = |(rebuttal, origin): &&(Rebuttal, Option<PartOrigin>)| {
+        let is_own = *origin == Some(PartOrigin::Hint)
+            || matches!(
+                rebuttal.flaw,
+                ConjectureFlaw::DoesNotDecrease | ConjectureFlaw::GoesOnBelow | ConjectureFlaw::Strays
+            );
+        (is_own, matches!(rebuttal.flaw, ConjectureFlaw::EndsBadly(_)), rebuttal.is_certain)
     };
     let finding = match search.endings.iter().max_by_key(telling).map(|ending| Box::new(ending.0.clone())) {
         _ if !is_over => HintFinding::Unfinished,
         Some(rebuttal) if !rebuttal.is_certain => HintFinding::Tight(rebuttal),
         Some(rebuttal) => {
-            let stop = if let Flaw::EndsBadly(Some(stop)) = rebuttal.flaw {
+            let stop = if let ConjectureFlaw::EndsBadly(Some(stop)) = rebuttal.flaw {
                 Some(setting.machine.stop(stop).clone())
             } else {
                 None

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::coordinates::{jacobian, values_at};
-use super::setting::Setting;
+use super::setting::GuessSetting;
 use super::text;
 use crate::kernel::invariant::{TermId, bit};
 
@@ -11,7 +11,7 @@ const MOST_VARIABLES: usize = 12;
 
 /// Two such functions, as text, or none if the runs settle nowhere. The first has the shape of the set that the
 /// starts and the disturbances reach, and the second falls as evenly as it can.
-pub fn quadratics(setting: &Setting) -> Vec<String> {
+pub fn quadratics(setting: &GuessSetting) -> Vec<String> {
     linearised(setting).and_then(|linear| linear.quadratics(setting)).unwrap_or_default()
 }
 
@@ -24,7 +24,7 @@ struct Linearised {
 }
 
 /// The tick around a state that it keeps, which Newton's method finds from where the sampled runs end.
-fn linearised(setting: &Setting) -> Option<Linearised> {
+fn linearised(setting: &GuessSetting) -> Option<Linearised> {
     let (model, tick, terms) = (setting.model(), &setting.tick, &setting.tick.translator.terms);
     let next = |index: &usize| tick.after.slots[model.state()[*index].slot.index()];
     let watched = setting.straying.map(|slot| tick.after.slots[slot.index()]).into_iter().chain([tick.goes_on]);
@@ -87,7 +87,7 @@ fn gramian(mut a: DMatrix<f64>, mut sum: DMatrix<f64>) -> Option<DMatrix<f64>> {
 }
 
 impl Linearised {
-    fn quadratics(&self, setting: &Setting) -> Option<Vec<String>> {
+    fn quadratics(&self, setting: &GuessSetting) -> Option<Vec<String>> {
         let (a, b, n) = (&self.by_state, &self.by_disturbances, self.variables.len());
         // The slowest decay, to within a factor of 2.
         let is_stable = |rate: &f64| gramian(a / (1.0 - rate), DMatrix::identity(n, n)).is_some();
@@ -110,7 +110,7 @@ impl Linearised {
     }
 
     /// With the fewest digits that change its value nowhere by more than a small share.
-    fn written(&self, setting: &Setting, p: &DMatrix<f64>) -> Option<String> {
+    fn written(&self, setting: &GuessSetting, p: &DMatrix<f64>) -> Option<String> {
         let p = p / p[(0, 0)];
         let to_ball = p.clone().cholesky()?.l().try_inverse()?;
         let short = |digits| {

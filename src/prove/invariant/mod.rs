@@ -26,14 +26,14 @@ mod trial;
 
 use std::collections::VecDeque;
 
-use guess::{Guess, Origin, Recipe};
-use setting::Setting;
-use text::Binding;
-use trial::{ConjectureTrial, Finding, Rebuttal};
+use guess::{Guess, PartOrigin, Recipe};
+use setting::GuessSetting;
+use text::Tightness;
+use trial::{ConjectureTrial, Rebuttal, TrialFinding};
 
 use super::{Hindrance, Meter, Method, ProofLimit, Sampled, Setback, Turn};
 use crate::expr::{Binary, Graph};
-use crate::kernel::invariant::{Decrease, Flaw, InvariantProof};
+use crate::kernel::invariant::{ConjectureFlaw, Decrease, InvariantProof};
 use crate::kernel::{Proof, ProofMethod};
 use crate::tick::Obligation;
 
@@ -41,7 +41,7 @@ use crate::tick::Obligation;
 const HEAD_START: u64 = 60_000;
 
 /// Recipes, or what is needed to think of some. Each of the latter takes sampled runs, so it waits until it is needed.
-enum Plan {
+enum GuessPlan {
     Ready(Recipe),
     Quadratics(Recipe),
     FallingGuards(Recipe),
@@ -50,7 +50,7 @@ enum Plan {
 struct GuessLine {
     guess: Guess,
     trial: Option<ConjectureTrial>,
-    last_flaw: Option<Flaw>,
+    last_flaw: Option<ConjectureFlaw>,
     work: u64,
 }
 
@@ -58,13 +58,13 @@ struct InvariantSearch {
     obligation: Obligation,
     sampled: Sampled,
     /// It is made in the first turn, and stays `None` if the tick is too large.
-    setting: Option<Setting>,
-    plans: VecDeque<Plan>,
+    setting: Option<GuessSetting>,
+    plans: VecDeque<GuessPlan>,
     lines: Vec<GuessLine>,
     /// Whether it tries the hints and nothing else.
     is_hinted: bool,
     /// What ended each line, with the origin of the part that failed.
-    endings: Vec<(Rebuttal, Option<Origin>)>,
+    endings: Vec<(Rebuttal, Option<PartOrigin>)>,
 }
 
 pub(super) fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Box<dyn Method>>, String> {
@@ -81,23 +81,26 @@ pub(super) fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Bo
     };
     let most = sampled.margin.filter(|margin| least < *margin && *margin < Graph::FAR / 2.0);
     let wider = |share: f64| most.map(|most| text::rounded(least + share * (most - least), 2));
-    let plans: Vec<Plan> = if obligation.must_end || obligation.stays {
+    let plans: Vec<GuessPlan> = if obligation.must_end || obligation.stays {
         let mut recipes = vec![with(least, false, false), with(least, true, false)];
         recipes.extend(obligation.obstacle.map(|_| with(least, false, true)));
-        recipes.into_iter().flat_map(|recipe| [Plan::FallingGuards(recipe.clone()), Plan::Quadratics(recipe)]).collect()
+        recipes
+            .into_iter()
+            .flat_map(|recipe| [GuessPlan::FallingGuards(recipe.clone()), GuessPlan::Quadratics(recipe)])
+            .collect()
     } else {
         let alone =
             [Some(least), wider(0.5), wider(0.9)].into_iter().flatten().map(|margin| with(margin, false, false));
         let mended = [with(least, false, true), with(least, true, false)];
         let last = [Some(with(least, true, true)), wider(0.5).map(|margin| with(margin, true, true))];
-        let first = alone.chain(mended).map(Plan::Ready).chain([Plan::Quadratics(base.clone())]);
-        first.chain(last.into_iter().flatten().map(Plan::Ready)).collect()
+        let first = alone.chain(mended).map(GuessPlan::Ready).chain([GuessPlan::Quadratics(base.clone())]);
+        first.chain(last.into_iter().flatten().map(GuessPlan::Ready)).collect()
     };
     Ok(vec![Box::new(InvariantSearch::new(obligation, sampled, plans, false))])
 }
 
 impl InvariantSearch {
-    fn new(obligation: &Obligation, sampled: &Sampled, plans: Vec<Plan>, is_hinted: bool) -> Self {
+    fn new(obligation: &Obligation, sampled: &Sampled, plans: Vec<GuessPlan>, is_hinted: bool) -> Self {
         let (obligation, lines, endings) = (obligation.clone(), Vec::new(), Vec::new());
         Self { obligation, sampled: *sampled, setting: None, plans: plans.into(), lines, is_hinted, endings }
     }
@@ -105,7 +108,7 @@ impl InvariantSearch {
     /// Searches until the turn is over. An error says that no guess is left, or names the limit that was met.
     fn search(&mut self, meter: &mut Meter) -> Result<Option<InvariantProof>, Option<ProofLimit>> {
         if self.setting.is_none() {
-            self.setting = Setting::new(&self.obligation, &self.sampled);
+            self.setting = GuessSetting::new(&self.obligation, &self.sampled);
             meter.work += self.setting.as_ref().map_or(0, |setting| setting.tick.translator.terms.count() as u64);
         }
         let setting = self.setting.as_mut().ok_or(None)?;
@@ -117,7 +120,7 @@ impl InvariantSearch {
             let newcomer = head_start * (self.lines.len() * (self.lines.len() + 1)) as u64;
             let Some((_, rank)) = next.filter(|next| next.0 <= newcomer || self.plans.is_empty()) else {
                 match self.plans.pop_front().ok_or(None)? {
-                    Plan::Ready(recipe) => {
+                    GuessPlan::Ready(recipe) => {
                         let guess = Guess::new(setting, recipe, self.is_hinted);
                         self.lines.extend(guess.map(|guess| GuessLine {
                             guess,
@@ -130,7 +133,7 @@ impl InvariantSearch {
                         .recipes(setting)
                         .into_iter()
                         .rev()
-                        .for_each(|each| self.plans.push_front(Plan::Ready(each))),
+                        .for_each(|each| self.plans.push_front(GuessPlan::Ready(each))),
                 }
                 meter.work += 200;
                 continue;
@@ -139,9 +142,9 @@ impl InvariantSearch {
             let finding = line.advance(setting, &mut meter.work);
             let goes_on = match finding {
                 None => true,
-                Some(Finding::Holds(proof)) => return Ok(Some(*proof)),
-                Some(Finding::Unfit) => false,
-                Some(Finding::Fails(rebuttal)) => {
+                Some(TrialFinding::Holds(proof)) => return Ok(Some(*proof)),
+                Some(TrialFinding::Unfit) => false,
+                Some(TrialFinding::Fails(rebuttal)) => {
                     (line.trial, line.last_flaw) = (None, Some(rebuttal.flaw));
                     let (origin, has_more) =
                         (line.guess.origin(rebuttal.flaw), line.guess.learn(setting, &rebuttal, &mut meter.work));
@@ -164,13 +167,13 @@ impl InvariantSearch {
 
 impl GuessLine {
     /// Takes a few steps of the trial of its latest guess.
-    fn advance(&mut self, setting: &mut Setting, work: &mut u64) -> Option<Finding> {
+    fn advance(&mut self, setting: &mut GuessSetting, work: &mut u64) -> Option<TrialFinding> {
         if self.trial.is_none() {
             let conjecture = self.guess.conjecture(setting);
             self.trial =
                 conjecture.and_then(|conjecture| ConjectureTrial::new(setting, conjecture, self.last_flaw, work));
         }
-        let Some(trial) = &mut self.trial else { return Some(Finding::Unfit) };
+        let Some(trial) = &mut self.trial else { return Some(TrialFinding::Unfit) };
         let until = *work + 200;
         loop {
             let finding = trial.step(setting, work);
@@ -182,8 +185,8 @@ impl GuessLine {
     }
 }
 
-impl Plan {
-    fn recipes(self, setting: &mut Setting) -> Vec<Recipe> {
+impl GuessPlan {
+    fn recipes(self, setting: &mut GuessSetting) -> Vec<Recipe> {
         let (functions, base) = match self {
             Self::Ready(recipe) => return vec![recipe],
             Self::Quadratics(base) => (lyapunov::quadratics(setting), base),
@@ -192,7 +195,7 @@ impl Plan {
                 for [a, b] in guards::comparisons(setting).into_iter().flat_map(|[a, b]| [[a, b], [b, a]]) {
                     let graph = &mut setting.scope.graph;
                     let function = if graph.constant(b).is_some() { a } else { graph.binary(Binary::Sub, a, b) };
-                    functions.extend(setting.write(function, Binding::Sum));
+                    functions.extend(setting.write(function, Tightness::Sum));
                 }
                 (functions.into_iter().collect(), base)
             }

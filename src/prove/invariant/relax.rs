@@ -2,7 +2,7 @@
 
 use super::simplex::LinearProgram;
 use crate::expr::Interval;
-use crate::kernel::invariant::{Enclosures, Outline, Taylor, Terms, position};
+use crate::kernel::invariant::{Enclosures, FormulaOutline, Taylor, Terms, position};
 
 /// The sum of the inequalities that comes nearest to a contradiction.
 pub struct Relaxation {
@@ -19,7 +19,7 @@ fn spread(model: &Taylor) -> f64 {
 
 /// The inequalities that have a model with some symbol and may fail in the box, each with its place and its sign.
 fn open_inequalities<'a>(
-    outline: &'a Outline,
+    outline: &'a FormulaOutline,
     enclosures: &'a Enclosures,
 ) -> impl Iterator<Item = (usize, f64, &'a Taylor)> {
     outline.inequalities.iter().enumerate().filter_map(|(index, inequality)| {
@@ -31,7 +31,7 @@ fn open_inequalities<'a>(
 }
 
 /// Takes each product of two symbols as a variable of its own (Sherali and Adams, 1990).
-pub fn relax(outline: &Outline, enclosures: &Enclosures) -> Option<Relaxation> {
+pub fn relax(outline: &FormulaOutline, enclosures: &Enclosures) -> Option<Relaxation> {
     let all: Vec<_> = open_inequalities(outline, enclosures).collect();
     let ((first, sign, goal), others) = (*all.first()?, &all[1..]);
     let mut ranges = vec![[-1.0, 1.0]; all.iter().map(|each| each.2.coefficients.len()).max()? - 1];
@@ -60,7 +60,12 @@ pub fn relax(outline: &Outline, enclosures: &Enclosures) -> Option<Relaxation> {
 
 /// A point of the box at which the inequalities are likely to hold, with the enclosures there.
 /// It comes from a few steps of sequential linear programming. `usual` has a range for each variable.
-pub fn likely_point(terms: &Terms, outline: &Outline, enclosures: &Enclosures, usual: &[Interval]) -> Enclosures {
+pub fn likely_point(
+    terms: &Terms,
+    outline: &FormulaOutline,
+    enclosures: &Enclosures,
+    usual: &[Interval],
+) -> Enclosures {
     const STEPS: usize = 4;
     // A face of the box may be left out of the set.
     const INSIDE: f64 = 1.0 - 1e-5;

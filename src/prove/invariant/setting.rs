@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::runs::{SampledRuns, span};
-use super::text::{Binding, Wording};
+use super::text::{Tightness, Wording};
 use crate::eval::Point;
 use crate::expr::{ExprId, Interval, Slot};
 use crate::kernel::invariant::{Enclosures, MOST_LISTED_MEMORY, REALS, SymbolicTick};
@@ -11,7 +11,7 @@ use crate::model::{Domain, Model, OutOfRange, Reads, ResolvedVariable, Scope};
 use crate::prove::Sampled;
 use crate::tick::{ClaimMachine, Machine, Obligation, Watch};
 
-pub struct Setting {
+pub struct GuessSetting {
     pub obligation: Obligation,
     pub sampled: Sampled,
     pub machine: Machine,
@@ -26,7 +26,7 @@ pub struct Setting {
     runs: OnceCell<SampledRuns>,
 }
 
-impl Setting {
+impl GuessSetting {
     /// `None` if the tick is too large to be written as terms.
     pub fn new(obligation: &Obligation, sampled: &Sampled) -> Option<Self> {
         let (model, ClaimMachine { machine, straying, .. }) =
@@ -71,7 +71,7 @@ impl Setting {
         self.scope.typed(&text.into(), boolean, &[], Reads::REGION).ok()
     }
 
-    pub fn write(&self, id: ExprId, least: Binding) -> Option<String> {
+    pub fn write(&self, id: ExprId, least: Tightness) -> Option<String> {
         self.wording.write(&self.scope.graph, id, least)
     }
 

@@ -50,7 +50,7 @@ pub fn sum<'a>(multiples: impl IntoIterator<Item = (f64, &'a str)>) -> String {
 
 /// How tightly an expression binds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Binding {
+pub enum Tightness {
     Or,
     And,
     Not,
@@ -82,12 +82,12 @@ impl Wording {
     }
 
     /// In brackets if it binds less tightly than `least`. `None` if it is too long, or has a part without a name.
-    pub fn write(&self, graph: &Graph, id: ExprId, least: Binding) -> Option<String> {
+    pub fn write(&self, graph: &Graph, id: ExprId, least: Tightness) -> Option<String> {
         self.nested(graph, id, least, 0)
     }
 
-    fn nested(&self, graph: &Graph, id: ExprId, least: Binding, depth: usize) -> Option<String> {
-        use Binding::*;
+    fn nested(&self, graph: &Graph, id: ExprId, least: Tightness, depth: usize) -> Option<String> {
+        use Tightness::*;
         if let Some(name) = self.names.get(&id) {
             return Some(name.clone());
         }

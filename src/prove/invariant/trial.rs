@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::answer::{Answer, EFFORT_IN_WORK, Inquiry};
 use super::coordinates::{Coordinates, values_at};
-use super::setting::Setting;
+use super::setting::GuessSetting;
 use crate::expr::Interval;
 use crate::kernel::invariant::{
-    Conjecture, Flaw, Inference, InvariantProof, Questions, Refuter, TermId, Terms, bit, ceiling,
+    Conjecture, ConjectureFlaw, Inference, InvariantProof, Questions, Refuter, TermId, Terms, bit, ceiling,
 };
 
 /// A variable that is not shown to grow slowly within so many inferences is taken to grow fast.
@@ -17,7 +17,7 @@ const MOST_AT_ONCE: usize = 32;
 /// A state that a conjecture gets wrong.
 #[derive(Clone, Debug)]
 pub struct Rebuttal {
-    pub flaw: Flaw,
+    pub flaw: ConjectureFlaw,
     pub state: Vec<f64>,
     /// The state after the tick, if the run goes on, and the disturbances in that tick.
     pub next: Vec<f64>,
@@ -26,7 +26,7 @@ pub struct Rebuttal {
     pub is_certain: bool,
 }
 
-pub enum Finding {
+pub enum TrialFinding {
     Holds(Box<InvariantProof>),
     Fails(Rebuttal),
     /// Its questions cannot be put.
@@ -37,13 +37,13 @@ pub struct ConjectureTrial {
     conjecture: Conjecture,
     refuter: Refuter,
     /// Those of the starts come first.
-    questions: Vec<(Flaw, TermId)>,
+    questions: Vec<(ConjectureFlaw, TermId)>,
     of_starts: usize,
     answers: Vec<Option<Vec<Inference>>>,
     /// The questions that are being answered, each with the work that it has had.
     inquiries: Vec<(usize, Inquiry, u64)>,
     /// The flaw that is most likely, and so is looked for first.
-    suspected: Option<Flaw>,
+    suspected: Option<ConjectureFlaw>,
     /// The state before and after the tick, and the disturbances.
     observed: [Vec<TermId>; 3],
     /// The variables that each part of the invariant reads, those that V does, and the continuous disturbances.
@@ -53,7 +53,12 @@ pub struct ConjectureTrial {
 }
 
 impl ConjectureTrial {
-    pub fn new(setting: &Setting, conjecture: Conjecture, suspected: Option<Flaw>, work: &mut u64) -> Option<Self> {
+    pub fn new(
+        setting: &GuessSetting,
+        conjecture: Conjecture,
+        suspected: Option<ConjectureFlaw>,
+        work: &mut u64,
+    ) -> Option<Self> {
         let (machine, model) = (&setting.machine, setting.model());
         let mut asked = Questions::new(machine, setting.tick.clone(), &conjecture).ok()?;
         let of_ticks = asked.of_ticks(machine, setting.straying, &conjecture)?;
@@ -108,19 +113,19 @@ impl ConjectureTrial {
 
     /// Takes a step in the question that has had least work. So a flaw that is easy to find is not kept waiting
     /// by a question that is hard to refute.
-    pub fn step(&mut self, setting: &Setting, work: &mut u64) -> Option<Finding> {
+    pub fn step(&mut self, setting: &GuessSetting, work: &mut u64) -> Option<TrialFinding> {
         if self.inquiries.is_empty() {
             let open = || (0..self.questions.len()).filter(|index| self.answers[*index].is_none());
             let stage = |index: &usize| match self.questions[*index].0 {
                 _ if *index < self.of_starts => 0,
-                Flaw::EndsBadly(None) | Flaw::LeavesRange => 2,
-                Flaw::Grows(_) => 3,
+                ConjectureFlaw::EndsBadly(None) | ConjectureFlaw::LeavesRange => 2,
+                ConjectureFlaw::Grows(_) => 3,
                 _ => 1,
             };
             let Some(first) = open().map(|index| stage(&index)).min() else {
                 let mut starts: Vec<Vec<Inference>> = self.answers.drain(..).flatten().collect();
                 let ticks = starts.split_off(self.of_starts);
-                return Some(Finding::Holds(Box::new(InvariantProof {
+                return Some(TrialFinding::Holds(Box::new(InvariantProof {
                     conjecture: self.conjecture.clone(),
                     starts,
                     ticks,
@@ -145,28 +150,30 @@ impl ConjectureTrial {
                 self.inquiries.remove(at);
                 return None;
             }
-            _ if self.refuter.terms.is_unwieldy => return Some(Finding::Unfit),
+            _ if self.refuter.terms.is_unwieldy => return Some(TrialFinding::Unfit),
             Some(Answer::Holds(point)) => (point, true),
             Some(Answer::Stuck(point)) => (point, false),
-            None if matches!(flaw, Flaw::Grows(_)) && inquiry.size() > MOST_FOR_GROWTH => {
+            None if matches!(flaw, ConjectureFlaw::Grows(_)) && inquiry.size() > MOST_FOR_GROWTH => {
                 (self.usual.iter().map(|range| range.middle()).collect(), false)
             }
             None => return None,
         };
-        if matches!(flaw, Flaw::Grows(variable) if self.raise(setting, variable, work).is_some()) {
+        if matches!(flaw, ConjectureFlaw::Grows(variable) if self.raise(setting, variable, work).is_some()) {
             return None;
         }
         let [state, next, disturbances] =
             self.observed.each_ref().map(|ids| values_at(&self.refuter.terms, ids, &point));
-        Some(Finding::Fails(Rebuttal { flaw, state, next, disturbances, is_certain }))
+        Some(TrialFinding::Fails(Rebuttal { flaw, state, next, disturbances, is_certain }))
     }
 
     fn inquiry(&self, index: usize) -> Inquiry {
         let ((flaw, formula), (parts, function, disturbances)) = (self.questions[index], &self.reads);
         let watched = match flaw {
-            Flaw::Leaves(part) => [parts[part], parts[part] | disturbances],
-            Flaw::DoesNotDecrease | Flaw::GoesOnBelow | Flaw::Strays => [*function, function | disturbances],
-            Flaw::Grows(_) => [0, parts.iter().fold(*function, |all, part| all | part)],
+            ConjectureFlaw::Leaves(part) => [parts[part], parts[part] | disturbances],
+            ConjectureFlaw::DoesNotDecrease | ConjectureFlaw::GoesOnBelow | ConjectureFlaw::Strays => {
+                [*function, function | disturbances]
+            }
+            ConjectureFlaw::Grows(_) => [0, parts.iter().fold(*function, |all, part| all | part)],
             _ => [0, u64::MAX],
         };
         // What a formula does not read need not be moved.
@@ -179,14 +186,14 @@ impl ConjectureTrial {
     }
 
     /// Lets a variable grow as fast as all others are large. The answers that do not depend on that stand.
-    fn raise(&mut self, setting: &Setting, variable: usize, work: &mut u64) -> Option<()> {
+    fn raise(&mut self, setting: &GuessSetting, variable: usize, work: &mut u64) -> Option<()> {
         let mut conjecture = self.conjecture.clone();
         let others = conjecture.levels.iter().enumerate().filter(|each| each.0 != variable).map(|each| each.1 + 1);
         conjecture.levels[variable] =
             others.max().filter(|level| *level > conjecture.levels[variable] && ceiling(*level).is_some())?;
         let mut raised = Self::new(setting, conjecture, None, work)?;
         // The questions of overflow read the ceilings too.
-        let stands = |flaw: Flaw| !matches!(flaw, Flaw::Grows(_) | Flaw::EndsBadly(None));
+        let stands = |flaw: ConjectureFlaw| !matches!(flaw, ConjectureFlaw::Grows(_) | ConjectureFlaw::EndsBadly(None));
         let mut answered = self.questions.iter().zip(self.answers.drain(..)).filter(|each| stands(each.0.0));
         for (_, answer) in raised.questions.iter().zip(&mut raised.answers).filter(|each| stands(each.0.0)) {
             *answer = answered.next()?.1;

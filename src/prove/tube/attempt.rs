@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::closing;
-use crate::eval::enclose::{Doubt, radius_above};
+use crate::eval::enclose::{PathDoubt, radius_above};
 use crate::expr::ExprId;
 use crate::kernel::tube::{ClosingSet, Course, Fineness, LONGEST_TUBE, Section, Tube};
 use crate::kernel::{Bounds, Mode, System, hull};
@@ -18,7 +18,7 @@ const HOPELESS: f64 = 1e6;
 
 /// A box of starts, and how finely it is followed.
 #[derive(Clone)]
-pub struct Part {
+pub struct StartsPart {
     pub mode: Mode,
     pub bounds: Bounds,
     pub fineness: Fineness,
@@ -35,7 +35,7 @@ pub enum Followed {
 #[derive(Clone, Default)]
 pub struct Failure {
     /// Without one, its runs were neither done nor closed in time.
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<PathDoubt>,
     pub last_fork: Option<ExprId>,
     /// The box round the tube after each tick that it survived.
     pub boxes: Vec<Bounds>,
@@ -69,7 +69,7 @@ impl Follower<'_> {
     }
 
     /// Takes a tick and counts its work. `None` if the search must stop.
-    pub fn tick(&self, tube: &mut Tube) -> Option<Result<(), Doubt>> {
+    pub fn tick(&self, tube: &mut Tube) -> Option<Result<(), PathDoubt>> {
         let (operations, joins) = (tube.paths.operations(), tube.joins);
         let entries = |section: &Section| {
             let (zonotope, axes) = (&section.zonotope, self.system.axes.len());
@@ -85,7 +85,7 @@ impl Follower<'_> {
         (self.meter.interruption().is_none() && work < self.meter.work_left()).then_some(ticked)
     }
 
-    pub fn follow(&self, part: &Part) -> Followed {
+    pub fn follow(&self, part: &StartsPart) -> Followed {
         // Each part counts its own work, so that a limit stops it at the same tick on any number of threads.
         let work = AtomicU64::new(0);
         let followed = Follower { work: &work, ..*self }.follow_alone(part);
@@ -93,7 +93,7 @@ impl Follower<'_> {
         followed
     }
 
-    fn follow_alone(&self, Part { mode, bounds, fineness }: &Part) -> Followed {
+    fn follow_alone(&self, StartsPart { mode, bounds, fineness }: &StartsPart) -> Followed {
         let mut failure = Failure { influence: vec![0.0; bounds.len()], ..Failure::default() };
         let mut tube = match Tube::of_starts(self.system, *fineness, mode, bounds) {
             Ok(tube) => tube,

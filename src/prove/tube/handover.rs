@@ -16,9 +16,11 @@ const TICKS: std::ops::RangeInclusive<u64> = 8..=512;
 struct HandoverMethod {
     obligation: Obligation,
     sampled: Sampled,
-    /// Once the tube has been followed: its course, the box at its end, and the search from there.
-    later: Option<(Course, Vec<[f64; 2]>, Box<dyn Method>)>,
+    later: Option<AfterTube>,
 }
+
+/// The tube's course, the box at its end, and the search from there.
+type AfterTube = (Course, Vec<[f64; 2]>, Box<dyn Method>);
 
 pub fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Box<dyn Method>>, String> {
     // A claim with an end in time needs only the tube.
@@ -29,7 +31,7 @@ pub fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Box<dyn M
 }
 
 impl HandoverMethod {
-    fn follow(&self, meter: &Meter, work: &AtomicU64) -> Option<(Course, Vec<[f64; 2]>, Box<dyn Method>)> {
+    fn follow(&self, meter: &Meter, work: &AtomicU64) -> Option<AfterTube> {
         let Self { obligation, sampled, .. } = self;
         let system =
             &System::new(obligation.machine(), &obligation.starts).ok().filter(|system| !system.axes.is_empty())?;

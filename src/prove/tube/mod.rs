@@ -15,13 +15,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use attempt::{Failure, Followed, Follower, Part};
-use remedy::Remedy;
+use attempt::{Failure, Followed, Follower, StartsPart};
+use remedy::TubeRemedy;
 
 use super::cells::FEW_AXES;
 use super::setback::leaf_with;
 use super::{Corners, Hindrance, Meter, Method, ProofLimit, Sampled, Setback, Turn};
-use crate::eval::enclose::Doubt;
+use crate::eval::enclose::PathDoubt;
 use crate::expr::Interval;
 use crate::kernel::tube::{ClosingSet, Course, Fineness, TubePart, TubeProof};
 use crate::kernel::{Proof, ProofMethod, System};
@@ -38,7 +38,7 @@ const FIRST_SECTIONS: usize = 4;
 
 /// A part that is still to be proved.
 struct Waiting {
-    part: Part,
+    part: StartsPart,
     /// The index of its mode, and then the halves that lead to it. Sorted by this, parts are in the order of a proof.
     path: (usize, Vec<bool>),
     remedies: usize,
@@ -50,7 +50,7 @@ struct Level {
     proved: usize,
     failed: usize,
     /// The last remedy that was chosen by trial.
-    habit: Option<Remedy>,
+    habit: Option<TubeRemedy>,
 }
 
 struct TubeMethod {
@@ -77,7 +77,7 @@ pub(super) fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Bo
     let generators = (FIRST_GENERATORS_AN_AXIS * system.axes.len()).min(Fineness::FINEST.generators);
     let whole = |(index, mode): (usize, &crate::kernel::Mode)| {
         let fineness = Fineness { generators, sections: FIRST_SECTIONS };
-        let part = Part { mode: mode.clone(), bounds: system.start_bounds.clone(), fineness };
+        let part = StartsPart { mode: mode.clone(), bounds: system.start_bounds.clone(), fineness };
         Waiting { part, path: (index, Vec::new()), remedies: 0 }
     };
     Ok(vec![Box::new(TubeMethod {
@@ -156,7 +156,12 @@ impl TubeMethod {
     }
 
     /// Trials are dear, so parts at one depth mostly get what helped the last.
-    fn remedy(&mut self, Waiting { part, remedies, .. }: &Waiting, meter: &Meter, work: &AtomicU64) -> Option<Remedy> {
+    fn remedy(
+        &mut self,
+        Waiting { part, remedies, .. }: &Waiting,
+        meter: &Meter,
+        work: &AtomicU64,
+    ) -> Option<TubeRemedy> {
         let Level { failed: earlier, habit, .. } = *self.levels[..MOST_REMEDIES].get(*remedies)?;
         self.levels[*remedies].failed += 1;
         let is_trial_due = earlier >= 32 && earlier.is_power_of_two();
@@ -166,8 +171,8 @@ impl TubeMethod {
         let follower = self.follower(meter, work);
         let mut chosen = remedy::best(&follower, part, &self.last_failure);
         // No halving can do better than one point does.
-        if matches!(chosen, Some(Remedy::Halve(_))) && remedies % 4 == 3 {
-            let point = Part {
+        if matches!(chosen, Some(TubeRemedy::Halve(_))) && remedies % 4 == 3 {
+            let point = StartsPart {
                 bounds: part.bounds.iter().map(|range| Interval::point(range.middle())).collect(),
                 ..part.clone()
             };
@@ -180,14 +185,14 @@ impl TubeMethod {
         chosen
     }
 
-    fn apply(&mut self, remedy: Remedy, Waiting { part, path, remedies }: Waiting) {
+    fn apply(&mut self, remedy: TubeRemedy, Waiting { part, path, remedies }: Waiting) {
         let parts = remedy.applied(&part, &self.system.scales).expect("a chosen remedy applies");
-        if let Remedy::Halve(axis) = remedy {
+        if let TubeRemedy::Halve(axis) = remedy {
             self.settled.insert(path.clone(), TubePart::Cut(axis, parts[0].bounds[axis].hi));
         }
         for (index, part) in parts.into_iter().enumerate() {
             let mut path = path.clone();
-            path.1.extend(matches!(remedy, Remedy::Halve(_)).then_some(index == 1));
+            path.1.extend(matches!(remedy, TubeRemedy::Halve(_)).then_some(index == 1));
             self.waiting.push(Waiting { part, path, remedies: remedies + 1 });
         }
     }
@@ -258,8 +263,8 @@ impl Method for TubeMethod {
         let (Failure { doubt, last_fork, boxes, .. }, tree) = (&self.last_failure, &self.obligation.tree);
         let machine = &self.system.machine;
         let hindrance = match (*doubt, self.growth()) {
-            (None | Some(Doubt::Stop(_)), Some((variable, tick))) => Hindrance::Grew { variable, tick },
-            (Some(Doubt::Undefined(_)), Some((variable, tick))) if self.last_failure.errors.last() > Some(&8.0) => {
+            (None | Some(PathDoubt::Stop(_)), Some((variable, tick))) => Hindrance::Grew { variable, tick },
+            (Some(PathDoubt::Undefined(_)), Some((variable, tick))) if self.last_failure.errors.last() > Some(&8.0) => {
                 Hindrance::Grew { variable, tick }
             }
             (Some(doubt), _) => Hindrance::of(doubt, machine, tree),

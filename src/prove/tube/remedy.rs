@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::attempt::{Failure, Followed, Follower, Part};
+use super::attempt::{Failure, Followed, Follower, StartsPart};
 use crate::expr::Interval;
 use crate::kernel::Cut;
 use crate::kernel::tube::Fineness;
@@ -17,7 +17,7 @@ const LOST: f64 = 4.0;
 const MOST_ENTRIES: usize = 1 << 18;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Remedy {
+pub enum TubeRemedy {
     Halve(usize),
     MoreGenerators,
     MoreSections,
@@ -25,9 +25,9 @@ pub enum Remedy {
     OneSection,
 }
 
-impl Remedy {
+impl TubeRemedy {
     /// The parts that take this one's place, unless the remedy cannot be applied.
-    pub fn applied(self, part: &Part, scales: &[f64]) -> Option<Vec<Part>> {
+    pub fn applied(self, part: &StartsPart, scales: &[f64]) -> Option<Vec<StartsPart>> {
         let Fineness { generators, sections } = part.fineness;
         let fineness = match self {
             Self::Halve(axis) => {
@@ -35,7 +35,7 @@ impl Remedy {
                     .filter(|_| part.bounds[axis].width() > SMALLEST * scales[axis])?;
                 return Some(
                     [false, true]
-                        .map(|is_high| Part { bounds: cut.half(&part.bounds, is_high), ..part.clone() })
+                        .map(|is_high| StartsPart { bounds: cut.half(&part.bounds, is_high), ..part.clone() })
                         .into(),
                 );
             }
@@ -46,19 +46,21 @@ impl Remedy {
             Self::MoreSections => Fineness { generators, sections: Fineness::FINEST.sections.min(4 * sections) },
             Self::OneSection => Fineness { generators, sections: 1 },
         };
-        (fineness != part.fineness).then(|| vec![Part { fineness, ..part.clone() }])
+        (fineness != part.fineness).then(|| vec![StartsPart { fineness, ..part.clone() }])
     }
 }
 
 /// The remedy that shrinks the error most for its cost, or `None` if none can be applied or helps at all.
-pub fn best(follower: &Follower, part: &Part, failure: &Failure) -> Option<Remedy> {
+pub fn best(follower: &Follower, part: &StartsPart, failure: &Failure) -> Option<TubeRemedy> {
     let scales = &follower.system.scales;
     let mut axes: Vec<usize> = (0..part.bounds.len()).collect();
     axes.sort_by(|a, b| failure.influence[*b].total_cmp(&failure.influence[*a]));
-    let halvings = axes.into_iter().map(Remedy::Halve).filter(|remedy| remedy.applied(part, scales).is_some());
-    let others =
-        [(Remedy::MoreGenerators, failure.has_run_out_of_generators), (Remedy::MoreSections, failure.has_joined)];
-    let remedies: Vec<Remedy> =
+    let halvings = axes.into_iter().map(TubeRemedy::Halve).filter(|remedy| remedy.applied(part, scales).is_some());
+    let others = [
+        (TubeRemedy::MoreGenerators, failure.has_run_out_of_generators),
+        (TubeRemedy::MoreSections, failure.has_joined),
+    ];
+    let remedies: Vec<TubeRemedy> =
         halvings.take(MOST_AXES).chain(others.into_iter().filter(|each| each.1).map(|each| each.0)).collect();
     // Once a tube is lost, following it further tells nothing and costs most.
     let worst = failure.errors.iter().copied().fold(0.0, f64::max);
@@ -70,7 +72,7 @@ pub fn best(follower: &Follower, part: &Part, failure: &Failure) -> Option<Remed
         .map_or(failure.errors.len(), |tick| tick + 1);
     let follower = Follower { trial_ticks: is_lost.then_some(ticks as u64), ..*follower };
     let before = badness(failure, failure, ticks, scales);
-    let tried = |remedy: &Remedy| {
+    let tried = |remedy: &TubeRemedy| {
         let after = match follower.follow(&remedy.applied(part, scales)?[0]) {
             Followed::Proved(..) => 0.0,
             Followed::Failed(after) => badness(&after, failure, ticks, scales),
@@ -79,15 +81,15 @@ pub fn best(follower: &Follower, part: &Part, failure: &Failure) -> Option<Remed
         // A finer tube costs four times as much, which is twice what two halves do. One section costs least of all.
         let gain = after / before;
         match remedy {
-            Remedy::Halve(_) => Some((*remedy, gain)),
-            Remedy::OneSection => (gain < 0.8).then_some((*remedy, gain)),
-            Remedy::MoreGenerators | Remedy::MoreSections => (gain < 0.97).then_some((*remedy, gain.sqrt())),
+            TubeRemedy::Halve(_) => Some((*remedy, gain)),
+            TubeRemedy::OneSection => (gain < 0.8).then_some((*remedy, gain)),
+            TubeRemedy::MoreGenerators | TubeRemedy::MoreSections => (gain < 0.97).then_some((*remedy, gain.sqrt())),
         }
     };
-    if failure.has_joined && tried(&Remedy::OneSection).is_some() {
-        return Some(Remedy::OneSection);
+    if failure.has_joined && tried(&TubeRemedy::OneSection).is_some() {
+        return Some(TubeRemedy::OneSection);
     }
-    let tried: Vec<(Remedy, f64)> = remedies.par_iter().filter_map(tried).collect();
+    let tried: Vec<(TubeRemedy, f64)> = remedies.par_iter().filter_map(tried).collect();
     tried.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
 }
 

@@ -11,10 +11,10 @@ fn a_condition_is_never_running() {
     assert_eq!([first(root, "running(Listed)"), first(root, "running(GoalReached)")], [Some(0); 2]);
 
     let mut files = ModelFiles::default();
-    files.insert("tree.xml", &format!("<root BTCPP_format='4'><BehaviorTree ID='Main'>{root}</BehaviorTree></root>"));
+    files.insert("tree.xml", format!("<root BTCPP_format='4'><BehaviorTree ID='Main'>{root}</BehaviorTree></root>"));
     files.insert("nodes.xml", "<root><TreeNodesModel><Condition ID='Listed'/></TreeNodesModel></root>");
     let tree = "tree.main = { xml = 'tree.xml', free = true, nodes_model = 'nodes.xml' }";
-    files.insert("model.toml", &format!("dt = 1\n{tree}\ncheck.it.avoids = 'running(Listed)'"));
+    files.insert("model.toml", format!("dt = 1\n{tree}\ncheck.it.avoids = 'running(Listed)'"));
     assert_eq!(broken_at(&files.load("model.toml").unwrap()), None);
 }
 

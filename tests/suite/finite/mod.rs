@@ -11,11 +11,9 @@ use btspace::{Budget, CheckOptions, CheckResult, Model, ModelFiles, Result, Verd
 /// A model over a tree file of version 4 whose root node is on line 2. `options` are further keys of the tree's table.
 fn load(root: &str, options: &str, rest: &str) -> Result<Model> {
     let mut files = ModelFiles::default();
-    files.insert(
-        "tree.xml",
-        &format!("<root BTCPP_format='4'><BehaviorTree ID='Main'>\n{root}\n</BehaviorTree></root>"),
-    );
-    files.insert("model.toml", &format!("dt = 1\n{rest}\n[tree.main]\nxml = 'tree.xml'\n{options}"));
+    files
+        .insert("tree.xml", format!("<root BTCPP_format='4'><BehaviorTree ID='Main'>\n{root}\n</BehaviorTree></root>"));
+    files.insert("model.toml", format!("dt = 1\n{rest}\n[tree.main]\nxml = 'tree.xml'\n{options}"));
     files.load("model.toml")
 }
 
