@@ -40,6 +40,11 @@ trait Method {
         1.0
     }
 
+    /// Whether it has the first turn, whatever its share.
+    fn goes_first(&self) -> bool {
+        false
+    }
+
     /// Whether a proof is likely soon, so that another search for a witness can wait.
     fn is_promising(&self) -> bool {
         false
@@ -76,4 +81,11 @@ pub(crate) struct Sampled {
     /// The longest time to the end, if every run came to it; or the longest wait for an answer.
     pub ticks: Option<u64>,
     pub margin: Option<f64>,
+}
+
+impl Sampled {
+    /// Whether runs must be kept safe for all time: nothing ends the claim, and the sampled runs did not end either.
+    fn is_endless(&self, obligation: &Obligation) -> bool {
+        !obligation.must_end && obligation.watched_until.is_none() && self.ticks.is_none()
+    }
 }

@@ -173,7 +173,10 @@ pub(super) fn take_turns(
     loop {
         let shares: f64 =
             entrants.iter().filter(|entrant| !entrant.has_given_up).map(|entrant| entrant.method.share()).sum();
-        let had = |entrant: &Entrant| (entrant.spent + head_start) / entrant.method.share();
+        let had = |entrant: &Entrant| match entrant.spent {
+            0.0 if entrant.method.goes_first() => 0.0,
+            spent => (spent + head_start) / entrant.method.share(),
+        };
         let next = entrants.iter_mut().filter(|entrant| !entrant.has_given_up).min_by(|a, b| had(a).total_cmp(&had(b)));
         let Some(entrant) = next else { break };
         let began = meter.spent();

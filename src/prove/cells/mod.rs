@@ -29,6 +29,9 @@ use crate::tick::Obligation;
 /// With more continuous variables than this, cells seldom do what no other method can.
 pub(super) const FEW_AXES: usize = 3;
 
+/// The work for which they keep a fair share even then.
+const FIRST_WORK: u64 = 100_000;
+
 /// What is to be proved of the runs from a cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Goal {
@@ -53,6 +56,7 @@ struct CellMethod {
     search: Search,
     counts_ticks: bool,
     share: f64,
+    work: u64,
     /// The volume of the unproved starts after each round, in units of the scales.
     unproved_volumes: Vec<f64>,
 }
@@ -67,17 +71,10 @@ pub(super) fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Bo
         };
         let span = obligation.last_tick().filter(|_| obligation.must_end || counts_ticks).unwrap_or(sampled.horizon);
         // Where they apply, cells get about as much as all other methods, of which invariants ask most for all time.
-        let is_endless = !obligation.must_end && obligation.watched_until.is_none();
-        let share = if system.axes.len() > FEW_AXES {
-            share / 16.0
-        } else if is_endless {
-            3.0 * share
-        } else {
-            share
-        };
+        let share = if sampled.is_endless(obligation) && system.axes.len() <= FEW_AXES { 3.0 * share } else { share };
         let search = Search::new(system, goal, Guide { horizon: span.min(LONGEST_FLOW), unfinished }, false);
         let obligation = obligation.clone();
-        Ok(Box::new(CellMethod { obligation, search, counts_ticks, share, unproved_volumes: Vec::new() }))
+        Ok(Box::new(CellMethod { obligation, search, counts_ticks, share, work: 0, unproved_volumes: Vec::new() }))
     };
     // Counting the watched ticks suits a short span. Over a long one it is easier to show safety for ever.
     let searches = match obligation.watched_until.map(|last| last < LONGEST_FLOW) {
@@ -89,7 +86,7 @@ pub(super) fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Bo
 
 impl Method for CellMethod {
     fn advance(&mut self, meter: &mut Meter) -> Turn {
-        let search = &mut self.search;
+        let (search, began) = (&mut self.search, meter.work);
         loop {
             let ended = search.round(meter);
             if ended == Ok(true) || search.start_bound().is_some_and(|bound| bound <= search.goal.deadline()) {
@@ -102,12 +99,18 @@ impl Method for CellMethod {
                 _ => break,
             }
         }
+        self.work += meter.work - began;
         self.unproved_volumes.push(search.unproved_volume());
         Turn::Paused
     }
 
     fn share(&self) -> f64 {
-        self.share
+        match self.work {
+            _ if self.search.system.axes.len() <= FEW_AXES => self.share,
+            // In many variables, cells succeed soon or not at all.
+            0..FIRST_WORK => self.share / 4.0,
+            _ => self.share / 16.0,
+        }
     }
 
     fn suspects(&self) -> Vec<Corners> {

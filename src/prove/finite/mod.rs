@@ -110,6 +110,10 @@ impl Method for FiniteMethod {
     }
 
     /// A tree with free nodes seldom owes its claim to the motion, so there this method goes first.
+    fn goes_first(&self) -> bool {
+        true
+    }
+
     fn share(&self) -> f64 {
         if self.machine.sites.is_empty() { 1.0 } else { 4.0 }
     }

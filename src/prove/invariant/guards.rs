@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::setting::GuessSetting;
+use super::text::{self, Tightness};
 use crate::expr::{Binary, ExprId, Graph, Node, Unary};
 
 const MOST_GUARDS: usize = 64;
@@ -103,4 +104,21 @@ pub fn pieces(setting: &GuessSetting, lesser: ExprId, greater: ExprId) -> Vec<Mu
         }));
     }
     found
+}
+
+/// For each divisor in the leaves that the sampled runs keep to one sign, that it stays half as far from 0 as they do.
+pub fn divisors_clear(setting: &GuessSetting) -> Vec<String> {
+    let (graph, tree) = (&setting.scope.graph, &setting.obligation.tree);
+    let divisor = |id| if let Node::Binary(Binary::Div, _, by) = graph.node(id) { Some(by) } else { None };
+    let all = graph.walk(tree.leaves(tree.root).flat_map(|(_, leaf)| leaf.expressions()));
+    let divisors: IndexSet<ExprId> = all.into_iter().filter_map(divisor).collect();
+    let clear = |id: ExprId| {
+        setting.variables_of(id).filter(|read| !read.is_empty())?;
+        let values = setting.values(&[id], setting.runs().states()).concat();
+        let nearest = values.iter().copied().min_by(|a, b| a.abs().total_cmp(&b.abs()))?;
+        values.iter().all(|value| value * nearest > 0.0).then_some(())?;
+        let (relation, bound) = (if nearest > 0.0 { ">=" } else { "<=" }, text::rounded(0.5 * nearest, 2));
+        Some(format!("{} {relation} {}", setting.write(id, Tightness::Sum)?, text::number(bound)))
+    };
+    divisors.into_iter().take(MOST_GUARDS).filter_map(clear).collect()
 }

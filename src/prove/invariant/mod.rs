@@ -45,6 +45,8 @@ enum GuessPlan {
     Ready(Recipe),
     Quadratics(Recipe),
     FallingGuards(Recipe),
+    /// With no obstacle, what is to be ruled out is mostly a division by zero.
+    Divisors(Recipe),
 }
 
 struct GuessLine {
@@ -94,7 +96,8 @@ pub(super) fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Bo
         let mended = [with(least, false, true), with(least, true, false)];
         let last = [Some(with(least, true, true)), wider(0.5).map(|margin| with(margin, true, true))];
         let first = alone.chain(mended).map(GuessPlan::Ready).chain([GuessPlan::Quadratics(base.clone())]);
-        first.chain(last.into_iter().flatten().map(GuessPlan::Ready)).collect()
+        let divisors = obligation.obstacle.is_none().then(|| GuessPlan::Divisors(base.clone()));
+        divisors.into_iter().chain(first).chain(last.into_iter().flatten().map(GuessPlan::Ready)).collect()
     };
     Ok(vec![Box::new(InvariantSearch::new(obligation, sampled, plans, false))])
 }
@@ -189,6 +192,12 @@ impl GuessPlan {
     fn recipes(self, setting: &mut GuessSetting) -> Vec<Recipe> {
         let (functions, base) = match self {
             Self::Ready(recipe) => return vec![recipe],
+            Self::Divisors(base) => {
+                let clauses: Vec<String> =
+                    base.hint.iter().map(|hint| format!("({hint})")).chain(guards::divisors_clear(setting)).collect();
+                let hint = (clauses.len() > base.hint.iter().count()).then(|| clauses.join(" and "));
+                return hint.map(|hint| Recipe { hint: Some(hint), ..base }).into_iter().collect();
+            }
             Self::Quadratics(base) => (lyapunov::quadratics(setting), base),
             Self::FallingGuards(base) => {
                 let mut functions = indexmap::IndexSet::new();
@@ -227,11 +236,7 @@ impl Method for InvariantSearch {
     }
 
     fn share(&self) -> f64 {
-        if self.obligation.must_end || self.obligation.stays || self.obligation.watched_until.is_some() {
-            1.0
-        } else {
-            6.0
-        }
+        if self.sampled.is_endless(&self.obligation) && !self.obligation.stays { 6.0 } else { 1.0 }
     }
 
     fn setback(&self) -> Setback {

@@ -118,7 +118,7 @@ fn other_methods_prove_an_answer_that_depends_on_the_motion() {
     let mut certificate: Value = serde_json::from_str(&result.certificate.unwrap().to_json()).unwrap();
     certificate["proof"] = certificate["proof"]["answered"]["proof"].take();
     let report = model(&text("x < -1")).replay(&certificate.to_string(), &CheckOptions::new().ignore_hash()).unwrap();
-    assert!(report.reason.unwrap().contains("every trigger is answered"));
+    assert!(report.reason.unwrap().contains("does not bound a wait"));
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn clocks_batteries_and_other_robots_are_ignored() {
         ),
         (
             "state.y = [0, 9]; leaf.There.condition = 'y > 5'; leaf.Go.rate.y = 'clamp(9 - y, -1, 1)'; \
-             tree.main = 'Parallel(2, A, Timeout(3, Fallback(There, Go)))'",
+             tree.main = 'Parallel(2, A, Fallback(There, Go))'",
             vec!["y"],
         ),
     ];
@@ -68,4 +68,11 @@ fn a_variable_that_decides_who_acts_is_not_ignored() {
     let lines = "state.t = [0, 1]; plant.rate.t = 1; leaf.Late.condition = 't > 1e5'; leaf.Flee.rate.x = 1; \
                  tree.main = 'Fallback(Sequence(Late, Flee), A)'";
     assert_ne!(beside(lines).check("it", &options(50_000)).unwrap().verdict, Verdict::Proved);
+}
+
+#[test]
+fn a_robot_that_gives_way_is_ignored_once_it_cannot_divide_by_zero() {
+    let model = Model::load(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/suite/two_robots.toml")).unwrap();
+    let result = proved(&model, "r1_arrives", 1_000_000);
+    assert_eq!(result.ignored, ["x2", "y2"], "{result}");
 }
