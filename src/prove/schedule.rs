@@ -169,12 +169,14 @@ pub(super) fn take_turns(
         }
     }
     let head_start = HEAD_START.min(meter.left() / 20.0);
+    // A budget that lasts for one turn goes to a method that can say which starts are left.
+    let has_turns_to_spare = meter.left() > FIRST_TURN / 5.0;
     let (mut next_hunt, mut limit) = (meter.work + FIRST_HUNT, None);
     loop {
         let shares: f64 =
             entrants.iter().filter(|entrant| !entrant.has_given_up).map(|entrant| entrant.method.share()).sum();
         let had = |entrant: &Entrant| match entrant.spent {
-            0.0 if entrant.method.goes_first() => 0.0,
+            0.0 if has_turns_to_spare && entrant.method.goes_first() => 0.0,
             spent => (spent + head_start) / entrant.method.share(),
         };
         let next = entrants.iter_mut().filter(|entrant| !entrant.has_given_up).min_by(|a, b| had(a).total_cmp(&had(b)));
