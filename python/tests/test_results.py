@@ -120,7 +120,7 @@ def test_records_are_the_commands_json(root, example):
 
 
 @pytest.fixture(scope="module")
-def results(walk):
+def results(walk, root):
     tree, checks = walk.tree(), walk.check_all()
     return [
         walk.show(),
@@ -137,6 +137,7 @@ def results(walk):
         walk.compare(grid=10),
         tree.sweep({"step": [1, 2]}, check="stops", grid=10),
         walk.report(grid=10, budget=WORK),
+        bt.lint(root / "examples/models/nav/patrol.xml"),
     ]
 
 
@@ -157,13 +158,14 @@ def test_every_attribute_names_a_field_of_the_record(results):
     for result in results:
         fields = {name for name in dir(result) if isinstance(getattr(type(result), name, None), Field)}
         needs_a_check = {"worst"} if isinstance(result, bt.ProvedMap) else set()
-        assert fields - result.record.keys() == needs_a_check, type(result)
+        needs_chance = {"runs", "solution"}
+        assert fields - result.record.keys() - needs_chance == needs_a_check, type(result)
 
 
 def test_results_draw_themselves_in_jupyter(walk, results):
     for result in [*results, walk.tree()]:
         shown, _ = DisplayFormatter().format(result)
-        is_text = isinstance(result, bt.Summary | bt.ProvedRegion | bt.CertificateReport)
+        is_text = isinstance(result, bt.Summary | bt.ProvedRegion | bt.CertificateReport | bt.LintReport)
         assert bool(shown.keys() & {"image/png", "text/html"}) != is_text, type(result)
         assert shown["text/plain"]
 
