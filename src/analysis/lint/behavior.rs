@@ -48,6 +48,12 @@ impl Searched<'_> {
         runs.as_ref().expect("sketches of one subject have the same variables")
     }
 
+    /// Whether `shows` finds what it seeks in [`Self::runs`]. The shortest are tried first, and often spare the rest.
+    pub fn has_run(&self, slow: Slow, shows: impl Fn(&Runs) -> bool) -> bool {
+        let shortest = Runs::first(self.all.graph.vertices.len() / 4, self.subject.sketch(slow), self.progress);
+        shortest.as_ref().is_some_and(&shows) || shows(self.runs(slow))
+    }
+
     pub fn original(&self, id: NodeId) -> &TreeNode {
         &self.subject.tree.nodes[self.all.sketch.origins[id].0]
     }

@@ -47,6 +47,11 @@ pub struct Runs {
 impl Runs {
     /// The tree is ticked on after it has finished, as a program may do.
     pub fn of(sketch: Sketch, progress: &Progress) -> Option<Self> {
+        Self::first(limits::LINT_VERTICES, sketch, progress)
+    }
+
+    /// The shortest runs, as far as so many vertices hold them.
+    pub fn first(vertices: usize, sketch: Sketch, progress: &Progress) -> Option<Self> {
         let (model, tree) = (&sketch.model, sketch.tree());
         let marks: Vec<_> = (0..tree.nodes.len()).flat_map(|id| Event::ALL.map(|event| (id, event))).collect();
         let mut tick = Tick::listening(model, tree, Detail::Plain, Listening { marks: &marks, ..Default::default() });
@@ -57,7 +62,7 @@ impl Runs {
         let mut graph = StateGraph::new(machine.clone(), &Region::whole(model.state()), &abstraction, &[]).ok()?;
         let (mut edges, mut stories) = (Vec::<Vec<u32>>::new(), IndexSet::<_, FxBuildHasher>::default());
         let has_room = |graph: &StateGraph| {
-            graph.vertices.len() <= limits::LINT_VERTICES
+            graph.vertices.len() <= vertices
                 && graph.blocks_run() <= limits::LINT_BLOCKS
                 && graph.bytes() <= limits::LINT_BYTES
         };

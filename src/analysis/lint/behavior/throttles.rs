@@ -73,7 +73,7 @@ fn throttle(searched: &Searched, id: NodeId, parent: NodeId, findings: &mut File
     }
     // It may be both, as in a loop whose last action fails at once. Then what holds if actions take time decides.
     if let Some((sibling, run)) = left_behind(searched, id)
-        && restarted(searched, searched.runs(Slow::All), id).is_none()
+        && !searched.has_run(Slow::All, |runs| restarted(searched, runs, id).is_some())
     {
         let message =
             format!("`{name}` is not ticked again while {} runs, so its child runs only once", all.located(sibling));
