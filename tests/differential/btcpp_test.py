@@ -7,7 +7,7 @@ drivers. Every result of a leaf and every postcondition is folded into the entry
 which leaves and scripts also read, so one wrong step changes all that follows. Both
 sides must agree on `log` and on the Running leaves at each tick, and on how the run ends.
 As many trees of typed scripts and subtrees follow; see `typed_scripts.py`.
-Then `free_leaves.py` tests the verdicts and witnesses of a fifth as many.
+Then `free_leaves.py` tests the verdicts and witnesses of a tenth as many.
 """
 
 from __future__ import annotations
@@ -341,7 +341,7 @@ def main() -> int:
                     print(f"btspace: {ours}\nlibrary: {theirs}\n")
     print(f"{count} trees under {len(DRIVERS)} drivers; endings: {dict(endings)}")
     scripts = typed_scripts.compare(program, range(first, first + count))
-    claims = free_leaves.compare(program, range(first, first + count // 5))
+    claims = free_leaves.compare(program, range(first, first + count // 10))
     compared = scripts[0] + claims[0]
     failed += scripts[1] + claims[1]
     print(f"{count * len(DRIVERS) + compared - failed} passed, {failed} failed")

@@ -19,6 +19,8 @@ import behaviortreepy as bt  # type: ignore[import-untyped]
 
 RANDOM_RUNS = 10
 TICKS = 8
+MOST_EVENTS = 2000
+"""A tick with more is taken never to return, which breaks every claim as an exception does."""
 STATUSES = {"success": bt.NodeStatus.SUCCESS, "failure": bt.NodeStatus.FAILURE, "running": bt.NodeStatus.RUNNING}
 EVENTS = ("ticked", "started", "succeeded", "failed", "halted")
 CHAINS = (
@@ -76,7 +78,7 @@ class Case:
         runs = f"running({pick(self.leaves)})"
 
         def before(now: list[str]) -> bool:
-            return a in now and b in now[now.index(a) + 1 :]
+            return a in now and b in now and now.index(a) < now.index(b)
 
         claims: list[tuple[str, Callable[[Log], bool]]] = [
             (f"{a} and {runs}", lambda log: a in log[-1] and runs in log[-1]),
@@ -100,6 +102,8 @@ def run_library(case: Case, ticks: int, choose: Chooser) -> Log:
     def register(leaf: str) -> None:
         def step(_node: Any) -> Any:
             status = choose(len(log) - 1, leaf, log[-1].count(f"ticked({leaf})"))
+            if len(log[-1]) > MOST_EVENTS:
+                status = "failure"  # This ends the library's loop.
             log[-1] += [f"ticked({leaf})"] + [f"started({leaf})"] * (leaf not in running)
             log[-1] += {"success": [f"succeeded({leaf})"], "failure": [f"failed({leaf})"], "running": []}[status]
             (running.add if status == "running" else running.discard)(leaf)
@@ -139,7 +143,10 @@ def as_witnessed(choices: list[dict[str, Any]]) -> Chooser:
 
 
 def first_violation(log: Log, holds: Callable[[Log], bool]) -> int | None:
-    return next((tick for tick in range(len(log)) if log[tick] == ["throws"] or holds(log[: tick + 1])), None)
+    def diverges(events: list[str]) -> bool:
+        return events == ["throws"] or len(events) > MOST_EVENTS
+
+    return next((tick for tick in range(len(log)) if diverges(log[tick]) or holds(log[: tick + 1])), None)
 
 
 def disagreements(case: Case, checks: list[dict[str, Any]]) -> list[str]:
