@@ -11,7 +11,7 @@ _Path: TypeAlias = str | os.PathLike[str]
 
 
 class LintReport(Result):
-    """What `lint` has found. Its table has a row for each finding."""
+    """What `lint` has found. Its table has a row for each finding, and `save` writes them as `report.html`."""
 
     findings = Field[list[Record]]()
     """Each has a `rule`, `level`, `file`, `line`, `node` and `message`, and a `witness` if a run shows it."""

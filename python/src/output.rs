@@ -100,6 +100,10 @@ pub fn remove_outdated(folder: PathBuf, outdated: &[u8]) -> PyResult<()> {
 impl Contents for Summary {}
 
 impl Contents for LintReport {
+    fn output_files(&self) -> Result<Vec<OutputFile>> {
+        Ok(self.files())
+    }
+
     fn details(&self) -> String {
         json(&self.to_sarif())
     }

@@ -18,6 +18,7 @@ mod native;
 mod obligation;
 mod response;
 mod staying;
+mod terms;
 mod xml;
 
 use indexmap::IndexSet;
@@ -29,6 +30,7 @@ use events::Events;
 pub(crate) use events::Listening;
 pub(crate) use machine::{Breach, Fault, Machine, Stop};
 pub(crate) use obligation::{ClaimMachine, Clearance, Hints, Obligation, Watch};
+pub(crate) use terms::TermMachine;
 
 use crate::eval::{Exit, Label, ProgramBuilder, StopId};
 use crate::expr::{Choice, ExprId, Graph, Node, Slot, SlotKind};

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use btspace::{Budget, Leaf, Model, Report, ReportOptions, Sampling, Variable, Verdict};
+use btspace::{Budget, Leaf, LintOptions, Model, Report, ReportOptions, Sampling, Variable, Verdict};
 use serde_json::{Value, json};
 
 use crate::support::{example, model};
@@ -26,7 +26,10 @@ fn sampled(model: &Model, cells: usize) -> Report {
 }
 
 fn page_data(report: &Report) -> Value {
-    let html = report.to_html();
+    data_in(&report.to_html())
+}
+
+fn data_in(html: &str) -> Value {
     let packed = html.split_once(r#"type="application/gzip">"#).unwrap().1.split_once('<').unwrap().0;
     let mut text = String::new();
     flate2::read::GzDecoder::new(&*STANDARD.decode(packed).unwrap()).read_to_string(&mut text).unwrap();
@@ -49,11 +52,12 @@ fn layers_and_runs_follow_the_countdown() {
     assert_eq!(layer(view, "time").unwrap()["grid"]["cells"], json!([0.5, 1.0, 1.5, 2.0, 2.5, 3.0, null, null]));
     assert_eq!(list(&view["runs"]).len(), 8);
     let run = list(&view["runs"]).iter().find(|run| run["start"] == json!([1.5])).unwrap();
-    assert_eq!(run["states"], json!([[1.5, 0.5, -0.5]]));
+    assert_eq!(run["series"], json!([{ "values": [1.5, 0.5, -0.5], "bands": [] }]));
     let pattern = |at: &Value| view["patterns"][at.as_u64().unwrap() as usize].as_str().unwrap().to_owned();
     let patterns: Vec<String> = list(&run["nodes"]).iter().map(pattern).collect();
-    assert_eq!(patterns[..2], ["rsR", "rsR"]);
-    assert_eq!(patterns[2].to_lowercase(), "sss");
+    // In base 32: 1 is Success and 4 is Running, and 16 more means that the node acts.
+    assert_eq!(patterns[..2], ["41k", "41k"]);
+    assert_eq!(patterns[2].replace('h', "1"), "111");
 }
 
 #[test]
@@ -109,9 +113,97 @@ fn a_long_run_is_thinned_to_true_ticks() {
     let run = list(&data["views"][0]["runs"]).iter().find(|run| run["start"] == json!([2.0])).unwrap();
     let ticks = list(&run["ticks"]);
     assert!(ticks.len() <= 160 && ticks[0] == 0 && ticks[ticks.len() - 1] == 2048);
-    for (tick, x) in ticks.iter().zip(list(&run["states"][0])) {
+    for (tick, x) in ticks.iter().zip(list(&run["series"][0]["values"])) {
         assert!((2.0 - tick.as_f64().unwrap() / 1024.0 - x.as_f64().unwrap()).abs() < 1e-4);
     }
+}
+
+/// The values of the signal of this name in each tick that is kept.
+fn signal(view: &Value, run: &Value, name: &str) -> Vec<f64> {
+    let at = list(&view["signals"]).iter().rposition(|signal| signal["name"] == name).expect(name);
+    list(&run["series"][at]["values"]).iter().map(|value| value.as_f64().unwrap()).collect()
+}
+
+#[test]
+fn a_cell_is_read_as_proved_only_if_its_own_starts_are() {
+    // The edge at 6.1 lies within a cell of each of these maps.
+    let model = model(&COUNTDOWN.replace("x > 6", "x > 6.1"));
+    for (sampling, is_grid) in [(Sampling::new().grid([21]), true), (Sampling::new().samples(60), false)] {
+        let options = ReportOptions::new().budget(Budget::new().work(20_000)).sampling(sampling);
+        let data = page_data(&model.report(&options).unwrap());
+        let cells = list(&layer(&data["views"][0], "proved").unwrap()["cells"]);
+        for (at, seconds) in cells.iter().enumerate() {
+            let furthest = 8.0 * (at as f64 + if is_grid { 0.5 } else { 1.0 }) / cells.len() as f64;
+            assert_eq!(seconds.is_null(), furthest > 6.1, "{seconds} up to {furthest}");
+            assert!(seconds.as_f64().is_none_or(|seconds| seconds >= 0.5 * furthest.ceil()));
+        }
+    }
+}
+
+#[test]
+fn a_witness_has_the_terms_of_its_claim() {
+    let counting = r#"
+        dt = 1
+        horizon = 20
+        state.x = { range = [0, 9], start = 0 }
+        define = { twice = "2 * x", late = "previously(x >= 3) and twice > 9" }
+        leaf.Go = { success = "x >= 7", next.x = "x + 1", on_success.x = "0" }
+        tree.main = "Go"
+        check.early = { avoids = "late and ticked(Go)" }
+        check.kept = { succeeds = true, ensures = "x + 1 > 5" }
+    "#;
+    let data = page_data(&sampled(&model(counting), 2));
+    let (view, witness) = (&data["views"][1], &data["views"][1]["runs"][0]);
+    assert_eq!(witness["broken"], 5);
+    assert_eq!(signal(view, witness, "late and ticked(Go)"), [0., 0., 0., 0., 0., 1.]);
+    assert_eq!(signal(view, witness, "x >= 3"), [0., 0., 0., 1., 1., 1.]);
+    assert_eq!(signal(view, witness, "previously(x >= 3)"), [0., 0., 0., 0., 1., 1.]);
+    assert_eq!(signal(view, witness, "twice"), [0., 2., 4., 6., 8., 10.]);
+    assert_eq!(signal(view, witness, "ticked(Go)"), [1.; 6]);
+    // A sampled run is marked too, and goes on.
+    let run = list(&view["runs"]).last().unwrap();
+    assert_eq!((&run["broken"], list(&run["ticks"]).len()), (&json!(5), 21));
+    // `ensures` is read after the effect that puts x back.
+    let (view, witness) = (&data["views"][2], &data["views"][2]["runs"][0]);
+    assert_eq!((signal(view, witness, "x")[7], signal(view, witness, "x + 1")[7]), (7.0, 1.0));
+}
+
+#[test]
+fn thinning_keeps_the_ticks_near_a_violation_and_the_range_of_what_swings() {
+    let swinging = r#"
+        dt = 1
+        horizon = 6000
+        state = { t = { range = [0, 1], start = 0 }, s = { range = [-1, 1], start = 1 } }
+        leaf.Go = { next = { t = "t + 1", s = "-s" } }
+        tree.main = "Go"
+        check.short = { avoids = "t >= 5000" }
+    "#;
+    let data = page_data(&sampled(&model(swinging), 2));
+    for (run, near) in list(&data["views"][1]["runs"]).iter().zip([160, 40]) {
+        let ticks: Vec<u64> = list(&run["ticks"]).iter().map(|tick| tick.as_u64().unwrap()).collect();
+        assert!(ticks.len() <= 640 && (5000 - near..=5000).all(|tick| ticks.contains(&tick)));
+        let gaps = (1..ticks.len()).filter(|at| ticks[*at] - ticks[at - 1] > 1);
+        assert_eq!(run["series"][1]["bands"], Value::from_iter(gaps.map(|at| json!([at - 1, -1.0, 1.0]))));
+        assert_eq!(run["series"][0]["bands"], json!([]));
+    }
+}
+
+#[test]
+fn a_report_has_the_findings_of_lint() {
+    let path = "examples/models/nav/deliver.toml";
+    let linted = btspace::lint([path], &LintOptions::new()).unwrap();
+    assert_eq!(json!(sampled(&Model::load(path).unwrap(), 3).lint), json!(linted));
+    let report = sampled(&model(&COUNTDOWN.replace("Sequence(Ready", "Fallback(Ready")), 2);
+    assert_eq!(Vec::from_iter(report.lint.findings.iter().map(|finding| finding.rule)), ["unreachable"]);
+}
+
+#[test]
+fn a_tree_file_has_a_page_without_a_model() {
+    let files = btspace::lint(["examples/models/nav/patrol.xml"], &LintOptions::new()).unwrap().files();
+    let data = data_in(std::str::from_utf8(&files[0].bytes).unwrap());
+    assert_eq!((&*files[0].name, &data["title"]), ("report.html", &json!("patrol.xml")));
+    assert_eq!(data["lint"]["findings"][0]["place"], "patrol.xml, line 6");
+    assert_eq!((list(&data["trees"]).len(), list(&data["sources"]).len()), (1, 1));
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod sketch;
 mod tree;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub(crate) use finding::LintRule;
 pub use finding::{LintFinding, LintLevel, LintStep};
@@ -21,6 +22,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::load::TreeFile;
+use crate::model::Model;
+use crate::model::xml::Document;
 use crate::progress::Progress;
 use files::Workspace;
 use finding::FileFindings;
@@ -75,6 +79,9 @@ pub struct LintReport {
     pub findings: Vec<LintFinding>,
     /// Whether every run of every tree was searched. If not, there may be more to find.
     pub complete: bool,
+    /// The tree files, with the subtrees that were found for them.
+    #[serde(skip)]
+    pub(crate) documents: Vec<Arc<Document>>,
 }
 
 impl LintReport {
@@ -112,5 +119,23 @@ pub fn lint(paths: impl IntoIterator<Item = impl AsRef<Path>>, options: &LintOpt
     progress.fail_if_cancelled()?;
     let complete = findings.iter().all(FileFindings::is_complete);
     let files = workspace.files.iter().map(|file| finding::shown(&file.path)).collect();
-    Ok(LintReport { files, findings: FileFindings::merge(findings, &allowed), complete })
+    let of_tree_files = workspace.files.iter().zip(&findings).filter(|(file, _)| TreeFile::has_extension(&file.path));
+    let documents = of_tree_files.filter_map(|(_, findings)| findings.document.clone()).collect();
+    Ok(LintReport { files, findings: FileFindings::merge(findings, &allowed), complete, documents })
+}
+
+impl Model {
+    /// What [`lint`] finds in this model's file, but with the parameters that the model now has.
+    pub(crate) fn lint(&self, progress: &Progress) -> Result<LintReport> {
+        let file = self.0.written.dt.place().source.file.as_deref().map(Path::new);
+        let mut findings = FileFindings::of(file.unwrap_or(Path::new("")));
+        tree::lint_model(self, &[], &mut findings, progress);
+        progress.fail_if_cancelled()?;
+        Ok(LintReport {
+            files: file.into_iter().map(finding::shown).collect(),
+            complete: findings.is_complete(),
+            findings: FileFindings::merge(vec![findings], &[]),
+            documents: Vec::new(),
+        })
+    }
 }

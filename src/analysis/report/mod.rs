@@ -1,7 +1,10 @@
 //! Every analysis of a model at once, for a design review.
 
+mod cells;
 mod runs;
+mod signals;
 mod sources;
+mod thinning;
 mod view;
 
 use std::sync::Arc;
@@ -9,6 +12,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub(crate) use runs::ShownRun;
+pub(crate) use signals::{Signal, SignalKind};
+pub(crate) use thinning::{NodeStates, Series};
 pub(crate) use view::View;
 
 use super::Sampling;
@@ -16,17 +21,12 @@ use super::chatter::Chatter;
 use super::check::{CheckOptions, CheckResult, Verdict};
 use super::compare::Comparison;
 use super::lemmas::Lemmas;
+use super::lint::LintReport;
 use super::map::{ProvedMap, ProvedRegion, Summary};
 use super::show::Outline;
-use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result, Source};
 use crate::model::Model;
 use crate::prove::Budget;
-
-/// More checks than this have a verdict but no map.
-const MOST_CHECK_VIEWS: usize = 12;
-/// The part of the page's runs that its own tree gets, where there are other maps.
-const MAIN_SHARE: f64 = 0.4;
 
 /// How to make a [`Report`].
 #[derive(Clone, Debug, Default)]
@@ -85,6 +85,8 @@ pub struct Report {
     pub lemmas: Option<Lemmas>,
     /// All trees against it, if the model has several.
     pub comparison: Option<Comparison>,
+    /// What [`lint`](crate::lint()) finds in the model's trees. It has no part in the [`verdict`](Self::verdict).
+    pub lint: LintReport,
     /// What had to be left out, and why.
     pub omitted: Vec<String>,
     #[serde(skip)]
@@ -96,6 +98,7 @@ pub struct Report {
 pub(crate) struct Exhibits {
     /// The report's tree, then checks, then other trees.
     pub views: Vec<View>,
+    pub model: Model,
     pub outline: Outline,
     pub sources: Vec<Arc<Source>>,
     pub warnings: Vec<String>,
@@ -139,9 +142,8 @@ impl Model {
             1 => None,
             _ => omitted.unless_done("The comparison", self.compare(&names, sampling))?,
         };
-        let others = self.other_views(comparison.as_ref(), sampling, &mut omitted)?;
-        let mut views = vec![View::new(&map, if others.is_empty() { 1.0 } else { MAIN_SHARE })?];
-        views.extend(others);
+        let mut views = View::all(&map, comparison.as_ref(), sampling, &mut omitted)?;
+        let lint = self.lint(&sampling.progress)?;
 
         let checks = self.verdicts(options)?;
         for view in &mut views {
@@ -150,7 +152,7 @@ impl Model {
         let summary = map.summary.clone();
         let proved = (!options.sample_only && summary.can_finish).then(|| tree.prove_region(sampling, budget));
         let proved = proved.transpose()?.map(|proved| ProvedMap { map, proved });
-        views[0].proved = proved.as_ref().map(ProvedMap::proved_layer);
+        proved.iter().for_each(|proved| views[0].add_proof(proved));
 
         Ok(Report {
             model: self.name().map(str::to_owned),
@@ -161,9 +163,11 @@ impl Model {
             chatter,
             lemmas,
             comparison,
+            lint,
             omitted: omitted.0,
             exhibits: Exhibits {
                 views,
+                model: self.clone(),
                 outline: self.outline(),
                 sources: sources::of(self),
                 warnings: self.warnings().iter().map(|warning| warning.message().to_owned()).collect(),
@@ -179,42 +183,6 @@ impl Model {
         let sampling = Sampling { axes: Vec::new(), ..options.sampling.clone() };
         let checking = CheckOptions::new().sampling(sampling).budget(options.budget.clone());
         Ok(self.check_all(&if options.sample_only { checking.sample_only() } else { checking })?.checks)
-    }
-
-    /// The maps of the checks, and of the first few other trees.
-    fn other_views(
-        &self,
-        comparison: Option<&Comparison>,
-        sampling: &Sampling,
-        omitted: &mut Omitted,
-    ) -> Result<Vec<View>> {
-        let mut checks = self.check_names();
-        if checks.len() > MOST_CHECK_VIEWS {
-            omitted.0.push(format!("Only the first {MOST_CHECK_VIEWS} checks have a map."));
-            checks.truncate(MOST_CHECK_VIEWS);
-        }
-        let drawn = comparison.map(Comparison::differences).unwrap_or_default();
-        if comparison.is_some_and(|comparison| comparison.trees.len() > 1 + drawn.len()) {
-            omitted.0.push(format!("Only the first {} trees of the comparison have a map.", drawn.len() + 1));
-        }
-        let count = checks.len() + drawn.len();
-        let view = |tree: &BehaviorTree, sampling: &Sampling| {
-            let mut sampling = sampling.shared_among(self, count)?;
-            // A check may pin a variable that was chosen as an axis.
-            if super::Plane::new(self, &sampling.starts(self)?, &sampling.axes).is_err() {
-                sampling.axes.clear();
-            }
-            View::new(&tree.map(&sampling)?, (1.0 - MAIN_SHARE) / count as f64)
-        };
-        let mut views = Vec::new();
-        for name in checks {
-            let made = view(&self.tree_of_check(name)?, &sampling.clone().check(name));
-            views.extend(omitted.unless_done(&format!("The map of check `{name}`"), made)?);
-        }
-        for (rival, difference) in drawn {
-            views.push(View { difference: difference.successes, ..view(&self.tree(&rival.name)?, sampling)? });
-        }
-        Ok(views)
     }
 }
 

@@ -1,119 +1,157 @@
-//! Runs that are recorded beforehand, spread over a map and thinned to fit a page.
+//! Runs that are recorded beforehand, spread over a map.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+use super::signals::{Signal, SignalKind, Signals};
+use super::thinning::{Frames, kept_ticks};
 use crate::analysis::Outcome;
 use crate::analysis::check::CheckResult;
 use crate::analysis::map::Map;
-use crate::analysis::simulate::{Length, Trace};
+use crate::analysis::simulate::{Length, Recorder, Trace};
 use crate::error::Result;
-use crate::model::{State, Status};
+use crate::falsify::{Judge, Violation};
 
 /// The numbers in all of a page's runs. Each takes at most about four bytes there.
-const NUMBERS: f64 = 600_000.0;
+const NUMBERS: f64 = 700_000.0;
 /// Ticks times nodes in all of a page's runs, which bounds the time to record them.
 const NODE_TICKS: f64 = 2e8;
 /// A longer run is cut short.
 const MOST_TICKS: u64 = 200_000;
+/// The ticks that are kept of a check's own run.
+const FRAMES_OF_A_CHECK: usize = 640;
 
 /// Some ticks of a run, each exactly as the engine made it.
 #[derive(Clone, Debug)]
 pub(crate) struct ShownRun {
     /// Why this run is of note, if it is.
     pub role: Option<&'static str>,
-    pub start: State,
+    pub is_witness: bool,
+    pub start: Vec<f64>,
+    /// Whether `simulate` makes this very run from its start, under the map's seed.
+    pub is_repeatable: bool,
     /// How it ends, which is after the last frame if it `is_cut_short`.
     pub outcome: Outcome,
     pub reason: Option<String>,
     /// The tick at which the root first finishes.
     pub finished: Option<u64>,
+    pub switches: u64,
     pub is_cut_short: bool,
     /// Under a check, whether the run violates it.
     pub violated: Option<bool>,
-    pub frames: Vec<RunFrame>,
+    /// The tick at which it does.
+    pub broken: Option<u64>,
+    /// The earlier tick whose state comes back then.
+    pub repeats_from: Option<u64>,
+    pub frames: Frames,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct RunFrame {
-    pub tick: u64,
-    pub state: Vec<f64>,
-    /// What each node returned, parents first, and whether it acts.
-    pub nodes: Vec<(Option<Status>, bool)>,
-}
-
-/// How many runs a view may have, and how many ticks of each.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Allowance {
-    runs: usize,
-    frames: usize,
-}
-
-impl Allowance {
-    pub fn new(map: &Map, share: f64) -> Self {
-        const WANTED_RUNS: f64 = 48.0;
-        let nodes = map.survey.tree.tree.nodes.len() as f64;
-        // The statuses of a frame differ little from those of the one before, so they compress well.
-        let in_a_frame = map.plane.variables.len() as f64 + 2.0 + nodes / 32.0;
-        let frames = (share * NUMBERS / in_a_frame / WANTED_RUNS).clamp(24.0, 160.0);
-        let ticks = match (length(map), map.summary.outcomes.running) {
-            (Length::UntilFinished(_), 0) => map.ticks.iter().max().map_or(0, |ticks| u64::from(*ticks)),
-            (Length::UntilFinished(ticks) | Length::Exactly(ticks), _) => ticks,
-        };
-        let ticks = ticks.min(MOST_TICKS) as f64 + 1.0;
-        let by_size = share * NUMBERS / in_a_frame / frames.min(ticks);
-        let by_time = share * NODE_TICKS / (ticks * (nodes + in_a_frame + 16.0));
-        Self { runs: by_size.min(by_time).max(2.0) as usize, frames: frames as usize }
+impl ShownRun {
+    fn of(trace: &Trace, signals: &Signals, most: usize, broken: Option<u64>, repeats_from: Option<u64>) -> Self {
+        let marked: Vec<u64> = [trace.recording.finished, repeats_from].into_iter().flatten().collect();
+        let ticks = kept_ticks(trace, most, broken, &marked);
+        Self {
+            role: None,
+            is_witness: false,
+            start: trace.start.to_vec(),
+            is_repeatable: false,
+            outcome: trace.outcome,
+            reason: trace.reason.clone(),
+            finished: trace.recording.finished,
+            switches: trace.switches,
+            is_cut_short: false,
+            violated: None,
+            broken,
+            repeats_from,
+            frames: Frames::new(trace, ticks, &signals.all, &signals.along(trace)),
+        }
     }
 
-    /// The slowest success, then the runs from starts all over the map.
-    pub fn record_across(self, map: &Map) -> Result<Vec<ShownRun>> {
-        let outcomes: Vec<Option<Outcome>> = map.outcome.iter().copied().collect();
-        let violated: Option<Vec<bool>> = map.violated.as_ref().map(|violated| violated.iter().copied().collect());
-        let successes = map.ticks.iter().enumerate().filter(|(index, _)| outcomes[*index] == Some(Outcome::Success));
-        let slowest = successes.min_by_key(|(_, ticks)| std::cmp::Reverse(**ticks)).map(|(index, _)| index);
-        let mut picked: Vec<usize> = slowest.into_iter().collect();
-        picked.extend(spread(map, violated.as_deref(), self.runs).into_iter().filter(|index| Some(*index) != slowest));
+    /// The run that a verdict rests on, in more detail than the others.
+    pub(super) fn of_check(check: &CheckResult, signals: &Signals) -> Self {
+        let witness = check.witness.as_ref();
+        let (broken, repeats_from) = (witness.map(|each| each.ticks), witness.and_then(|each| each.repeats_from));
+        Self {
+            role: Some(if witness.is_some() { "The witness" } else { "The worst run that the check found" }),
+            is_witness: witness.is_some(),
+            violated: witness.map(|_| true),
+            ..Self::of(&check.trace, signals, FRAMES_OF_A_CHECK, broken, repeats_from)
+        }
+    }
 
-        let (survey, length) = (&*map.survey, length(map));
-        let (Length::UntilFinished(last) | Length::Exactly(last)) = length;
-        let kept = match length {
-            Length::UntilFinished(_) => Length::UntilFinished(last.min(MOST_TICKS)),
-            Length::Exactly(_) => Length::Exactly(last.min(MOST_TICKS)),
-        };
-        let record = |index: &usize| {
-            let start = survey.starts.state(*index as u64);
-            let key = survey.starts.key(&survey.disturbances, *index as u64);
-            let disturbances = |tick| survey.disturbances.environment(&survey.tree.model, key, tick);
-            let trace = survey.tree.record(&start, disturbances, kept, &survey.sampling.progress)?;
-            Ok(ShownRun {
-                role: (Some(*index) == slowest).then_some("The slowest success"),
-                outcome: outcomes[*index].unwrap_or(trace.outcome),
+    /// The slowest success, then runs from starts all over the map, in this `share` of the page's room for runs.
+    pub(super) fn across(map: &Map, signals: &Signals, judge: Option<&Judge>, share: f64) -> Result<Vec<Self>> {
+        let (survey, (runs, frames)) = (&*map.survey, allowance(map, signals, share));
+        let outcomes: Vec<Option<Outcome>> = map.outcome.iter().copied().collect();
+        let ends: Vec<u64> = map.ticks.iter().map(|ticks| u64::from(*ticks)).collect();
+        let violated: Option<Vec<bool>> = map.violated.as_ref().map(|violated| violated.iter().copied().collect());
+        let successes = (0..ends.len()).filter(|index| outcomes[*index] == Some(Outcome::Success));
+        let slowest = successes.min_by_key(|index| std::cmp::Reverse(ends[*index]));
+        let mut picked: Vec<usize> = slowest.into_iter().collect();
+        picked.extend(spread(map, violated.as_deref(), runs).into_iter().filter(|index| Some(*index) != slowest));
+
+        let recorder = Recorder::new(&survey.tree.model, &survey.tree.tree);
+        let record = |&index: &usize| {
+            let (start, key) =
+                (survey.starts.state(index as u64), survey.starts.key(&survey.disturbances, index as u64));
+            let environment = |tick| survey.disturbances.environment(&survey.tree.model, key, tick);
+            let outcome = outcomes[index].expect("only starts with a run are picked");
+            let last = last_tick(map, (outcome != Outcome::Running).then_some(ends[index]));
+            let length = Length::Exactly(last.min(MOST_TICKS));
+            let length =
+                if watched_ticks(map).is_some() { length } else { Length::UntilFinished(last.min(MOST_TICKS)) };
+            let trace = survey.tree.record_with(&recorder, &start, environment, length, &survey.sampling.progress)?;
+            let violated = violated.as_ref().map(|violated| violated[index]);
+            let judge = judge.filter(|_| violated == Some(true));
+            let found = judge.and_then(|judge| judge.counterexample(&start, environment, trace.ticks));
+            let repeats_from = found.as_ref().and_then(|found| match found.violation {
+                Violation::Repeats { from } => Some(from),
+                _ => None,
+            });
+            Ok(Self {
+                role: (Some(index) == slowest).then_some("The slowest success"),
+                is_repeatable: key == survey.disturbances.key(&start, 0),
+                outcome,
+                finished: matches!(outcome, Outcome::Success | Outcome::Failure).then_some(ends[index]),
                 is_cut_short: trace.ticks == MOST_TICKS && last > MOST_TICKS,
-                violated: violated.as_ref().map(|violated| violated[*index]),
-                ..ShownRun::of(&trace, self.frames)
+                violated,
+                ..Self::of(&trace, signals, frames, found.map(|found| found.ticks), repeats_from)
             })
         };
         picked.par_iter().map(record).collect()
     }
-
-    /// The run that a verdict rests on, in more detail than the others.
-    pub fn run_of_check(self, check: &CheckResult) -> ShownRun {
-        ShownRun {
-            role: Some(if check.witness.is_some() { "The witness" } else { "The worst run that the check found" }),
-            ..ShownRun::of(&check.trace, 4 * self.frames)
-        }
-    }
 }
 
-/// How far a run goes. Some claims are still open when the root has finished.
-fn length(map: &Map) -> Length {
-    let survey = &map.survey;
-    match &survey.judge {
-        Some(judge) if judge.outlasts_tree => Length::Exactly(judge.horizon),
-        _ => Length::UntilFinished(survey.horizon),
-    }
+/// Under a claim that is still open when the root has finished, the last tick that matters to it.
+fn watched_ticks(map: &Map) -> Option<u64> {
+    map.survey.judge.as_ref().filter(|judge| judge.outlasts_tree).map(|judge| judge.horizon)
+}
+
+/// How far a run is shown whose tree has this `end`.
+fn last_tick(map: &Map, end: Option<u64>) -> u64 {
+    end.unwrap_or(map.survey.horizon).max(watched_ticks(map).unwrap_or(0))
+}
+
+/// How many runs a view may have, and how many ticks of each.
+fn allowance(map: &Map, signals: &Signals, share: f64) -> (usize, usize) {
+    const WANTED_RUNS: f64 = 48.0;
+    let (survey, nodes) = (&map.survey, map.survey.tree.tree.nodes.len() as f64);
+    // A signal with a band has three numbers, and one that is constant or boolean compresses to next to nothing.
+    let numbers = |signal: &Signal| match signal.kind {
+        SignalKind::Disturbance(_) if !survey.is_drawn() => 0.0,
+        _ if signal.boolean => 0.2,
+        _ if survey.is_drawn() => 2.5,
+        _ => 1.2,
+    };
+    // The statuses of a frame differ little from those of the one before, so they compress well too.
+    let in_a_frame = signals.all.iter().map(numbers).sum::<f64>() + 2.0 + nodes / 32.0;
+    let frames = (share * NUMBERS / in_a_frame / WANTED_RUNS).clamp(24.0, 160.0);
+    let end = map.ticks.iter().max().filter(|_| map.summary.outcomes.running == 0).map(|ticks| u64::from(*ticks));
+    let ticks = last_tick(map, end).min(MOST_TICKS) as f64 + 1.0;
+    let by_size = share * NUMBERS / in_a_frame / frames.min(ticks);
+    let by_time = share * NODE_TICKS / (ticks * (nodes + in_a_frame + 16.0));
+    (by_size.min(by_time).max(2.0) as usize, frames as usize)
 }
 
 /// At most `most` starts. The picture is cut into blocks, and each block gives its most central start
@@ -142,35 +180,4 @@ fn spread(map: &Map, violated: Option<&[bool]>, most: usize) -> Vec<usize> {
     let found: usize = best.values().map(BTreeMap::len).sum();
     let step = found.div_ceil(most).max(1);
     best.values().flat_map(|of_kind| of_kind.values().step_by(step)).map(|rank| rank.2).collect()
-}
-
-impl ShownRun {
-    /// Every tick if `most` allows it, and otherwise even steps with both sides of the first switches.
-    fn of(trace: &Trace, most: usize) -> Self {
-        let (recording, last) = (&trace.recording, trace.ticks);
-        let mut ticks = BTreeSet::new();
-        if last < most as u64 {
-            ticks.extend(0..=last);
-        } else {
-            let switches = recording.acting.0.iter().skip(1).take(most / 6);
-            ticks.extend(switches.flat_map(|(during, _)| [during.start - 1, during.start]));
-            let steps = (most - ticks.len() - 1) as u64;
-            ticks.extend((0..=steps).map(|step| step * last / steps));
-        }
-        let frame = |tick: u64| {
-            let mut nodes: Vec<_> = recording.nodes.iter().map(|node| (*node.statuses.at(tick), false)).collect();
-            recording.acting.at(tick).iter().for_each(|leaf| nodes[*leaf].1 = true);
-            RunFrame { tick, state: recording.states.row(tick).to_vec(), nodes }
-        };
-        Self {
-            role: None,
-            start: trace.start.clone(),
-            outcome: trace.outcome,
-            reason: trace.reason.clone(),
-            finished: recording.finished,
-            is_cut_short: false,
-            violated: None,
-            frames: ticks.into_iter().map(frame).collect(),
-        }
-    }
 }

@@ -10,11 +10,7 @@ use crate::model::xml::{Behavior, Builtin, Document, Element, Keeps, Version};
 impl TreeFile {
     /// Every tree in the file, custom nodes too. A subtree is shown where it is defined, not where it is used.
     pub fn outline(&self) -> Outline {
-        let (document, version) = (&*self.document, self.document.version());
-        Outline::of_trees(
-            version,
-            document.trees.iter().map(|(id, root)| (id.clone(), outline(root, document, version))),
-        )
+        Outline::of_document(&self.document)
     }
 
     /// The tree with this ID alone.
@@ -22,6 +18,13 @@ impl TreeFile {
         let document = &*self.document;
         let root = document.choose(Some(&id.into()), &document.place)?;
         Ok(Outline::of_trees(document.version(), [(id.to_owned(), outline(root, document, document.version()))]))
+    }
+}
+
+impl Outline {
+    pub(crate) fn of_document(document: &Document) -> Self {
+        let version = document.version();
+        Self::of_trees(version, document.trees.iter().map(|(id, root)| (id.clone(), outline(root, document, version))))
     }
 }
 

@@ -7,7 +7,7 @@ mod trace;
 
 pub(crate) use log::{Log, LogEntry, LoggedNode};
 pub(crate) use overlay::{Backdrop, CELLS, Overlay, ProofSets, Strip};
-pub(crate) use record::Length;
+pub(crate) use record::{Length, Recorder};
 pub(crate) use trace::{Column, Recording};
 pub use trace::{Trace, WitnessReplay};
 

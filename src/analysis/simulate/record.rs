@@ -7,6 +7,7 @@ use crate::analysis::Outcome;
 use crate::behavior_tree::BehaviorTree;
 use crate::caller::CallOption;
 use crate::error::{Error, Result};
+use crate::eval::Draws;
 use crate::expr::{Graph, Slot, SlotKind};
 use crate::limits;
 use crate::model::{Input, Model, NodeId, Status, Tree};
@@ -23,7 +24,7 @@ pub(crate) enum Length {
 }
 
 /// A machine that goes on when the root finishes, and leaves in slots what each tick decided.
-struct Recorder {
+pub(crate) struct Recorder {
     machine: Machine,
     /// 0 if the root goes on, else 1 more than the position in `endings`.
     ending: Slot,
@@ -34,7 +35,7 @@ struct Recorder {
 }
 
 impl Recorder {
-    fn new(model: &Model, tree: &Tree) -> Self {
+    pub fn new(model: &Model, tree: &Tree) -> Self {
         let mut tick = Tick::decide(model, tree, Detail::Traced);
         let copy = |slot| {
             let value = tick.graph().read(slot);
@@ -62,8 +63,19 @@ impl BehaviorTree {
         length: Length,
         progress: &Progress,
     ) -> Result<Trace> {
-        let Self { model, tree, .. } = self;
-        let Recorder { machine, ending, endings, decided, seats } = Recorder::new(model, tree);
+        self.record_with(&Recorder::new(&self.model, &self.tree), start, environment, length, progress)
+    }
+
+    /// The same, for a caller that records many runs with one recorder of this tree.
+    pub(crate) fn record_with(
+        &self,
+        recorder: &Recorder,
+        start: &[f64],
+        environment: impl Fn(u64) -> Environment,
+        length: Length,
+        progress: &Progress,
+    ) -> Result<Trace> {
+        let (Self { model, tree, .. }, Recorder { machine, ending, endings, decided, seats }) = (self, recorder);
         let (Length::UntilFinished(last) | Length::Exactly(last)) = length;
         let state_slots = model.state_slots();
         let input_slots: Vec<Slot> = model.inputs().iter().map(|input| input.slot).collect();
@@ -80,20 +92,21 @@ impl BehaviorTree {
             let given = environment(tick);
             recording.states.push(&point.get_all(&state_slots));
             recording.disturbances.push(&given.disturbances);
+            recording.draws.push(if machine.sites.is_empty() { Draws::default() } else { given.draws.clone() });
             // A tick that diverges on the way leaves these as they are.
-            input_slots.iter().chain([&ending]).for_each(|slot| point.set(*slot, f64::NAN));
+            input_slots.iter().chain([ending]).for_each(|slot| point.set(*slot, f64::NAN));
             seats.iter().for_each(|seat| point.set(*seat, 0.0));
 
             let stop = machine.tick_in(&mut point, &given).filter(|stop| stop.tick(tick) <= last);
             recording.inputs.push(&point.get_all(&input_slots));
-            let acting = Tick::recorded_leaves(point.get_all(&seats));
+            let acting = Tick::recorded_leaves(point.get_all(seats));
             recording.acting.push(acting.iter().map(|leaf| positions[leaf]).collect());
             for node in &mut recording.nodes {
                 let status = point.chosen(machine.node_statuses[node.id]);
                 node.statuses.push(status.map(|status| Status::ALL[status as usize]));
             }
 
-            let code = point.get(ending);
+            let code = point.get(*ending);
             if end.is_none() && code >= 1.0 {
                 (end, recording.finished) = (Some(endings[code as usize - 1].clone()), Some(tick));
             }
@@ -108,7 +121,7 @@ impl BehaviorTree {
                 }
             }
             if is_over || stop.is_some() || tick == last {
-                break point.get_all(if code.is_nan() { &state_slots } else { &decided });
+                break point.get_all(if code.is_nan() { &state_slots } else { decided });
             }
             tick += 1;
         };
@@ -137,6 +150,7 @@ impl BehaviorTree {
 fn add_unticked(recording: &mut Recording, state: &[f64], disturbances: &[f64]) {
     recording.states.push(state);
     recording.disturbances.push(disturbances);
+    recording.draws.push(Draws::default());
     recording.inputs.push(&vec![f64::NAN; recording.inputs.columns.len()]);
     recording.acting.push(Vec::new());
     recording.nodes.iter_mut().for_each(|node| node.statuses.push(None));
@@ -156,6 +170,7 @@ fn empty_recording(model: &Model, tree: &Tree) -> Recording {
         states: TickTable::new(model.state().iter().map(Column::of)),
         inputs: TickTable::new(model.inputs().iter().map(input)),
         disturbances: TickTable::new(model.disturbances().iter().map(disturbance)),
+        draws: Stretches::default(),
         nodes: empty_nodes(tree),
         acting: Stretches::default(),
         finished: None,

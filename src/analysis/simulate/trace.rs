@@ -7,7 +7,9 @@ use serde::Serialize;
 
 use super::Overlay;
 use crate::analysis::Outcome;
+use crate::eval::Draws;
 use crate::model::{Clock, NodeId, OutOfRange, ResolvedVariable, State, Status};
+use crate::tick::Environment;
 
 /// One run, tick by tick. Times are seconds.
 ///
@@ -138,6 +140,7 @@ pub(crate) struct Recording {
     pub states: TickTable,
     pub inputs: TickTable,
     pub disturbances: TickTable,
+    pub draws: Stretches<Draws>,
     /// Each node before its children.
     pub nodes: Vec<NodeRecord>,
     /// Positions in `nodes`.
@@ -151,6 +154,11 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
+    /// What the run was given in a tick, with which another machine can follow it.
+    pub fn environment(&self, tick: u64) -> Environment {
+        Environment { disturbances: self.disturbances.row(tick).to_vec(), draws: self.draws.at(tick).clone() }
+    }
+
     /// Leaves that act together, as in `Walk + Talk`.
     pub fn leaf_names(&self, leaves: &[usize]) -> String {
         leaves.iter().map(|leaf| self.nodes[*leaf].name.as_str()).collect::<Vec<_>>().join(" + ")

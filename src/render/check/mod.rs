@@ -71,6 +71,15 @@ impl CheckResult {
         format!("{}: {} (claim: tree {} {})", self.name, self.verdict, self.tree, self.claim)
     }
 
+    /// The label of the [`proved_phrases`](Self::proved_phrases).
+    pub(super) fn certainty(&self) -> &'static str {
+        match self.verdict {
+            _ if self.probability.is_some() => "exact",
+            Verdict::Proved => "proved",
+            _ => "so far",
+        }
+    }
+
     /// What is certain, a phrase at a time. Text and page spell τ differently.
     pub(super) fn proved_phrases(&self, tau: &str) -> Vec<String> {
         if let Some(probability) = &self.probability {
@@ -140,11 +149,7 @@ impl fmt::Display for CheckResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.headline())?;
         self.starts.iter().try_for_each(|starts| entry(f, "starts", starts))?;
-        let certain = match self.verdict {
-            _ if self.probability.is_some() => "exact",
-            Verdict::Proved => "proved",
-            _ => "so far",
-        };
+        let certain = self.certainty();
         for (label, phrases) in [("sampled", self.sampled_phrases("tau")), (certain, self.proved_phrases("tau"))] {
             if !phrases.is_empty() {
                 entry(f, label, &phrases.join(", "))?;

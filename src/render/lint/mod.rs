@@ -26,7 +26,7 @@ impl LintStep {
 
 impl LintFinding {
     /// A line for each tick of the witness.
-    fn run(&self) -> Vec<String> {
+    pub(super) fn run(&self) -> Vec<String> {
         let tick = |steps: &[LintStep]| {
             format!("tick {}: {}", steps[0].tick, Vec::from_iter(steps.iter().map(LintStep::text)).join(", "))
         };
@@ -46,20 +46,26 @@ impl fmt::Display for LintFinding {
     }
 }
 
-impl fmt::Display for LintReport {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.findings.iter().try_for_each(|finding| writeln!(f, "{finding}\n"))?;
+impl LintReport {
+    /// As in `1 error, 2 notes`.
+    pub(super) fn tally(&self) -> String {
         let levels = [(LintLevel::Error, "error"), (LintLevel::Warning, "warning"), (LintLevel::Note, "note")];
         let counts = levels.into_iter().filter(|each| self.count(each.0) > 0);
         let mut parts: Vec<String> = counts.map(|(level, noun)| counted(self.count(level), noun)).collect();
         if !self.complete {
             parts.push("but the search was cut short, so there may be more".to_owned());
         }
-        let summary = match (&parts[..], self.findings.is_empty()) {
+        match (&parts[..], self.findings.is_empty()) {
             ([], _) => "no findings".to_owned(),
             (_, true) => format!("nothing reported, {}", parts.join(", ")),
             _ => parts.join(", "),
-        };
-        writeln!(f, "{}: {summary}", counted(self.files.len(), "file"))
+        }
+    }
+}
+
+impl fmt::Display for LintReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.findings.iter().try_for_each(|finding| writeln!(f, "{finding}\n"))?;
+        writeln!(f, "{}: {}", counted(self.files.len(), "file"), self.tally())
     }
 }

@@ -2,40 +2,97 @@
 
 use std::fmt::{self, Display};
 
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::view::sampling_note;
+use super::{file_name, image};
 use crate::analysis::chatter::Chatter;
-use crate::analysis::check::CheckResult;
+use crate::analysis::check::{CheckResult, Verdict};
 use crate::analysis::compare::Comparison;
 use crate::analysis::lemmas::{CompositionLemma, Lemmas};
+use crate::analysis::lint::{LintFinding, LintReport};
 use crate::analysis::report::Report;
+use crate::kernel::ProofMethod;
 use crate::render::lemmas::{seconds, shortened, write_premises, write_safety};
 
 pub fn of(report: &Report) -> Value {
+    let has_view =
+        |check: &CheckResult| report.exhibits.views.iter().any(|view| view.summary.check.as_ref() == Some(&check.name));
+    let mut sampled = lines(&report.map);
+    sampled.extend(sampling_note(&report.exhibits.views[0]));
     json!({
-        "checks": report.checks.iter().map(check).collect::<Vec<_>>(),
-        "region": { "proved": report.proved.iter().flat_map(lines).collect::<Vec<_>>(), "sampled": lines(&report.map) },
+        "checks": report.checks.par_iter().map(|each| check(each, has_view(each))).collect::<Vec<_>>(),
+        "region": {
+            "tree": report.map.tree,
+            "proved": report.proved.iter().flat_map(lines).collect::<Vec<_>>(),
+            "sampled": sampled,
+        },
+        "omitted": report.omitted,
         "chatter": report.chatter.as_ref().map(chatter),
         "lemmas": report.lemmas.as_ref().map(lemmas),
         "comparison": report.comparison.as_ref().map(comparison),
     })
 }
 
+/// The lines of a command's text. A page has no columns, so those of a line become a label and a list.
 fn lines(text: impl Display) -> Vec<String> {
-    text.to_string().lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
+    let line = |line: &str| {
+        let columns: Vec<&str> = line.split("  ").map(str::trim).filter(|column| !column.is_empty()).collect();
+        let (label, rest) = columns.split_first()?;
+        Some(if rest.is_empty() { (*label).to_owned() } else { format!("{label}: {}", rest.join(", ")) })
+    };
+    text.to_string().lines().filter_map(line).collect()
 }
 
-fn check(check: &CheckResult) -> Value {
+fn check(check: &CheckResult, has_picture: bool) -> Value {
     json!({
         "name": check.name,
         "verdict": check.verdict,
         "tree": check.tree,
         "claim": check.claim,
         "starts": check.starts,
+        "certainty": check.certainty(),
         "proved": check.proved_phrases("τ"),
         "sampled": check.sampled_phrases("τ ="),
         "remarks": check.remarks(),
-        "hasWitness": check.witness.is_some(),
+        "picture": has_picture.then(|| picture(check)).flatten(),
+    })
+}
+
+/// What `check --out` draws, with its subject. One of a mere sample is folded away, since the player has that run.
+fn picture(check: &CheckResult) -> Option<Value> {
+    let (title, open) = match &check.invariant_view {
+        _ if check.probability.is_some() => ("The probability", true),
+        Some(view) if view.wrong.is_empty() => ("The invariant", true),
+        Some(_) => ("The hint", true),
+        None if check.witness.is_some() => ("The timeline of the witness", true),
+        None if check.methods.contains(&ProofMethod::Tube) => ("The tube", true),
+        None if check.samples == 0 => return None,
+        None if check.verdict == Verdict::Unknown => ("The worst run, and how far a proof came", true),
+        None => ("The worst run", false),
+    };
+    Some(json!({ "title": title, "open": open, "image": image(&check.figure()) }))
+}
+
+pub fn lint(report: &LintReport) -> Value {
+    let finding = |finding: &LintFinding| {
+        let place = finding.source.place().filter(|place| place.source.file.is_some());
+        let code = place.and_then(|place| place.source.text.lines().nth(finding.line - 1));
+        json!({
+            "rule": finding.rule,
+            "level": finding.level,
+            "place": place.map(|place| format!("{}, line {}", file_name(&place.source), finding.line)),
+            "code": code.map(|code| shortened(code.trim(), 240)),
+            "message": finding.message,
+            "run": finding.run().join("\n"),
+            "help": finding.help,
+        })
+    };
+    json!({
+        "tally": report.tally(),
+        "level": report.findings.iter().map(|finding| finding.level).max(),
+        "findings": report.findings.iter().map(finding).collect::<Vec<_>>(),
     })
 }
 

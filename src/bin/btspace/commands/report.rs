@@ -1,13 +1,13 @@
 //! `btspace report`.
 
-use btspace::ReportOptions;
+use btspace::{LintOptions, ReportOptions, TreeFile};
 
 use crate::interrupt::cancel_on_interrupt;
 use crate::options::{AxesOption, BudgetOptions, ModelOptions, SamplingOptions, TreeOption};
 use crate::output::{OutputOptions, note, with_progress};
-use crate::{Finding, Result};
+use crate::{Finding, Problem, Result};
 
-/// Write one HTML page with the verdicts, maps and runs of a model
+/// Write one HTML page with the verdicts, maps and runs of a model, or the lint findings of a tree file
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  btspace report examples/models/humanoid.toml --out out",
@@ -34,6 +34,9 @@ pub struct ReportArguments {
 
 impl ReportArguments {
     pub fn run(self) -> Result {
+        if TreeFile::has_extension(&self.model.path) {
+            return self.of_tree_file();
+        }
         let model = self.model.load()?;
         let options = ReportOptions::new().tree(self.tree.pick(&model, None)?.name()).budget(self.budget.budget());
         let options = if self.sample { options.sample_only() } else { options };
@@ -50,5 +53,29 @@ impl ReportArguments {
         })?;
         self.output.deliver(&report, || Ok(report.files()))?;
         Ok(report.verdict().map_or(Finding::Fine, Finding::from))
+    }
+
+    fn of_tree_file(&self) -> Result {
+        let SamplingOptions { run, grid, samples, runs } = &self.sampling;
+        let flags = [
+            ("--set", !self.model.params.is_empty()),
+            ("--tree", self.tree.tree.is_some()),
+            ("--at", !run.at.is_empty()),
+            ("--horizon", run.horizon.is_some()),
+            ("--seed", run.seed.is_some()),
+            ("--grid", !grid.is_empty()),
+            ("--samples", samples.is_some()),
+            ("--runs", runs.is_some()),
+            ("--axes", !self.axes.axes.is_empty()),
+        ];
+        if let Some((flag, _)) = flags.into_iter().find(|(_, is_given)| *is_given) {
+            return Err(Problem::new(format_args!(
+                "{flag} needs a model, which `btspace init` writes for a tree file"
+            )));
+        }
+        self.output.prepare()?;
+        let lint = with_progress(|progress| btspace::lint([&self.model.path], &LintOptions::new().progress(progress)))?;
+        self.output.deliver(&lint, || Ok(lint.files()))?;
+        Ok(if lint.passes() { Finding::Fine } else { Finding::Refuted })
     }
 }

@@ -1,83 +1,33 @@
-// The sections that only read: verdicts, trees, chattering, lemmas, the comparison and the model.
+// The sections that only read: lint, trees, chattering, lemmas, the comparison and the model.
 // What they say of a result is worded in `findings.rs`. Only headings and layout are here.
 
-const VERDICTS = {
-  refuted: ["✗", "a run breaks the claim, or its probability is too low"],
-  unknown: ["?", "neither proved nor refuted"],
-  unrefuted: ["○", "held in every sample or often enough, which is no proof"],
-  proved: ["✓", "true for every start and disturbance, or with its probability"],
-};
+const LEVELS = { error: "✗", warning: "!", note: "i" };
 
-const badge = (verdict, text = verdict) => el(`span.badge.${verdict}`, `${VERDICTS[verdict][0]} ${text}`);
-const tag = (kind) => el(`span.tag.${kind}`, kind);
-
-const list = (lines) => el("ul", lines.map((line) => el("li", prose(line))));
-const capital = (text) => text.replace(/^[a-z]/, (letter) => letter.toUpperCase());
-
-/** What is certain and what was only seen, always in these two places. */
-function evidence({ proved, sampled }) {
-  const side = (kind, lines) => lines.length > 0 && el(`div.side.${kind}`, tag(kind), list(lines));
-  return el("div.evidence", side("proved", proved), side("sampled", sampled));
-}
-
-function remarks(entries) {
-  const given = entries.filter(([, text]) => text);
-  return given.length > 0 && el("dl", given.map(([label, text]) => [el("dt", capital(label)), el(label === "log" ? "dd.log" : "dd", prose(text))]));
-}
+const levelBadge = (level, text = level) => el(`span.badge.level-${level}`, `${LEVELS[level]} ${text}`);
 
 /** A table whose first row is its titles, and whose first column is its names. */
 function figures(label, [titles, ...rows]) {
   return rows.length > 0 && table(label, titles.map((title, at) => (at ? ">" : "") + capital(title)), rows);
 }
 
-function checkCard(check, showRun) {
-  return el(
-    `article.card.${check.verdict}`,
-    el("h3", badge(check.verdict), " ", check.name),
-    el("p", "Claim: tree ", el("b", check.tree), prose(` ${check.claim}.`), el("br"), prose(`Starts: ${check.starts ?? "all of the model's"}.`)),
-    evidence(check),
-    remarks(check.remarks),
-    showRun && el("button", { click: showRun }, check.hasWitness ? "Show the witness" : "Show the worst run"),
-  );
+function lintSection({ tally, findings }) {
+  const card = ({ rule, level, place, code, message, run, help }) =>
+    el(
+      `article.card.level-${level}`,
+      el("h3", levelBadge(level), " ", rule, place && el("span.note", ` ${place}`)),
+      el("p", prose(message)),
+      code && el("pre.code", code),
+      remarks([["run", run], ["help", help]]),
+    );
+  return section("lint", "Lint", el("p", `${capital(tally)}.`), el("div.cards", findings.map(card)));
 }
 
-function regionCard({ report, findings }) {
-  return el("article.card", el("h3", `Region of attraction of tree ${report.map.tree}`), evidence(findings.region));
-}
-
-function verdictsSection(data, explorer) {
-  const [{ checks }, { omitted }] = [data.findings, data.report];
-  const groups = Object.keys(VERDICTS).map((verdict) => checks.filter((check) => check.verdict === verdict));
-  const tally = (group) => el("li", badge(group[0].verdict, `${group.length} ${group[0].verdict}`), ` ${VERDICTS[group[0].verdict][1]}`);
-  const card = (check) => {
-    const at = data.views.findIndex((view) => view.summary.check === check.name);
-    return checkCard(check, at >= 0 && (() => explorer.jumpTo(at)));
-  };
-  return section(
-    "verdicts",
-    "Verdicts",
-    checks.length ? el("ul.tally", groups.filter((group) => group.length).map(tally)) : el("p", "The model has no checks."),
-    remarks([
-      ["Starts moved", data.moved.join(", ")],
-      ...data.warnings.map((warning) => ["Warning", warning]),
-      ...omitted.map((reason) => ["Omitted", reason]),
-    ]),
-    el("div.cards", groups.flat().map(card), regionCard(data)),
-    el("p.note", tag("proved"), " figures hold for every real start and disturbance. ", tag("sampled"),
-      " figures come from finitely many runs, which can miss the worst. τ is the longest time to Success or to the goal."),
-  );
-}
-
-function treesSection({ trees, report }) {
-  const diagram = ([name, { diagram }]) => {
-    const image = el("img", { src: `data:image/svg+xml,${encodeURIComponent(diagram)}`, alt: `Diagram of tree ${name}` });
-    return el("details", { open: name === report.map.tree }, el("summary", name), scroller(`Tree ${name}`, image));
-  };
-  const mainFirst = Object.entries(trees).sort(([a], [b]) => (b === report.map.tree) - (a === report.map.tree));
+function treesSection(trees) {
+  const diagram = ({ name, diagram }, at) => el("details", { open: at === 0 }, el("summary", name), picture(`Diagram of tree ${name}`, diagram));
   return section(
     "trees",
     "Trees",
-    mainFirst.map(diagram),
+    trees.map(diagram),
     el("p.note", "→ is a Sequence, ? a Fallback and ⇉ a Parallel; * marks memory. Diamonds are decorators. Of the leaves, boxes are actions and ovals conditions."),
   );
 }
@@ -111,10 +61,10 @@ function lemmasSection({ heading, nodes, footnote }) {
   );
 }
 
-function comparisonSection({ heading, table: [titles, ...rows], notes }, views, explorer) {
+function comparisonSection({ heading, table: [titles, ...rows], notes }, views) {
   const row = ([name, ...cells]) => {
-    const at = views.findIndex(({ summary }) => summary.tree === name && !summary.check);
-    return [at < 0 ? name : el("button", { click: () => explorer.jumpTo(at), title: "Show its map" }, name), ...cells];
+    const at = views.findIndex((view) => view.tree === name && !view.check);
+    return [at < 0 ? name : el("a", { href: `#maps/${at}`, title: "Show its map" }, name), ...cells];
   };
   return section(
     "comparison",
@@ -125,22 +75,23 @@ function comparisonSection({ heading, table: [titles, ...rows], notes }, views, 
   );
 }
 
-function modelSection({ model, sources, report, moved, seed }) {
-  const text = ({ name, text }, at) => el("details", { open: at === 0 }, el("summary", name), scroller(name, el("pre", text)));
+function sourceTexts(sources) {
+  return sources.map(({ name, text }, at) => el("details.source", { open: at === 0 }, el("summary", name), scroller(name, el("pre", text))));
+}
+
+function modelSection({ model, sources, version, horizon, moved }) {
   const params = Object.entries(model.params).map(([name, value]) => `${name} = ${value}`);
-  const drawn = seed == null ? "nominal in the maps" : `drawn from seed ${seed} in the maps`;
   return section(
     "model",
     "Model",
     remarks([
-      ["Made by", `btspace ${report.version}`],
+      ["Made by", `btspace ${version}`],
       ["Tick", `${model.dt} s`],
-      ["Horizon", seconds(report.map.horizon)],
+      ["Horizon", seconds(horizon)],
       ["Parameters used", params.join(", ")],
       ["Starts moved", moved.join(", ")],
-      ["Disturbances", Object.keys(model.disturbances).length > 0 && drawn],
     ]),
-    sources.map(text),
+    sourceTexts(sources),
   );
 }
 

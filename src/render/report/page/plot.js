@@ -1,76 +1,13 @@
-// A map on a canvas. Points are in the units of the axes; a discrete axis has its values at 0, 1, 2, …
+// A map on a canvas. The canvas paints its own ground, so its axes show whatever a browser does to the page's colours.
 
 const INK = "#1a1a1a";
-const OBSTACLE = { color: [26, 26, 26, 110], name: "the obstacle" };
-
-function cellAt({ edges, shape }, point) {
-  const cell = point.map((at, side) => Math.floor(((at - edges[side][0]) / (edges[side][1] - edges[side][0])) * shape[side]));
-  return cell.every((index, side) => index >= 0 && index < shape[side]) ? cell : null;
-}
-
-function cellCentre({ edges, shape }, cell) {
-  return cell.map((index, side) => edges[side][0] + ((index + 0.5) * (edges[side][1] - edges[side][0])) / shape[side]);
-}
-
-function valueAt(grid, point) {
-  const cell = cellAt(grid, point);
-  return cell && grid.cells[cell[0] * grid.shape[1] + cell[1]];
-}
-
-/** Where a state is drawn, given the value of each variable by its index. */
-function pointOf(view, valueOf) {
-  return [0, 1].map((side) => {
-    const axis = view.axes[side];
-    if (!axis) return 0;
-    const value = valueOf(axis.variable) ?? NaN;
-    if (!axis.values) return value;
-    return axis.values.includes(value) ? axis.values.indexOf(value) : NaN;
-  });
-}
-
-/** Whether a variable wraps round between two values. */
-const wraps = ({ period }, from, to) => period != null && Math.abs(to - from) > period / 2;
-
-function colorOf({ keys, scale }, value) {
-  if (keys) return keys[value].color;
-  const share = (value - scale.range[0]) / (scale.range[1] - scale.range[0]);
-  return scale.colors[Math.round(Math.min(Math.max(share, 0), 1) * (scale.colors.length - 1))];
-}
-
-/** One pixel for each cell. */
-function imageOf({ shape: [width, height], cells }, color) {
-  const pixels = new ImageData(width, height);
-  cells.forEach((value, at) => {
-    if (value != null) pixels.data.set(color(value), 4 * ((height - 1 - (at % height)) * width + Math.floor(at / height)));
-  });
-  const canvas = el("canvas", { width, height });
-  canvas.getContext("2d").putImageData(pixels, 0, 0);
-  return canvas;
-}
+const VIOLATION = "#d55e00";
 
 function roundTicks([lo, hi], most) {
   const power = 10 ** Math.floor(Math.log10((hi - lo) / most));
   const step = power * [1, 2, 5, 10].find((factor) => (hi - lo) / (power * factor) <= most + 1e-9);
   const first = Math.ceil(lo / step - 1e-9);
   return Array.from({ length: Math.floor(hi / step + 1e-9) - first + 1 || 0 }, (_, at) => (first + at) * step);
-}
-
-function legendOf(layer) {
-  const key = ({ name, color }) => {
-    const swatch = el("span.swatch");
-    swatch.style.background = cssColor(color);
-    return el("li", swatch, name);
-  };
-  if (layer.keys) {
-    const used = new Set(layer.marks ? layer.marks.map((points, at) => points.length > 0 && at) : layer.grid.cells);
-    return el("ul.keys", layer.keys.filter((_, at) => used.has(at)).map(key), layer.obstacle && key(OBSTACLE));
-  }
-  const { label, range, colors } = layer.scale;
-  const bar = el("div.bar");
-  bar.style.background = `linear-gradient(to right, ${colors.map(cssColor)})`;
-  const ticks = [range[0], (range[0] + range[1]) / 2, range[1]].map((value) => el("span", number(value, 4)));
-  const unproved = layer.id === "proved" && el("ul.keys", key({ name: "pale: not proved; the sampled outcome shows", color: [0, 114, 178, 56] }));
-  return [el("div.scale", el("div", label), bar, el("div.ticks", ticks)), unproved];
 }
 
 class Plot {
@@ -86,14 +23,15 @@ class Plot {
   draw(scene) {
     const { view, layer, cursor } = scene;
     const width = this.canvas.clientWidth;
-    const height = view.axes.length === 2 ? Math.round(Math.min(0.85 * width, 520)) : 130;
-    this.canvas.style.height = `${height}px`;
+    if (width === 0) return;
+    const height = view.axes.length === 2 ? Math.round(Math.min(0.85 * width, 520)) : 110;
+    this.canvas.style.aspectRatio = `${width} / ${height}`;
     this.canvas.width = width * devicePixelRatio;
     this.canvas.height = height * devicePixelRatio;
     const pen = (this.pen = this.canvas.getContext("2d"));
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "12px system-ui, sans-serif";
-    const path = scene.run.ticks.map((_, frame) => pointOf(view, (variable) => scene.run.states[variable][frame]));
+    const path = scene.run.ticks.map((_, frame) => pointOf(view, (variable) => scene.run.series[variable].values[frame]));
     this.ranges = this.rangesFor(view, scene.fitsRun ? path : []);
     const labels = this.ticks(view, 1, height / 60).map(([, label]) => pen.measureText(label).width);
     this.box = [[labels.length ? Math.max(...labels) + 32 : 12, width - 12], [height - 42, 6]];
@@ -103,16 +41,19 @@ class Plot {
     pen.beginPath();
     pen.rect(this.box[0][0], this.box[1][1], this.box[0][1] - this.box[0][0], this.box[1][0] - this.box[1][1]);
     pen.clip();
+    pen.fillStyle = "white";
+    pen.fill();
     this.drawLayer(view, layer);
     this.drawRun(scene, path);
     this.drawMarks(view, layer);
-    if (cursor) this.drawCursor(cursor);
     pen.restore();
+    if (view.witness) this.drawStar(startPoint(view, view.runs[0]));
+    if (cursor) this.drawCursor(cursor);
   }
 
   /** The box of the starts and of `points`, with some room for a run that ends just outside. */
   rangesFor(view, points) {
-    return view.layers[0].grid.edges.map((edges, side) => {
+    return startsOf(view).edges.map((edges, side) => {
       if (!view.axes[side] || view.axes[side].values) return edges;
       const values = [...edges, ...points.map((point) => point[side]).filter((at) => Math.abs(at) < 1e150)];
       const [lo, hi] = [Math.min(...values), Math.max(...values)];
@@ -141,16 +82,19 @@ class Plot {
     if (!axis) return [];
     if (!axis.values) return roundTicks(this.ranges[side], Math.max(most, 3)).map((at) => [at, number(at, 12)]);
     const step = Math.ceil(axis.values.length / Math.max(most, 3));
-    return axis.values.map((value, at) => [at, reading(view.variables[axis.variable], value)]).filter(([at]) => at % step === 0);
+    return axis.values.map((value, at) => [at, reading(view.signals[axis.variable], value)]).filter(([at]) => at % step === 0);
   }
 
   drawAxes(view, width, height) {
     const { pen, box: [[left, right], [bottom, top]] } = this;
     const title = (side) => {
-      const variable = view.variables[view.axes[side]?.variable];
+      const variable = view.signals[view.axes[side]?.variable];
       return variable ? variable.name + (variable.unit ? ` (${variable.unit})` : "") : "";
     };
-    pen.fillStyle = INK;
+    const theme = getComputedStyle(this.canvas);
+    pen.fillStyle = theme.getPropertyValue("--paper");
+    pen.fillRect(0, 0, width, height);
+    pen.fillStyle = theme.getPropertyValue("--ink");
     pen.strokeStyle = "#888";
     pen.strokeRect(left, top, right - left, bottom - top);
     pen.textBaseline = "middle";
@@ -181,7 +125,7 @@ class Plot {
   }
 
   drawLayer(view, layer) {
-    const under = view.layers.find(({ id }) => id === { proved: "outcome", boundaries: "acting" }[layer.id]);
+    const under = layerOf(view, { proved: "outcome", boundaries: "acting" }[layer.id]);
     if (under) this.drawGrid(under.grid, (value) => colorOf(under, value), 0.22);
     if (layer.grid) this.drawGrid(layer.grid, (value) => colorOf(layer, value));
     if (layer.obstacle) this.drawGrid(layer.obstacle, () => OBSTACLE.color);
@@ -196,21 +140,31 @@ class Plot {
     });
   }
 
-  /** Dark on a light halo, which shows on any colour. */
-  stroke(shape, width) {
-    for (const [color, extra] of [["white", 2.5], [INK, 0]]) {
+  /** On a light halo, which shows on any colour. */
+  stroke(shape, width, ink = INK) {
+    for (const [color, extra] of [["white", 2.5], [ink, 0]]) {
       Object.assign(this.pen, { strokeStyle: color, lineWidth: width + extra, lineJoin: "round" });
       this.pen.stroke(shape);
     }
   }
 
+  /** A line through the ticks that are kept, but a box round those between two of them that swing to and fro. */
   drawRun({ view, run, frame }, path) {
-    const line = new Path2D();
+    const series = view.axes.map(({ variable }) => run.series[variable]);
+    const bands = series.map(({ bands }, side) => new Map(view.axes[side].values ? [] : bands.map(([at, ...range]) => [at, range])));
+    const [line, boxes] = [new Path2D(), new Path2D()];
     path.forEach((point, at) => {
-      const jumps = ({ variable }) => wraps(view.variables[variable], run.states[variable][at - 1], run.states[variable][at]);
-      line[at === 0 || view.axes.some(jumps) ? "moveTo" : "lineTo"](...this.pixel(point));
+      const jumps = view.axes.some(({ variable }, side) => wraps(view.signals[variable], series[side].values[at - 1], series[side].values[at]));
+      const swings = bands.some((each) => each.has(at - 1));
+      line[at === 0 || jumps || swings ? "moveTo" : "lineTo"](...this.pixel(point));
+      if (!swings) return;
+      const corner = (end) => this.pixel(point.map((_, side) => bands[side]?.get(at - 1)?.[end] ?? path[at - 1 + end][side]));
+      const [from, to] = [corner(0), corner(1)];
+      boxes.rect(Math.min(from[0], to[0]) - 1, Math.min(from[1], to[1]) - 1, Math.abs(to[0] - from[0]) + 2, Math.abs(to[1] - from[1]) + 2);
     });
     this.stroke(line, 1.5);
+    this.pen.fillStyle = `${INK}90`;
+    this.pen.fill(boxes);
     for (const [at, radius, color] of [[0, 4, "white"], [frame, 5, INK]]) {
       const dot = new Path2D();
       dot.arc(...this.pixel(path[at]), radius, 0, 2 * Math.PI);
@@ -218,6 +172,20 @@ class Plot {
       this.pen.fillStyle = color;
       this.pen.fill(dot);
     }
+    const [x, y] = this.pixel(path[run.ticks.indexOf(run.broken)] ?? [NaN, NaN]);
+    if (Number.isFinite(x + y)) this.stroke(new Path2D(`M${x - 7} ${y - 7}l14 14m0 -14l-14 14`), 2.5, VIOLATION);
+  }
+
+  drawStar(point) {
+    const [[x, y], star] = [this.pixel(point), new Path2D()];
+    for (let corner = 0; corner < 10; corner++) {
+      const [radius, angle] = [corner % 2 ? 4 : 10, (corner * Math.PI) / 5];
+      star.lineTo(x + radius * Math.sin(angle), y - radius * Math.cos(angle));
+    }
+    star.closePath();
+    this.stroke(star, 1.5);
+    this.pen.fillStyle = VIOLATION;
+    this.pen.fill(star);
   }
 
   drawCursor(cursor) {

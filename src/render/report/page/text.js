@@ -24,7 +24,7 @@ function prose(text) {
 }
 
 function section(id, title, ...children) {
-  return el("section", { id }, el("h2", title), children);
+  return el("section", { id }, el("h2", { tabindex: -1 }, title), children);
 }
 
 /** A table that scrolls by itself in a narrow window. A title that starts with ">" heads a column of numbers. */
@@ -39,6 +39,24 @@ function scroller(label, content) {
   return el("div.scroll", { tabindex: 0, role: "group", "aria-label": label }, content);
 }
 
+/** A figure of the engine's. As an image, nothing in it can act on the page. */
+function picture(label, { svg, png }) {
+  const src = svg ? `data:image/svg+xml,${encodeURIComponent(svg)}` : `data:image/png;base64,${png}`;
+  return scroller(label, el("img", { src, alt: label }));
+}
+
+const list = (lines) => el("ul", lines.map((line) => el("li", prose(line))));
+
+/** A tag for a kind of evidence. */
+const tag = (kind, text = kind) => el(`span.tag.${kind}`, text);
+
+/** Labelled sentences. Those without a text are dropped, and the lines of a log or a run stand as they are. */
+function remarks(entries) {
+  const entry = ([label, text]) => [el("dt", capital(label)), ["log", "run"].includes(label) ? el("dd.log", text) : el("dd", prose(text))];
+  const given = entries.filter(([, text]) => text);
+  return given.length > 0 && el("dl", given.map(entry));
+}
+
 function number(value, digits = 5) {
   if (value == null) return "–";
   const rounded = Number(value.toPrecision(digits));
@@ -49,15 +67,22 @@ function number(value, digits = 5) {
 const seconds = (value) => (value == null ? "–" : `${number(value, 7)} s`);
 const count = (value) => value.toLocaleString("en-US");
 const some = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+const capital = (text) => text.replace(/^[a-z]/, (letter) => letter.toUpperCase());
 
-function reading(variable, value) {
+/** A signal's value. One that only its rounding would make a round number, such as a threshold, gets more digits. */
+function reading(signal, value) {
   if (value == null) return "not finite";
-  return variable.boolean ? String(value !== 0) : number(value, variable.digits);
+  const word = signal.words.find(([each]) => each === value);
+  if (word || signal.boolean) return word?.[1] ?? String(value !== 0);
+  const looksRound = Number(value.toPrecision(signal.digits)) === Number(value.toPrecision(signal.digits - 2));
+  return number(value, looksRound ? Math.max(signal.digits, 12) : signal.digits);
 }
 
-function quantity(variable, value) {
-  return reading(variable, value) + (variable.unit ? ` ${variable.unit}` : "");
+function quantity(signal, value) {
+  return reading(signal, value) + (signal.unit ? ` ${signal.unit}` : "");
 }
 
-const cssColor = ([red, green, blue, alpha]) => `rgb(${red} ${green} ${blue} / ${alpha / 255})`;
-
+/** A colour as it looks on white, which is the ground of every map in any theme. */
+function cssColor([red, green, blue, alpha]) {
+  return `rgb(${[red, green, blue].map((part) => Math.round(255 + ((part - 255) * alpha) / 255)).join(" ")})`;
+}
