@@ -108,6 +108,11 @@ pub struct Block {
 }
 
 impl Block {
+    /// Whether the block only ends the tick.
+    pub fn does_nothing(&self) -> bool {
+        self.steps.is_empty() && self.exit == Exit::Next
+    }
+
     /// The expressions that the block evaluates.
     pub fn expressions(&self) -> impl Iterator<Item = ExprId> + '_ {
         let assigned =

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use fearless_simd::Level;
-
-use super::{ExprId, Graph, Interval, Node, Numbers, dispatch};
+use super::{ExprId, Graph, Interval, Node, Numbers, dispatch, simd_level};
 
 /// Constant weights, row by row.
 #[derive(Debug, PartialEq)]
@@ -40,7 +38,7 @@ impl Matrix {
     /// One row times `vector` in floats: fused multiply-adds onto 0, from left to right.
     pub fn apply(&self, row: u32, vector: &[f64]) -> f64 {
         let weights = self.row(row);
-        dispatch!(Level::new(), _ => {
+        dispatch!(simd_level(), _ => {
             let mut sum = 0.0;
             for (weight, x) in weights.iter().zip(vector) {
                 sum = weight.mul_add(*x, sum);

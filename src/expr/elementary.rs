@@ -4,9 +4,10 @@
 //! gets the same bits whichever starts it is rolled out with.
 
 use elem_simd_math::f64x::u10;
-use fearless_simd::{Level, f64x8, prelude::*};
+use fearless_simd::{Level, prelude::*};
 
-use super::{Binary, Unary, dispatch, sin_cos};
+use super::sine::sin_or_cos;
+use super::{Binary, Unary, dispatch};
 
 /// Replaces each value by its result. The length is a multiple of 8.
 pub fn unary(level: Level, op: Unary, values: &mut [f64]) {
@@ -38,7 +39,7 @@ pub fn unary(level: Level, op: Unary, values: &mut [f64]) {
         Unary::Exp => kernel!(u10::exp),
         Unary::Ln => kernel!(u10::log),
         Unary::Sin | Unary::Cos => dispatch!(level, simd => for group in values.chunks_exact_mut(8) {
-            sin_cos(f64x8::from_slice(simd, group), 0xff)[usize::from(op == Unary::Cos)].store_slice(group);
+            sin_or_cos(simd, usize::from(op == Unary::Cos), group);
         }),
         Unary::Tan => kernel!(u10::tan_deterministic),
         Unary::Asin => kernel!(u10::asin),

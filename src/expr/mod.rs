@@ -26,7 +26,7 @@ pub(crate) mod tensor;
 
 pub(crate) use activation::Activation;
 pub(crate) use dense::{Matrix, MatrixId};
-pub(crate) use dispatch::dispatch;
+pub(crate) use dispatch::{dispatch, simd_level};
 pub(crate) use facts::Constant;
 pub use formula::Formula;
 pub(crate) use fraction::Fraction;
@@ -35,4 +35,4 @@ pub(crate) use interval::Interval;
 pub(crate) use lookup::{Lookup, LookupId};
 pub(crate) use numbers::Numbers;
 pub(crate) use ops::{Binary, Period, Unary};
-pub(crate) use sine::sin_cos;
+pub(crate) use sine::{ReducedAngles, of_large_angle};

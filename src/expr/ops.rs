@@ -4,7 +4,7 @@
 
 use fearless_simd::Level;
 
-use super::{Activation, elementary};
+use super::{Activation, elementary, simd_level};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
@@ -62,7 +62,7 @@ impl Unary {
     pub fn apply(self, x: f64) -> f64 {
         self.plain(x).unwrap_or_else(|| {
             let mut group = [[x; 8]];
-            self.apply_to_groups(Level::new(), &mut group);
+            self.apply_to_groups(simd_level(), &mut group);
             group[0][0]
         })
     }
@@ -94,10 +94,11 @@ impl Binary {
         })
     }
 
+    #[inline]
     pub fn apply(self, a: f64, b: f64) -> f64 {
         self.plain(a, b).unwrap_or_else(|| {
             let mut group = [[a; 8]];
-            self.apply_to_groups(Level::new(), &mut group, &[[b; 8]]);
+            self.apply_to_groups(simd_level(), &mut group, &[[b; 8]]);
             group[0][0]
         })
     }

@@ -5,7 +5,7 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
-use fearless_simd::{f64x8, prelude::*, u64x8};
+use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
 /// Three floats that add up to π/2, within 10⁻⁴⁹.
 const QUARTER_TURN: [f64; 3] = [FRAC_PI_2, 6.123233995736766e-17, -1.4973849048591698e-33];
@@ -45,40 +45,57 @@ pub(super) fn polynomial<S: Simd>(coefficients: &[f64], x: f64x8<S>) -> f64x8<S>
     sum
 }
 
-/// The results in lanes outside the bits `wanted` are arbitrary.
-#[inline(always)]
-pub fn sin_cos<S: Simd>(angle: f64x8<S>, wanted: u64) -> [f64x8<S>; 2] {
-    let size = angle.abs();
-    let rounded = size.mul_add_precise(FRAC_2_PI, ROUNDER);
-    let (quarters, quadrant) = (rounded - ROUNDER, rounded.to_bits());
-    let mut rest = size;
-    for part in QUARTER_TURN {
-        rest = quarters.mul_add_precise(-part, rest);
-    }
-    let square = rest * rest;
-    let (sin, cos) = ((rest * square).mul_add_precise(polynomial(&SINE, square), rest), polynomial(&COSINE, square));
-
-    let is_even = (quadrant & 1).simd_eq(u64x8::splat(angle.simd, 0));
-    let signs = [(quadrant << 62) ^ angle.to_bits(), (quadrant + 1) << 62];
-    let results = [
-        f64x8::from_bits(is_even.select(sin, cos).to_bits() ^ (signs[0] & SIGN)),
-        f64x8::from_bits(is_even.select(cos, sin).to_bits() ^ (signs[1] & SIGN)),
-    ];
-    let large = wanted & !size.simd_lt(LARGEST_ANGLE).to_bitmask();
-    if large == 0 {
-        return results;
-    }
-    let [sin, cos] = one_by_one(angle.to_array(), large, [results[0].to_array(), results[1].to_array()]);
-    [f64x8::load_array(angle.simd, sin), f64x8::load_array(angle.simd, cos)]
+/// Angles as whole quarter turns and a rest.
+#[derive(Clone, Copy)]
+pub struct ReducedAngles<S: Simd> {
+    /// The lowest bits count the quarter turns, and the sign is the angle's.
+    pub quadrant: f64x8<S>,
+    pub rest: f64x8<S>,
 }
 
+impl<S: Simd> ReducedAngles<S> {
+    /// Also says which angles are small enough for that. The others need [`of_large_angle`].
+    #[inline(always)]
+    pub fn of(angle: f64x8<S>) -> (Self, mask64x8<S>) {
+        let size = angle.abs();
+        let rounded = size.mul_add_precise(FRAC_2_PI, ROUNDER);
+        let (quarters, mut rest) = (rounded - ROUNDER, size);
+        for part in QUARTER_TURN {
+            rest = quarters.mul_add_precise(-part, rest);
+        }
+        let quadrant = f64x8::from_bits(rounded.to_bits() | (angle.to_bits() & SIGN));
+        (Self { quadrant, rest }, size.simd_lt(LARGEST_ANGLE))
+    }
+
+    #[inline(always)]
+    pub fn sin_cos(self) -> [f64x8<S>; 2] {
+        let (rest, quadrant, square) = (self.rest, self.quadrant.to_bits(), self.rest * self.rest);
+        let (sin, cos) =
+            ((rest * square).mul_add_precise(polynomial(&SINE, square), rest), polynomial(&COSINE, square));
+        let is_even = (quadrant & 1).simd_eq(u64x8::splat(rest.simd, 0));
+        let signs = [(quadrant << 62) ^ quadrant, (quadrant + 1) << 62];
+        [
+            f64x8::from_bits(is_even.select(sin, cos).to_bits() ^ (signs[0] & SIGN)),
+            f64x8::from_bits(is_even.select(cos, sin).to_bits() ^ (signs[1] & SIGN)),
+        ]
+    }
+}
+
+/// The sine and cosine, if the angle is too large for [`ReducedAngles`] or is not a number.
 #[cold]
 #[inline(never)]
-fn one_by_one(angles: [f64; 8], lanes: u64, [mut sin, mut cos]: [[f64; 8]; 2]) -> [[f64; 8]; 2] {
-    for lane in (0..8).filter(|lane| lanes >> lane & 1 == 1) {
-        (sin[lane], cos[lane]) = pxfm::f_sincos(angles[lane]);
+pub fn of_large_angle(angle: f64) -> Option<[f64; 2]> {
+    if angle.abs() < LARGEST_ANGLE { None } else { Some(pxfm::f_sincos(angle).into()) }
+}
+
+/// Replaces eight angles by their sines, if `which` is 0, or by their cosines.
+#[inline(always)]
+pub(super) fn sin_or_cos<S: Simd>(simd: S, which: usize, angles: &mut [f64]) {
+    let (reduced, is_small) = ReducedAngles::of(f64x8::from_slice(simd, angles));
+    let (results, are_small) = (reduced.sin_cos()[which].to_array(), is_small.all_true());
+    for (angle, result) in angles.iter_mut().zip(results) {
+        *angle = if are_small { result } else { of_large_angle(*angle).map_or(result, |both| both[which]) };
     }
-    [sin, cos]
 }
 
 #[cfg(test)]

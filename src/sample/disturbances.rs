@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use fearless_simd::Level;
 use ndarray::Array3;
 
 use crate::eval::{Dice, Draws, LANES, Lanes, mix};
-use crate::expr::dispatch;
+use crate::expr::{dispatch, simd_level};
 use crate::model::{Distribution, Domain, Model, ResolvedVariable};
 use crate::tick::Environment;
 
@@ -105,7 +104,7 @@ impl Disturbances {
             (0..LANES).for_each(|lane| lanes.set_dice(lane, self.dice(keys[lane], clock - began[lane])));
         }
         // The common cases are told apart outside the loop over the lanes, which leaves it no branch and so vectorises.
-        dispatch!(Level::new(), _ => for (index, each) in model.disturbances().iter().enumerate() {
+        dispatch!(simd_level(), _ => for (index, each) in model.disturbances().iter().enumerate() {
             match (self, &each.domain, &each.distribution) {
                 (Self::Uniform { .. }, Domain::Range { ends, .. }, Distribution::Uniform) => {
                     let [lo, hi] = ends.map(|end| end.value);

@@ -5,10 +5,8 @@
 
 use std::sync::Arc;
 
-use fearless_simd::Level;
-
 use super::zonotope::{Combination, Row, Zonotope};
-use crate::expr::{ExprId, Fraction, Interval, dispatch};
+use crate::expr::{ExprId, Fraction, Interval, dispatch, simd_level};
 
 /// Bounds the rounding error of up to four operations, relative to the sum of their operands' sizes.
 pub(super) const ROUNDING: f64 = 4.0 * f64::EPSILON;
@@ -276,7 +274,7 @@ impl Forms {
         self.coefficients.resize(start + longest, 0.0);
         let (earlier, row) = self.coefficients.split_at_mut(start);
         let (mut centre, mut size, mut error) = (offset, offset.abs(), slack);
-        dispatch!(Level::new(), _ => for (weight, term) in weights.iter().zip(terms) {
+        dispatch!(simd_level(), _ => for (weight, term) in weights.iter().zip(terms) {
             centre += weight * term.centre;
             size += weight.abs() * (term.centre.abs() + term.radius);
             error += weight.abs() * term.error;

@@ -1,9 +1,7 @@
 //! Constrained zonotopes (Scott, Raimondo, Marseglia and Braatz, 2016), with their rounding errors accounted for.
 
-use fearless_simd::Level;
-
 use super::affine::above;
-use crate::expr::{Interval, dispatch};
+use crate::expr::{Interval, dispatch, simd_level};
 
 /// An affine function of the symbols, `centre + generators · ε`, which also lies within `bounds`.
 #[derive(Clone, Debug)]
@@ -94,7 +92,7 @@ impl Combination {
     /// Adds `weight · (row − shift)`. The weight may itself be off by one rounding, also one that underflows.
     pub fn add(&mut self, weight: f64, row: &Row, shift: f64) {
         self.generators.resize(self.generators.len().max(row.generators.len()), 0.0);
-        dispatch!(Level::new(), _ => {
+        dispatch!(simd_level(), _ => {
             self.generators.iter_mut().zip(&row.generators).for_each(|(sum, part)| *sum += weight * part)
         });
         self.centre += weight * (row.centre - shift);

@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::bulk::{Bulk, BulkKind};
 use super::flow::{ControlShape, Versions};
+use super::ladder::Ladder;
 use super::registers::allocate;
-use super::tape::{Jump, Number, Op, Predicate, Reg, ScaledRegister, Tape, Test};
+use super::tape::{Jump, Number, Op, Predicate, Reg, ScaledRegister, Tape, TapeBlock, Test};
 use crate::eval::{Exit, Label, Program, Step};
 use crate::expr::{Binary, Choice, ExprId, Graph, MatrixId, Node, Period, Slot, Unary};
 
@@ -26,8 +27,8 @@ struct Compiler<'a> {
     clock: u32,
     /// The register or mask that holds a result, and the block that filled it.
     results: FxHashMap<ValueKey, (usize, usize)>,
-    /// The pair of registers for the sine and cosine of an angle, and its memo.
-    angles: FxHashMap<ValueKey, (Reg, usize)>,
+    /// The pair of registers for the sine and cosine of an angle, its memo, and the first block that filled them.
+    angles: FxHashMap<ValueKey, (Reg, usize, usize)>,
     /// The register of the first row of a matrix times a vector, and the block that filled it.
     products: FxHashMap<(MatrixId, ValueKey), (Reg, usize)>,
     /// Each matrix as the kernel wants it, which all its uses share.
@@ -82,7 +83,11 @@ impl Compiler<'_> {
             let first = self.tape.ops.len();
             block.steps.iter().for_each(|step| self.step(step));
             let jump = if self.bypassed[at] { Jump::Next } else { self.exit(&block.exit) };
-            self.tape.blocks.push((first..self.tape.ops.len(), jump));
+            let only_computes =
+                self.tape.ops[first..].iter().all(|op| matches!(op, Op::Compute(..) | Op::Store(..) | Op::Mark(_)));
+            let suits_one_lane =
+                only_computes && matches!(block.exit, Exit::Jump(to) if !self.flow.may_reuse(at, to.0));
+            self.tape.blocks.push(TapeBlock { ops: first..self.tape.ops.len(), jump, suits_one_lane });
             for to in block.exit.targets() {
                 match &mut on_entry[to.0] {
                     Some(versions) => versions.join(&self.versions, &mut self.clock),
@@ -145,6 +150,7 @@ impl Compiler<'_> {
 
     fn exit(&mut self, exit: &Exit) -> Jump {
         match exit {
+            Exit::Jump(to) if self.program.blocks[to.0].does_nothing() => Jump::Next,
             Exit::Jump(to) => Jump::To(*to),
             Exit::Branch { .. } if let Some(ladder) = self.ladder() => ladder,
             Exit::Branch { condition, yes, no } => Jump::Branch { test: self.test(*condition), yes: *yes, no: *no },
@@ -195,7 +201,7 @@ impl Compiler<'_> {
             (bounds.len() >= SHORTEST_LADDER).then_some((sign, bounds, targets, rungs))
         })?;
         rungs[1..].iter().for_each(|rung| self.bypassed[*rung] = true);
-        Some(Jump::Ladder { value: self.register(value), sign, bounds, targets })
+        Some(Jump::Ladder(self.register(value), Box::new(Ladder::new(sign, bounds, targets))))
     }
 
     fn key(&self, id: ExprId) -> ValueKey {
@@ -328,12 +334,15 @@ impl Compiler<'_> {
     /// Guards and motion often need one angle in blocks that different lanes reach, so its
     /// results are remembered for the tick, lane by lane.
     fn sin_cos(&mut self, id: ExprId) -> Reg {
-        let angle = self.term(id);
         let key = self.key(id);
-        let (results, memo) = *self.angles.entry(key).or_insert_with(|| {
+        if let Some((results, ..)) = self.angles.get(&key).filter(|known| self.flow.may_reuse(known.2, self.block)) {
+            return *results;
+        }
+        let angle = self.term(id);
+        let (results, memo, _) = *self.angles.entry(key).or_insert_with(|| {
             self.tape.registers += 2;
             self.tape.memos += 1;
-            (self.tape.registers - 2, self.tape.memos - 1)
+            (self.tape.registers - 2, self.tape.memos - 1, self.block)
         });
         self.tape.ops.push(Op::SinCos { angle, results, memo: (!self.flow.in_loop[self.block]).then_some(memo) });
         results

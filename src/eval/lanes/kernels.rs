@@ -4,9 +4,10 @@ use std::cell::Cell;
 
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
-use super::mask::{GROUPS, Mask};
+use super::bits::{pack, unpack};
+use super::mask::{GROUPS, Mask, SPANS};
 use super::tape::{Number, Predicate, ScaledRegister, Test};
-use crate::expr::{Activation, Binary, Unary, sin_cos};
+use crate::expr::{Activation, Binary, ReducedAngles, Unary, of_large_angle};
 
 /// One number for each lane. An operation may write the register that it reads.
 #[repr(align(64))]
@@ -28,21 +29,23 @@ impl Register {
 pub struct Active {
     pub lanes: Mask,
     groups: u32,
+    /// Whether the lanes are so few that picking out their groups is faster than taking whole spans.
+    is_sparse: bool,
+    /// Whether each span has all its lanes, or none.
+    is_solid: bool,
 }
 
 impl Active {
-    /// Above this many groups, an unrolled loop over all of them is faster than picking them out.
-    const MOST_PICKED: u32 = 18;
-
     #[inline(always)]
     pub fn new<S: Simd>(simd: S, lanes: Mask) -> Self {
-        let groups = lanes.groups(simd);
-        Self { lanes, groups: if groups.count_ones() > Self::MOST_PICKED { u32::MAX } else { groups } }
+        let (groups, spans) = (lanes.groups(simd), lanes.spans_with(simd, 0) ^ ((1 << SPANS) - 1));
+        let is_sparse = groups.count_ones() < 2 * spans.count_ones();
+        Self { lanes, groups, is_sparse, is_solid: spans == lanes.spans_with(simd, u32::MAX) }
     }
 }
 
 /// Runs `$body` for each group in the bits `$groups`.
-macro_rules! picked_groups {
+macro_rules! each_group {
     ($groups:expr, $group:ident => $body:expr) => {{
         let mut groups: u32 = $groups;
         while groups != 0 {
@@ -53,9 +56,30 @@ macro_rules! picked_groups {
     }};
 }
 
+/// Runs `$body` for each span that has some of `$lanes`. The processor foresees these branches, and so
+/// starts on the loads before the mask is ready.
+macro_rules! each_span {
+    ($lanes:expr, $span:ident => $body:expr) => {
+        for $span in 0..SPANS {
+            if $lanes.span($span) != 0 {
+                $body;
+            }
+        }
+    };
+}
+
 pub struct Kernels<'a, S> {
     pub simd: S,
     pub registers: &'a [Register],
+    pub scratch: &'a [Register; 2],
+}
+
+/// A register in which only some lanes are written.
+#[derive(Clone, Copy)]
+struct Target<'a> {
+    register: &'a Register,
+    /// The same register, to read the other lanes from.
+    old: &'a Register,
 }
 
 struct LaneOperand<'a, S: Simd> {
@@ -107,28 +131,47 @@ impl<'a, S: Simd> Kernels<'a, S> {
     }
 
     #[inline(always)]
-    fn merge(&self, into: &Register, lanes: &Mask, group: usize, value: f64x8<S>) {
-        into.0[group].set(self.among(lanes, group).select(value, self.load(into, group)).to_array());
+    fn target<'r>(&self, register: &'r Register) -> Target<'r> {
+        match self.simd.level() {
+            // The compiler would turn a blend into a masked store, which takes AMD's AVX2 ten times as long.
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx2(_) => Target { register, old: std::hint::black_box(register) },
+            _ => Target { register, old: register },
+        }
+    }
+
+    #[inline(always)]
+    fn blend(&self, into: Target, among: mask64x8<S>, group: usize, value: f64x8<S>) {
+        into.register.0[group].set(among.select(value, self.load(into.old, group)).to_array());
+    }
+
+    #[inline(always)]
+    fn merge(&self, into: Target, lanes: &Mask, group: usize, value: f64x8<S>) {
+        self.blend(into, self.among(lanes, group), group, value);
     }
 
     /// Computes `number` into a register. With `keep`, lanes outside `active` keep their values.
     #[inline(always)]
     pub fn number(&self, into: usize, number: &Number, masks: &mut [Mask], active: &Active, keep: bool) {
         let into = &self.registers[into];
-        let (lanes, level) = (&active.lanes, self.simd.level());
+        let (target, lanes, level) = (self.target(into), &active.lanes, self.simd.level());
         macro_rules! fill {
             ($group:ident => $value:expr) => {
-                if active.groups != u32::MAX {
-                    picked_groups!(active.groups, $group => self.merge(into, lanes, $group, $value));
-                } else if keep && *lanes != Mask::ALL {
-                    for $group in 0..GROUPS {
-                        self.merge(into, lanes, $group, $value);
-                    }
+                if active.is_sparse {
+                    each_group!(active.groups, $group => self.merge(target, lanes, $group, $value));
+                } else if keep && !active.is_solid {
+                    each_span!(active.lanes, span => {
+                        let among = unpack(self.simd, lanes.span(span));
+                        for at in 0..4 {
+                            let $group = 4 * span + at;
+                            self.blend(target, among[at], $group, $value);
+                        }
+                    });
                 } else {
-                    for $group in 0..GROUPS {
-                        let value = $value;
-                        into.0[$group].set(value.to_array());
-                    }
+                    each_span!(active.lanes, span => for at in 0..4 {
+                        let $group = 4 * span + at;
+                        into.0[$group].set($value.to_array());
+                    });
                 }
             };
         }
@@ -146,7 +189,7 @@ impl<'a, S: Simd> Kernels<'a, S> {
                         value.simd_lt(zero).select(zero, value)
                     }),
                     Unary::Sqrt => fill!(group => a.at(group).sqrt()),
-                    _ => self.packed(into, active, &a, None, &|values, _| op.apply_to_groups(level, values)),
+                    _ => self.packed(target, active, &a, None, &|values, _| op.apply_to_groups(level, values)),
                 }
             }
             Number::Binary(op, a, b) => {
@@ -168,7 +211,9 @@ impl<'a, S: Simd> Kernels<'a, S> {
                         let (a, b) = (a.at(group), b.at(group));
                         (b.simd_gt(a) | b.is_nan()).select(b, a)
                     }),
-                    _ => self.packed(into, active, &a, Some(&b), &|left, right| op.apply_to_groups(level, left, right)),
+                    _ => {
+                        self.packed(target, active, &a, Some(&b), &|left, right| op.apply_to_groups(level, left, right))
+                    }
                 }
             }
             Number::Clamp(a, lo, hi) => {
@@ -213,16 +258,16 @@ impl<'a, S: Simd> Kernels<'a, S> {
     #[inline(always)]
     fn packed(
         &self,
-        into: &Register,
+        into: Target,
         active: &Active,
         a: &LaneOperand<S>,
         b: Option<&LaneOperand<S>>,
         apply: &PackedRoutine,
     ) {
         let (mut left, mut right) = ([[0.0; 8]; GROUPS], [[0.0; 8]; GROUPS]);
-        let groups = active.lanes.groups(self.simd);
+        let groups = active.groups;
         let mut count = 0;
-        picked_groups!(groups, group => {
+        each_group!(groups, group => {
             left[count] = self.tame(&active.lanes, group, a.at(group)).to_array();
             if let Some(b) = b {
                 right[count] = self.tame(&active.lanes, group, b.at(group)).to_array();
@@ -231,7 +276,7 @@ impl<'a, S: Simd> Kernels<'a, S> {
         });
         apply(&mut left[..count], &right[..count]);
         count = 0;
-        picked_groups!(groups, group => {
+        each_group!(groups, group => {
             self.merge(into, &active.lanes, group, f64x8::load_array(self.simd, left[count]));
             count += 1;
         });
@@ -243,33 +288,51 @@ impl<'a, S: Simd> Kernels<'a, S> {
         self.among(lanes, group).select(value, self.splat(0.5))
     }
 
-    /// With `keep`, lanes outside `active` keep their values.
+    /// With `keep`, lanes outside `active` keep their values. In one pass, each group would be so long
+    /// a chain of steps that the processor could not begin the next one meanwhile.
     #[inline(always)]
     pub fn sin_cos(&self, results: usize, angle: ScaledRegister, active: &Active, keep: bool) {
-        let (angle, sines, cosines) = (self.operand(angle), &self.registers[results], &self.registers[results + 1]);
-        picked_groups!(active.groups, group => {
-            let [sin, cos] = sin_cos(angle.at(group), active.lanes.group(group));
+        let ([quadrants, rests], angles) = (self.scratch, self.operand(angle));
+        let mut are_small = mask64x8::splat(self.simd, true);
+        each_group!(active.groups, group => {
+            let (reduced, is_small) = ReducedAngles::of(angles.at(group));
+            quadrants.0[group].set(reduced.quadrant.to_array());
+            rests.0[group].set(reduced.rest.to_array());
+            are_small &= is_small;
+        });
+        let (sines, cosines) = (self.target(&self.registers[results]), self.target(&self.registers[results + 1]));
+        each_group!(active.groups, group => {
+            let [sin, cos] = ReducedAngles { quadrant: self.load(quadrants, group), rest: self.load(rests, group) }.sin_cos();
             if keep {
                 self.merge(sines, &active.lanes, group, sin);
                 self.merge(cosines, &active.lanes, group, cos);
             } else {
-                sines.0[group].set(sin.to_array());
-                cosines.0[group].set(cos.to_array());
+                sines.register.0[group].set(sin.to_array());
+                cosines.register.0[group].set(cos.to_array());
             }
         });
+        if !are_small.all_true() {
+            for lane in active.lanes.lanes() {
+                if let Some([sin, cos]) = of_large_angle(angles.register.lane(lane).get() * angle.scale + angle.offset)
+                {
+                    sines.register.lane(lane).set(sin);
+                    cosines.register.lane(lane).set(cos);
+                }
+            }
+        }
     }
 
-    /// Finds the lanes where `holds`. Those outside `active` are arbitrary. Each group's result goes
-    /// straight to memory, which is several times faster than gathering them in a register.
+    /// Finds the lanes where `holds`. Those outside `active` are arbitrary.
     #[inline(always)]
     fn compare(&self, into: &mut Mask, active: &Active, holds: impl Fn(usize) -> mask64x8<S>) {
-        let bytes = into.0.as_flattened_mut();
-        if active.groups == u32::MAX {
-            for (group, byte) in bytes.iter_mut().enumerate() {
-                *byte = holds(group).to_bitmask() as u8;
-            }
+        if active.is_sparse {
+            let bytes = into.0.as_flattened_mut();
+            each_group!(active.groups, group => bytes[group] = holds(group).to_bitmask() as u8);
         } else {
-            picked_groups!(active.groups, group => bytes[group] = holds(group).to_bitmask() as u8);
+            each_span!(active.lanes, span => {
+                let masks = [holds(4 * span), holds(4 * span + 1), holds(4 * span + 2), holds(4 * span + 3)];
+                into.set_span(span, pack(self.simd, masks));
+            });
         }
     }
 
@@ -331,7 +394,8 @@ impl<'a, S: Simd> Kernels<'a, S> {
 
     #[inline(always)]
     pub fn copy(&self, from: &Register, into: &Register, lanes: &Mask) {
-        picked_groups!(lanes.groups(self.simd), group => self.merge(into, lanes, group, self.load(from, group)));
+        let into = self.target(into);
+        each_group!(lanes.groups(self.simd), group => self.merge(into, lanes, group, self.load(from, group)));
     }
 }
 

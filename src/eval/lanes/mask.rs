@@ -2,12 +2,14 @@
 
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
 
-use fearless_simd::{prelude::*, u8x32};
+use fearless_simd::{prelude::*, u8x32, u32x8};
 
 /// Runs that are ticked together, whatever the instruction set.
 pub const LANES: usize = 256;
 /// Lanes are computed in groups of eight.
 pub const GROUPS: usize = LANES / 8;
+/// Where most lanes take part, four groups at a time are computed in one unrolled step.
+pub const SPANS: usize = LANES / 32;
 const WORDS: usize = LANES / 64;
 
 /// One bit for each lane, and so one byte for each group.
@@ -41,6 +43,11 @@ impl Mask {
     }
 
     #[inline(always)]
+    pub fn count(self) -> u32 {
+        self.word(0).count_ones() + self.word(1).count_ones() + self.word(2).count_ones() + self.word(3).count_ones()
+    }
+
+    #[inline(always)]
     pub fn contains(&self, lane: usize) -> bool {
         self.group(lane / 8) >> (lane % 8) & 1 == 1
     }
@@ -68,6 +75,23 @@ impl Mask {
     #[inline(always)]
     pub(super) fn group(&self, group: usize) -> u64 {
         self.0.as_flattened()[group].into()
+    }
+
+    /// The lanes of one span.
+    #[inline(always)]
+    pub(super) fn span(&self, span: usize) -> u32 {
+        u32::from_le_bytes(self.0.as_flattened().as_chunks().0[span])
+    }
+
+    #[inline(always)]
+    pub(super) fn set_span(&mut self, span: usize, lanes: u32) {
+        self.0.as_flattened_mut().as_chunks_mut().0[span] = lanes.to_le_bytes();
+    }
+
+    /// One bit for each span that has exactly the lanes `pattern`.
+    #[inline(always)]
+    pub(super) fn spans_with<S: Simd>(&self, simd: S, pattern: u32) -> u32 {
+        u32x8::from_bytes(u8x32::from_slice(simd, self.0.as_flattened())).simd_eq(pattern).to_bitmask() as u32
     }
 
     /// One bit for each group that has a lane in the set.

@@ -3,10 +3,12 @@
 //! A [`Tape`] is a program compiled to operations over whole registers. Each block waits for a
 //! mask of lanes, and blocks run in order, so a tick costs what its lanes' branches cost.
 
+mod bits;
 mod bulk;
 mod compile;
 mod flow;
 mod kernels;
+mod ladder;
 mod mask;
 mod registers;
 mod run;

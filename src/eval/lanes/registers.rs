@@ -1,6 +1,6 @@
 //! Shares registers between temporaries, so that a tick's data stays in the fastest cache.
 
-use super::tape::{Jump, Op, Reg, Tape};
+use super::tape::{Jump, Op, Reg, Tape, TapeBlock};
 
 /// Renumbers the registers from `first_temporary` on. Blocks run in order, and nothing is carried
 /// round a loop, so a temporary is free after its last use on the tape.
@@ -46,13 +46,13 @@ fn each_use(tape: &mut Tape, mut visit: impl FnMut(usize, &mut Reg, bool)) {
         time += 1;
         visit(time, register, is_result);
     };
-    for (ops, jump) in &mut tape.blocks {
+    for TapeBlock { ops, jump, .. } in &mut tape.blocks {
         for op in &mut tape.ops[ops.clone()] {
             let (operands, result) = op.registers();
             operands.into_iter().for_each(|register| next(register, false));
             result.into_iter().for_each(|register| next(register, true));
         }
-        if let Jump::Ladder { value, .. } = jump {
+        if let Jump::Ladder(value, _) = jump {
             next(value, false);
         }
     }

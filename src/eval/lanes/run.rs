@@ -5,19 +5,21 @@ use nalgebra::DVector;
 
 use super::bulk::Gathered;
 use super::kernels::{Active, Kernels, Register, resolve};
+use super::ladder::Ladder;
 use super::mask::{LANES, Mask};
-use super::tape::{Jump, Op, Predicate, Tape, Test};
+use super::tape::{Jump, Op, Predicate, Reg, Tape, TapeBlock, Test};
 use crate::eval::{Call, Dice, Exit, Label, StopId};
-use crate::expr::{Slot, dispatch};
+use crate::expr::{Slot, dispatch, simd_level};
 
-/// After this many rungs of a ladder, the lanes left are too scattered to sort by whole registers.
-const MOST_RUNGS_BY_VECTOR: usize = 6;
+/// After a rung of a ladder with fewer lanes, the rest are taken to be too scattered to sort by whole registers.
+const FEWEST_LANES_OF_A_RUNG: u32 = 8;
 
 /// The slots of [`LANES`] runs, and the scratch space to tick them. Each thread has its own.
 pub struct Lanes<'a> {
     tape: &'a Tape,
     level: Level,
     registers: Vec<Register>,
+    scratch: Box<[Register; 2]>,
     saved: Vec<Register>,
     steering: Steering,
 }
@@ -44,7 +46,7 @@ struct Steering {
 impl<'a> Lanes<'a> {
     /// Lanes with every slot 0.
     pub fn new(tape: &'a Tape) -> Self {
-        Self::with_level(tape, Level::new())
+        Self::with_level(tape, simd_level())
     }
 
     pub fn with_level(tape: &'a Tape, level: Level) -> Self {
@@ -65,6 +67,7 @@ impl<'a> Lanes<'a> {
             tape,
             level,
             registers: (0..tape.registers).map(|_| Register::zeros()).collect(),
+            scratch: Box::new([Register::zeros(), Register::zeros()]),
             saved: Vec::new(),
             steering,
         }
@@ -98,8 +101,8 @@ impl<'a> Lanes<'a> {
 
     /// Runs one tick in the lanes `live`. Other lanes keep their slots.
     pub fn tick(&mut self, live: Mask) {
-        let Self { tape, registers, steering, .. } = self;
-        dispatch!(self.level, simd => steering.run(tape, &Kernels { simd, registers }, live));
+        let Self { tape, registers, scratch, steering, .. } = self;
+        dispatch!(self.level, simd => steering.run(tape, &Kernels { simd, registers, scratch }, live));
     }
 
     /// The lanes that the last tick stopped, and how.
@@ -115,19 +118,19 @@ impl<'a> Lanes<'a> {
     /// Remembers `slots` in `lanes`. Every call names the same slots.
     pub fn save(&mut self, slots: &[Slot], lanes: Mask) {
         self.saved.resize_with(slots.len(), Register::zeros);
-        let Self { registers, saved, .. } = self;
+        let Self { registers, scratch, saved, .. } = self;
         dispatch!(self.level, simd => for (slot, copy) in slots.iter().zip(saved.iter()) {
-            Kernels { simd, registers }.copy(&registers[slot.index()], copy, &lanes);
+            Kernels { simd, registers, scratch }.copy(&registers[slot.index()], copy, &lanes);
         });
     }
 
     /// Those of `lanes` in which `slots`, the saved ones or the first of them, have their saved bits.
     pub fn unchanged(&mut self, slots: &[Slot], mut lanes: Mask) -> Mask {
-        let Self { registers, saved, steering, .. } = self;
+        let Self { registers, scratch, saved, steering, .. } = self;
         let same = &mut steering.masks[Test::SCRATCH];
         dispatch!(self.level, simd => for (slot, copy) in slots.iter().zip(saved.iter()) {
             if lanes.any() {
-                Kernels { simd, registers }.identical(same, &registers[slot.index()], copy, &Active::new(simd, lanes));
+                Kernels { simd, registers, scratch }.identical(same, &registers[slot.index()], copy, &Active::new(simd, lanes));
                 lanes &= *same;
             }
         });
@@ -140,20 +143,25 @@ impl Steering {
     fn send(&mut self, lanes: Mask, to: Label) {
         if lanes.any() {
             self.waiting[to.0] |= lanes;
-            self.due[to.0 / 64] |= 1 << (to.0 % 64);
-            self.first_due = self.first_due.min(to.0 / 64);
+            self.make_due(to);
         }
     }
 
     #[inline(always)]
-    fn next_block(&mut self) -> Option<usize> {
+    fn make_due(&mut self, block: Label) {
+        self.due[block.0 / 64] |= 1 << (block.0 % 64);
+        self.first_due = self.first_due.min(block.0 / 64);
+    }
+
+    #[inline(always)]
+    fn next_block(&mut self) -> Option<(usize, Mask)> {
         while *self.due.get(self.first_due)? == 0 {
             self.first_due += 1;
         }
         let word = &mut self.due[self.first_due];
         let block = self.first_due * 64 + word.trailing_zeros() as usize;
         *word &= *word - 1;
-        Some(block)
+        Some((block, std::mem::take(&mut self.waiting[block])))
     }
 
     #[inline(always)]
@@ -164,15 +172,29 @@ impl Steering {
             self.choices[choice].0 = Mask::NONE;
             self.choices[choice].1.clear();
         }
-        self.send(live, Label(0));
-        while let Some(block) = self.next_block() {
-            let (ops, jump) = &tape.blocks[block];
-            let active = Active::new(kernels.simd, std::mem::take(&mut self.waiting[block]));
-            for op in &tape.ops[ops.clone()] {
-                self.operate(op, kernels, &active);
+        let mut next = live.any().then_some((0, live));
+        while let Some((mut block, lanes)) = next {
+            let active = Active::new(kernels.simd, lanes);
+            // While the lanes agree and no others are before them, they need no steering.
+            loop {
+                let TapeBlock { ops, jump, .. } = &tape.blocks[block];
+                for op in &tape.ops[ops.clone()] {
+                    self.operate(op, kernels, &active);
+                }
+                match self.leave(tape, jump, kernels, &active) {
+                    Some(to) if self.is_before_all_due(to) => block = to.0,
+                    Some(to) => break self.send(active.lanes, to),
+                    None => break,
+                }
             }
-            self.leave(jump, kernels, &active);
+            next = self.next_block();
         }
+    }
+
+    /// It may say no where the answer is yes.
+    #[inline(always)]
+    fn is_before_all_due(&self, block: Label) -> bool {
+        self.due.get(self.first_due).is_none_or(|word| block.0 < self.first_due * 64 + word.trailing_zeros() as usize)
     }
 
     #[inline(always)]
@@ -221,15 +243,22 @@ impl Steering {
         }
     }
 
+    /// Returns the block that all the lanes go on to, or else sends each on its way.
     #[inline(always)]
-    fn leave<S: Simd>(&mut self, jump: &Jump, kernels: &Kernels<S>, active: &Active) {
+    fn leave<S: Simd>(&mut self, tape: &Tape, jump: &Jump, kernels: &Kernels<S>, active: &Active) -> Option<Label> {
         let mut lanes = active.lanes;
         match jump {
-            Jump::To(to) => self.send(lanes, *to),
+            Jump::To(to) => return Some(*to),
             Jump::Branch { test, yes, no } => {
                 let holds = resolve(&self.masks, *test);
-                self.send(lanes & holds, *yes);
-                self.send(lanes & !holds, *no);
+                let (taken, others) = (lanes & holds, lanes & !holds);
+                if !taken.any() {
+                    return Some(*no);
+                } else if !others.any() {
+                    return Some(*yes);
+                }
+                self.send(taken, *yes);
+                self.send(others, *no);
             }
             Jump::Switch { choice, cases, otherwise } => {
                 for at in 0..self.choices[choice.index()].1.len() {
@@ -238,38 +267,54 @@ impl Steering {
                 }
                 self.send(lanes & !self.choices[choice.index()].0, *otherwise);
             }
-            Jump::Ladder { value, sign, bounds, targets } => {
-                let rung = |lane| {
-                    let value = kernels.registers[*value].lane(lane).get() * sign;
-                    bounds.partition_point(|bound| *bound <= value)
-                };
-                for _ in 0..MOST_RUNGS_BY_VECTOR {
-                    let Some(first) = lanes.lanes().next() else { return };
-                    let at = rung(first);
-                    let range = [
-                        at.checked_sub(1).map_or(f64::NEG_INFINITY, |below| bounds[below]),
-                        bounds.get(at).copied().unwrap_or(f64::INFINITY),
-                    ];
-                    kernels.between(
-                        &mut self.masks[Test::SCRATCH],
-                        *value,
-                        *sign,
-                        range,
-                        &Active::new(kernels.simd, lanes),
-                    );
-                    let together = lanes & self.masks[Test::SCRATCH];
-                    self.send(together, targets[at]);
+            Jump::Ladder(value, ladder) => {
+                let (values, mut left) = (&kernels.registers[*value], lanes.count());
+                while let Some(first) = lanes.lanes().next() {
+                    let rung = ladder.rung(values.lane(first).get());
+                    let same = &mut self.masks[Test::SCRATCH];
+                    kernels.between(same, *value, ladder.sign, ladder.range(rung), &Active::new(kernels.simd, lanes));
+                    let together = lanes & *same;
+                    self.send(together, ladder.targets[rung]);
                     lanes &= !together;
-                }
-                for lane in lanes.lanes() {
-                    let to = targets[rung(lane)].0;
-                    self.waiting[to].insert(lane);
-                    self.due[to / 64] |= 1 << (to % 64);
-                    self.first_due = self.first_due.min(to / 64);
+                    left -= together.count();
+                    // An infinite value is in no range.
+                    if together.count() < FEWEST_LANES_OF_A_RUNG.min(left) {
+                        self.scatter(tape, kernels.registers, values, ladder, lanes);
+                        break;
+                    }
                 }
             }
             Jump::Stop(stop) => self.stopped.push((*stop, lanes)),
             Jump::Next => {}
+        }
+        None
+    }
+
+    /// Takes each lane alone up a ladder and, if it can, through the block that it comes to. That costs less than steering a mask of one or two lanes.
+    #[inline(never)]
+    fn scatter(&mut self, tape: &Tape, registers: &[Register], values: &Register, ladder: &Ladder, lanes: Mask) {
+        // All are found first, so that the processor can fetch one lane's block while it works on another's.
+        let mut targets = [Label(0); LANES];
+        lanes.lanes().for_each(|lane| targets[lane] = ladder.targets[ladder.rung(values.lane(lane).get())]);
+        for lane in lanes.lanes() {
+            let (mut to, block) = (targets[lane], &tape.blocks[targets[lane].0]);
+            if block.suits_one_lane {
+                for op in &tape.ops[block.ops.clone()] {
+                    match op {
+                        Op::Compute(into, number) | Op::Store(into, number) => {
+                            let read = |register: Reg| registers[register].lane(lane).get();
+                            let holds = |test| resolve(&self.masks, test).contains(lane);
+                            registers[*into].lane(lane).set(number.in_lane(read, holds));
+                        }
+                        Op::Mark(mark) => self.marked[*mark] = true,
+                        _ => unreachable!("the block only computes"),
+                    }
+                }
+                let Jump::To(next) = block.jump else { continue };
+                to = next;
+            }
+            self.waiting[to.0].insert(lane);
+            self.make_due(to);
         }
     }
 }

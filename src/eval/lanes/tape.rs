@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::bulk::Bulk;
+use super::ladder::Ladder;
 use crate::eval::{Call, Draw, Label, StopId};
 use crate::expr::{Binary, Choice, Period, Unary};
 
@@ -95,33 +96,26 @@ pub enum Op {
 #[derive(Clone, Debug)]
 pub enum Jump {
     To(Label),
-    Branch {
-        test: Test,
-        yes: Label,
-        no: Label,
-    },
-    /// A chain of comparisons of one value. A lane takes the target at the index of the first
-    /// bound that `value * sign` is below, or the last target if there is none.
-    Ladder {
-        value: Reg,
-        sign: f64,
-        bounds: Vec<f64>,
-        targets: Vec<Label>,
-    },
-    Switch {
-        choice: Choice,
-        cases: Vec<(u32, Label)>,
-        otherwise: Label,
-    },
+    Branch { test: Test, yes: Label, no: Label },
+    Ladder(Reg, Box<Ladder>),
+    Switch { choice: Choice, cases: Vec<(u32, Label)>, otherwise: Label },
     Stop(StopId),
     Next,
+}
+
+#[derive(Clone, Debug)]
+pub struct TapeBlock {
+    pub ops: Range<usize>,
+    pub jump: Jump,
+    /// Whether a lane may take the block alone and out of turn: it only computes, no later block reuses its results, and it leads one way.
+    pub suits_one_lane: bool,
 }
 
 /// A program compiled for [`Lanes`](super::Lanes). One tape serves every thread.
 #[derive(Clone, Debug)]
 pub struct Tape {
     pub(super) ops: Vec<Op>,
-    pub(super) blocks: Vec<(Range<usize>, Jump)>,
+    pub(super) blocks: Vec<TapeBlock>,
     pub(super) registers: usize,
     pub(super) masks: usize,
     pub(super) memos: usize,
@@ -130,6 +124,20 @@ pub struct Tape {
 }
 
 impl Number {
+    /// The number in one lane, given its registers and its tests.
+    #[inline(always)]
+    pub fn in_lane(&self, read: impl Fn(Reg) -> f64, holds: impl Fn(Test) -> bool) -> f64 {
+        let value = |term: &ScaledRegister| read(term.register) * term.scale + term.offset;
+        match self {
+            Self::Copy(a) => value(a),
+            Self::Unary(op, a) => op.apply(value(a)),
+            Self::Binary(op, a, b) => op.apply(value(a), value(b)),
+            Self::Clamp(a, lo, hi) => Binary::Min.apply(Binary::Max.apply(value(a), *lo), *hi),
+            Self::Wrap(a, period) => period.wrap(value(a)),
+            Self::Select(test, a, b) => value(if holds(*test) { a } else { b }),
+        }
+    }
+
     pub fn operands(&mut self) -> Vec<&mut Reg> {
         match self {
             Self::Copy(a) | Self::Unary(_, a) | Self::Clamp(a, ..) | Self::Wrap(a, _) => vec![&mut a.register],

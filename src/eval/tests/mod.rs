@@ -19,10 +19,11 @@ fn levels() -> Vec<Level> {
     levels
 }
 
-/// The kernels have one loop for all lanes, one for most groups and one for a few.
+/// The kernels have one loop for whole spans, one for parts of spans and one for a few groups.
 fn masks(rng: &mut fastrand::Rng) -> [Mask; 3] {
-    [1.0, 0.5, 0.04].map(|share| {
-        let chosen: Vec<bool> = (0..LANES).map(|_| rng.f64() < share).collect();
+    [[1.0; 3], [1.0, 0.5, 0.0], [0.04; 3]].map(|shares| {
+        let of_spans: Vec<f64> = (0..LANES / 32).map(|_| shares[rng.usize(..3)]).collect();
+        let chosen: Vec<bool> = (0..LANES).map(|lane| rng.f64() < of_spans[lane / 32]).collect();
         Mask::from_fn(|lane| chosen[lane])
     })
 }
