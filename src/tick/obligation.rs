@@ -215,6 +215,11 @@ impl Obligation {
         self.deadline.or(self.watched_until)
     }
 
+    /// Whether its machine is a slice, which does not follow all of the state and the memory.
+    pub fn is_sliced(&self) -> bool {
+        self.slice.is_some()
+    }
+
     /// The machine that ends a run as soon as it has met or broken the claim.
     pub fn machine(&self) -> Machine {
         self.slice.as_deref().map_or_else(|| self.watching(Watch::Verdict).machine, Machine::clone)

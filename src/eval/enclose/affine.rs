@@ -195,7 +195,7 @@ impl Forms {
     #[inline]
     pub(super) fn with_error_symbol(&mut self, value: Enclosure) -> Enclosure {
         let is_sizeable = value.error > SIZEABLE * value.radius && value.error > 1e-12 * value.centre.abs();
-        if !self.is_tied() || !is_sizeable || value.is_exact() || self.symbols == MOST_SYMBOLS {
+        if !self.is_tied() || !is_sizeable || value.is_exact() || self.symbols >= MOST_SYMBOLS {
             return value;
         }
         let start = self.coefficients.len();

@@ -18,6 +18,10 @@ pub struct Handover {
 
 /// The obligation of the runs from the box, with any values of the discrete variables. `None` if the box does not fit.
 pub fn obligation_from(bounds: &[[f64; 2]], obligation: &Obligation, system: &System) -> Option<Obligation> {
+    // A tube on a slice does not know what has become of the rest, and the later proof may read that.
+    if obligation.is_sliced() {
+        return None;
+    }
     let mut extents = obligation.starts.extents.clone();
     for (variable, extent) in obligation.model.state().iter().zip(&mut extents) {
         if let Domain::Values { values, .. } = &variable.domain {

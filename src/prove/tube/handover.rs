@@ -23,11 +23,11 @@ struct HandoverMethod {
 type AfterTube = (Course, Vec<[f64; 2]>, Box<dyn Method>);
 
 pub fn begin(obligation: &Obligation, sampled: &Sampled) -> Result<Vec<Box<dyn Method>>, String> {
-    // A claim with an end in time needs only the tube.
+    // A claim with an end in time needs only the tube, and the kernel refuses a handover on a slice.
     let method = || {
         Box::new(HandoverMethod { obligation: obligation.clone(), sampled: *sampled, later: None }) as Box<dyn Method>
     };
-    Ok(obligation.last_tick().is_none().then(method).into_iter().collect())
+    Ok((obligation.last_tick().is_none() && !obligation.is_sliced()).then(method).into_iter().collect())
 }
 
 impl HandoverMethod {

@@ -1,6 +1,7 @@
 //! A proof does without the variables that its claim does not depend on, but never overlooks that they diverge.
 
-use btspace::{Model, Verdict};
+use btspace::{CheckOptions, Model, Verdict};
+use serde_json::json;
 
 use super::{only_the_first_holds, options, proved};
 use crate::support::model;
@@ -61,6 +62,36 @@ fn an_ignored_variable_that_diverges_breaks_the_claim() {
         println!("{lines}");
         only_the_first_holds(&beside(&lines.replace('#', right)), &beside(&lines.replace('#', wrong)), "it");
     }
+}
+
+#[test]
+fn a_tube_that_ignores_a_variable_cannot_hand_its_start_value_on() {
+    // z is 1 from the first tick on, so the root's operand falls below 0 after 20,000 ticks. It would not if z stayed 0.
+    let diverging = model(
+        "dt = 1\ntree.main = 'Go'\nleaf.Go = {}\ncheck.it.avoids = 'x < -1 or t < -1'
+         plant.next = { t = 'min(t + 1, 9)', x = 'x + 1e16', z = 'if(t < 2, 1, z)', w = 'sqrt(2e20 - x * z)' }
+         [state]
+         t = { range = [0, 1], start = 0 }
+         x = { range = [0, 1], start = 0 }
+         z = { range = [0, 1], start = 0, clamp = true }
+         w = { range = [0, 1], start = 0 }",
+    );
+    let closed = |questions| vec![json!([{ "close": [] }]); questions];
+    let conjecture = json!({
+        "invariant": "t >= 4 and z == 0 and x >= 0", "in_range": [2], "memory": [], "levels": [0, 1, 0, 0], "decrease": null
+    });
+    let later = json!({ "invariant": { "conjecture": conjecture, "starts": closed(4), "ticks": closed(7) } });
+    let tube = json!({
+        "parts": [{ "follow": { "ticks": 8, "fineness": { "generators": 8, "sections": 4 } } }],
+        "closing": [],
+        "handover": { "bounds": [[7, 9], [7e16, 9e16]], "proof": later },
+    });
+    let certificate = json!({
+        "btspace_certificate": 2, "check": "it", "tree": "main", "params": {}, "at": [], "hash": "", "margin": null,
+        "proof": { "ignoring": { "claim": { "tube": tube }, "rest": null } },
+    });
+    let replayed = diverging.replay(&certificate.to_string(), &CheckOptions::new().ignore_hash()).unwrap();
+    assert!(!replayed.valid && replayed.to_string().contains("handover"), "{replayed}");
 }
 
 #[test]

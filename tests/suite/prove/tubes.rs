@@ -144,3 +144,24 @@ fn parts_of_the_starts_are_proved_apart_and_put_together() {
     assert!(!model.replay(&certificate.to_string(), &CheckOptions::new()).unwrap().valid);
     assert!(model.prove_part("it", 5, 5, &CheckOptions::new()).is_err());
 }
+
+#[test]
+fn each_part_needs_a_proof_of_its_own_starts() {
+    // From x, Success takes ⌈x − 0.5⌉ moves and one more tick to show.
+    let model = model(
+        "dt = 1\nstate.x = [0, 4]\nleaf.Go = { success = 'x <= 0.5', next.x = 'x - 1' }\ntree.main = 'Go'\ncheck.it.succeeds = true",
+    );
+    let is_valid = |halved: &[usize], ticks: &[u64]| {
+        let tube = |ticks| {
+            let course = json!({ "ticks": ticks, "fineness": { "generators": 8, "sections": 4 } });
+            json!({ "tube": { "parts": [{ "follow": course }], "closing": [] } })
+        };
+        let certificate = json!({
+            "btspace_certificate": 2, "check": "it", "tree": "main", "params": {}, "at": [], "hash": "", "margin": null,
+            "proof": { "parts": { "halved": halved, "proofs": ticks.iter().map(tube).collect::<Vec<_>>() } },
+        });
+        model.replay(&certificate.to_string(), &CheckOptions::new().ignore_hash()).unwrap().valid
+    };
+    assert!(is_valid(&[0], &[3, 5]) && is_valid(&[0, 0], &[2, 4, 3, 5]));
+    assert!(!is_valid(&[0], &[5, 3]) && !is_valid(&[0], &[3]) && !is_valid(&[0, 0], &[2, 3, 4, 5]));
+}
