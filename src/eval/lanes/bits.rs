@@ -40,7 +40,7 @@ mod avx2 {
         _mm256_shuffle_epi8,
     };
 
-    use fearless_simd::{Avx2, i64x8, prelude::*, u8x32};
+    use fearless_simd::{i64x8, prelude::*, u8x32};
 
     /// Narrowing works on each half of a vector alone. This order of bytes puts the pairs of lanes back in theirs.
     const INTERLEAVED: [u8; 16] = [0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15];

@@ -19,7 +19,6 @@ pub struct Mask(pub(super) [[u8; 8]; WORDS]);
 
 impl Mask {
     pub const NONE: Self = Self([[0; 8]; WORDS]);
-    pub const ALL: Self = Self([[u8::MAX; 8]; WORDS]);
 
     #[inline(always)]
     fn word(&self, word: usize) -> u64 {

@@ -72,7 +72,7 @@ fn lanes_roll_the_dice_as_a_point_does() {
     let rolled = |dice: fn(u64) -> Dice| {
         let mut lanes = Lanes::new(&tape);
         (0..LANES).for_each(|lane| lanes.set_dice(lane, dice(lane as u64)));
-        lanes.tick(Mask::ALL);
+        lanes.tick(!Mask::NONE);
         let same = |lane| {
             assert_eq!(lanes.get(number, lane), on_a_point(Draws::Rolled(dice(lane as u64))));
             lanes.get(number, lane) as u32
