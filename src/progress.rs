@@ -2,12 +2,20 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 use crate::error::{Error, Result};
 
 /// A handle shared between running work and whoever watches it. Clones share one state.
 #[derive(Clone, Debug, Default)]
-pub struct Progress(Arc<Shared>);
+pub struct Progress(Arc<Shared>, Option<Arc<Deadline>>);
+
+/// When one part of the work must stop, although the rest goes on.
+#[derive(Debug)]
+struct Deadline {
+    at: Instant,
+    is_lifted: AtomicBool,
+}
 
 #[derive(Debug, Default)]
 struct Shared {
@@ -29,7 +37,18 @@ impl Progress {
 
     /// Whether [`cancel`](Self::cancel) was called.
     pub fn is_cancelled(&self) -> bool {
-        self.0.cancelled.load(Relaxed)
+        let has_passed = |deadline: &Arc<Deadline>| !deadline.is_lifted.load(Relaxed) && Instant::now() >= deadline.at;
+        self.0.cancelled.load(Relaxed) || self.1.as_ref().is_some_and(has_passed)
+    }
+
+    /// A handle for a part of the work, which also counts as cancelled from this time on.
+    pub(crate) fn until(&self, at: Instant) -> Self {
+        Self(self.0.clone(), Some(Arc::new(Deadline { at, is_lifted: AtomicBool::new(false) })))
+    }
+
+    /// Ends the deadline, for a result that keeps this handle and works with it later.
+    pub(crate) fn lift_deadline(&self) {
+        self.1.iter().for_each(|deadline| deadline.is_lifted.store(true, Relaxed));
     }
 
     pub(crate) fn plan(&self, units: u64) {

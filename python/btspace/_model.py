@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import cached_property, partial
 from pathlib import Path
@@ -185,17 +185,24 @@ class Model:
         budget: Budget | None = None,
         executor: Executor | None = None,
         shards: int | None = None,
+        announce: Callable[[CheckResult], object] | None = None,
         **options: Unpack[SamplingOptions],
     ) -> CheckReport:
-        """Runs `check` on these checks, or on all."""
+        """Runs `check` on these checks, or on all.
+
+        `announce`, such as `print`, gets each result as soon as it is known. It is called on another thread.
+        """
         refuse_idle_shards(executor, shards)
         shared, done = native(options, SamplingOptions, budget), []
         if executor is not None and prove:
             count = shards or DEFAULT_SHARDS
-            for name, sampled in self.check_all(*names, tree=tree, prove=False, **options).checks.items():
+            hunted = self.check_all(*names, tree=tree, prove=False, budget=budget, **options)
+            for name, sampled in hunted.checks.items():
                 if sampled.verdict != "refuted":
                     done += gather(executor, partial(self._proof_shard, name, tree, shared, count), count, count)
-        return CheckReport(self._native.check(list(names), tree, prove, shared, done), self._columns)
+        columns = self._columns
+        each = None if announce is None else lambda output: announce(CheckResult(output, columns))
+        return CheckReport(self._native.check(list(names), tree, prove, shared, done, each), columns)
 
     def _proof_shard(
         self, name: str, tree: str | None, options: NativeOptions, count: int, start: int, end: int

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Self, TypeAlias, final
 
@@ -41,7 +41,13 @@ class Model:
     def tree(self, name: str) -> Tree: ...
     def show(self, tree: str | None) -> Output: ...
     def check(
-        self, only: list[str], tree: str | None, prove: bool, options: _Options, shards: list[bytes]
+        self,
+        only: list[str],
+        tree: str | None,
+        prove: bool,
+        options: _Options,
+        shards: list[bytes],
+        announce: Callable[[Output], object] | None,
     ) -> Output: ...
     def proof_shard(self, check: str, tree: str | None, options: _Options, parts: list[int]) -> bytes: ...
     def replay(self, certificate: str, tree: str | None, ignore_hash: bool, options: _Options) -> Output: ...

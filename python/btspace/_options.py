@@ -56,7 +56,7 @@ class Budget:
     """What one proof may spend. At any limit it returns what it has."""
 
     seconds: float | None = None
-    """Wall time; 30 by default."""
+    """Wall time; 30 by default. With its search for a witness, a check ends within twice this plus two seconds."""
     work: int | None = None
     """Ticks of a set of states. A proof that stops here gives the same result on every machine."""
     memory_mib: int | None = None

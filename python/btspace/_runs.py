@@ -95,6 +95,8 @@ class CheckResult(_Judged):
     """Which starts it is about, in words, unless they are all of the model's."""
     verdict = Field[Verdict]()
     samples = Field[int]()
+    cut_short = Field[bool]()
+    """Whether the search for a witness found none, and had to leave out some of its work for lack of time."""
     tau = Field[float | None]()
     """The longest sampled time to Success or to the goal."""
     margin = Field[float | None]()

@@ -91,6 +91,7 @@ impl Model {
         })
     }
 
+    #[expect(clippy::too_many_arguments, reason = "they are those of the Python method")]
     fn check(
         &self,
         py: Python<'_>,
@@ -99,13 +100,25 @@ impl Model {
         prove: bool,
         options: Options,
         shards: Vec<Vec<u8>>,
+        announce: Option<Py<PyAny>>,
     ) -> PyResult<Output> {
         let shards: Vec<Vec<ProofPart>> = shards.iter().map(|shard| decode(shard)).collect::<PyResult<_>>()?;
-        run(py, |progress| {
+        let mut announced: PyResult<()> = Ok(());
+        let report = run(py, |progress| {
             let options = only.iter().fold(options.of_checks(tree, progress), |options, name| options.only(name));
             let options = shards.into_iter().flatten().fold(options, CheckOptions::part);
-            Ok(self.model.check_all(&if prove { options } else { options.sample_only() })?.into())
-        })
+            let report = self.model.check_each(&if prove { options } else { options.sample_only() }, |result| {
+                if let Some(announce) = announce.as_ref().filter(|_| announced.is_ok()) {
+                    let result = Output::from(result.clone());
+                    announced = Python::attach(|py| announce.call1(py, (result,)).map(drop));
+                    if announced.is_err() {
+                        progress.cancel();
+                    }
+                }
+            });
+            Ok(Output::from(report?))
+        });
+        announced.and(report)
     }
 
     /// Searches for the proofs of some consecutive parts of a check's starts: from the first up to the second of `parts`,

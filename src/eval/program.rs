@@ -9,7 +9,7 @@ use std::sync::Arc;
 use nalgebra::DVector;
 
 use super::Draw;
-use crate::expr::{Choice, ExprId, Graph, Slot};
+use crate::expr::{Choice, ExprId, Graph, Node, Slot};
 
 /// The index of a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -154,6 +154,24 @@ impl Program {
     /// The marks that some path can reach.
     pub fn marks(&self) -> impl Iterator<Item = usize> + '_ {
         self.steps().filter_map(|step| if let Step::Mark(mark) = step { Some(*mark) } else { None })
+    }
+
+    /// About the operations of a tick that passes every block. Each weight of a matrix is one.
+    pub fn operations(&self) -> u64 {
+        (self.blocks.len() + self.steps().count() + self.expressions().len()) as u64 + self.weights()
+    }
+
+    /// The weights of the matrices and networks that such a tick multiplies by.
+    pub fn weights(&self) -> u64 {
+        let weights = |id: ExprId| match self.graph.node(id) {
+            Node::Dense { matrix, row, .. } => self.graph.matrix(matrix).row(row).len() as u64,
+            _ => 0,
+        };
+        self.expressions().into_iter().map(weights).sum()
+    }
+
+    fn expressions(&self) -> Vec<ExprId> {
+        self.graph.walk(self.blocks.iter().flat_map(Block::expressions))
     }
 
     /// The name of the first piece of Rust code in the program, if there is any.

@@ -7,6 +7,7 @@ use super::space::{StartSpace, difference, last_where, nominal_disturbances};
 use crate::eval::Point;
 use crate::expr::{Constant, ExprId};
 use crate::model::{Domain, Extent, Model, OutOfRange, Region, ResolvedVariable};
+use crate::progress::Progress;
 use crate::tick::{Clearance, Stop};
 
 const POINTS: usize = 8192;
@@ -30,6 +31,8 @@ struct SampledSets<'a> {
     starts: StartSpace<'a>,
     /// The starts as the options have moved them.
     moved: StartSpace<'a>,
+    /// Once it is cancelled, no more states are found to be successes.
+    progress: Progress,
 }
 
 impl Judge<'_> {
@@ -51,12 +54,12 @@ impl Judge<'_> {
         let extents = self.model.state().iter().zip(&starts.extents).map(extent).collect();
         let [inside, starts, moved] = [Region::new(extents, inside), starts.clone(), self.check.region.clone()]
             .map(|each| StartSpace::new(self.model, each));
-        Some((SampledSets { judge: self, inside, starts, moved }, step.value))
+        Some((SampledSets { judge: self, inside, starts, moved, progress: Progress::default() }, step.value))
     }
 
     /// `None` unless the claim is `safeguards`.
-    pub fn clearance(&self, rng: &mut Rng) -> Option<SampledClearance> {
-        let (mut sets, _) = self.sets()?;
+    pub fn clearance(&self, rng: &mut Rng, progress: &Progress) -> Option<SampledClearance> {
+        let mut sets = SampledSets { progress: progress.clone(), ..self.sets()?.0 };
         let mut points = sets.inside.landmarks(POINTS, rng);
         points.extend(sets.starts.landmarks(POINTS / 4, rng));
         rng.shuffle(&mut points);
@@ -95,6 +98,7 @@ impl Judge<'_> {
             draws: vec![Default::default()],
             ticks: 0,
             violation: Violation::Exposed { neighbour: neighbour.to_vec(), distance },
+            cycle_slice: None,
         })
     }
 }
@@ -102,7 +106,7 @@ impl Judge<'_> {
 impl SampledSets<'_> {
     fn is_success(&mut self, state: &[f64]) -> bool {
         let machine = self.judge.tree.runs();
-        self.inside.contains(state) && machine.tick(&mut machine.start(state)) == Some(&Stop::Success)
+        !self.progress.is_cancelled() && self.inside.contains(state) && machine.tick(&mut machine.start(state)) == Some(&Stop::Success)
     }
 
     /// Whether a later tree may come to this state, although it is no start.

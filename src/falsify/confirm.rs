@@ -1,11 +1,13 @@
 //! Whether a run that breaks a claim in floats also breaks it in exact arithmetic.
 
+use super::cycle::OFF_COURSE;
 use super::judge::{Counterexample, Judge, Violation};
 use crate::eval::enclose::{Enclosure, Frame, PathDoubt};
 use crate::expr::{Constant, Interval};
 use crate::kernel::cells::{Flow, Piece};
 use crate::kernel::{Bounds, Mode, System, hull};
 use crate::model::{Domain, Extent, Model, Region};
+use crate::progress::Progress;
 use crate::tick::{Fault, Stop};
 
 /// A real number of `[lo, hi]` near the float `value`. An end of the range stands for the real end.
@@ -16,13 +18,13 @@ fn real_within([lo, hi]: [Constant; 2], value: f64) -> Option<Interval> {
 
 impl Judge<'_> {
     /// Whether a counterexample breaks the claim in exact arithmetic too. False means only that it was not shown.
-    pub fn confirms(&self, found: &Counterexample) -> bool {
+    pub fn confirms(&self, found: &Counterexample, progress: &Progress) -> bool {
         let starts = &self.obligation.starts;
-        System::new(self.obligation.machine(), starts).is_ok_and(|system| follow(&system, starts, found).is_some())
+        System::new(self.obligation.machine(), starts).is_ok_and(|system| follow(&system, starts, found, progress).is_some())
     }
 }
 
-fn follow(system: &System, starts: &Region, found: &Counterexample) -> Option<()> {
+fn follow(system: &System, starts: &Region, found: &Counterexample, progress: &Progress) -> Option<()> {
     let (start, repeats) = (&found.start, matches!(found.violation, Violation::Repeats { .. }));
     let real_start = |slot: &crate::expr::Slot| match &starts.extents[slot.index()] {
         Extent::Range(ends) => real_within(*ends, start[slot.index()]),
@@ -39,12 +41,16 @@ fn follow(system: &System, starts: &Region, found: &Counterexample) -> Option<()
     }
     flow.start(&mode, &bounds, None).ok()?;
     let mut loop_start: Option<(Mode, Bounds)> = None;
+    let mut blocks = &system.machine.program.blocks;
     for tick in 0..found.ticks + u64::from(!repeats) {
+        progress.fail_if_cancelled().ok()?;
         if found.violation == (Violation::Repeats { from: tick }) {
             // If a box is carried into itself, the real run stays in it under the same disturbances again.
             let [only] = flow.pieces.as_slice() else { return None };
             let (mode, bounds) = loop_start.insert((only.mode.clone(), only.bounds.clone()));
             flow.start(mode, bounds, None).ok()?;
+            // A slice leaves what does not matter as it is.
+            blocks = found.cycle_slice.as_ref().map_or(blocks, |slice| &slice.blocks);
         }
         let values = enclosed(&system.machine.model, &found.disturbances_at(tick))?;
         let prepare = |frame: &mut Frame| {
@@ -58,11 +64,13 @@ fn follow(system: &System, starts: &Region, found: &Counterexample) -> Option<()
                 .zip(&values)
                 .for_each(|(each, value)| frame.slots[each.slot.index()] = *value);
         };
-        let breaks = |_: &Frame, stop| match system.machine.stop(stop) {
-            Stop::Success | Stop::Met | Stop::Diverged { fault: Fault::NotFinite(_), .. } => Err(PathDoubt::Stop(stop)),
+        let breaks = |_: &Frame, stop| match (stop != OFF_COURSE).then(|| system.machine.stop(stop)) {
+            None | Some(Stop::Success | Stop::Met | Stop::Diverged { fault: Fault::NotFinite(_), .. }) => {
+                Err(PathDoubt::Stop(stop))
+            }
             _ => Ok(()),
         };
-        flow.advance(&system.machine.program.blocks, prepare, breaks).ok()?;
+        flow.advance(blocks, prepare, breaks).ok()?;
     }
     let is_back = |piece: &Piece| {
         loop_start.as_ref().is_some_and(|(mode, bounds)| piece.mode == *mode && hull(bounds, &piece.bounds) == *bounds)

@@ -1,12 +1,16 @@
 //! Follows one run on the one-point evaluator, and says whether it breaks a claim. Every witness passes through here.
 
+use std::sync::{Arc, OnceLock};
+
 use rustc_hash::FxHashMap;
 
+use super::cycle::{CycleSlice, CycleTools};
 use crate::behavior_tree::BehaviorTree;
 use crate::eval::{Draws, Passed};
 use crate::expr::Slot;
 use crate::limits;
 use crate::model::{Model, ResolvedCheck};
+use crate::progress::Progress;
 use crate::tick::{ClaimMachine, Environment, Machine, Obligation, Stop, Watch};
 
 /// How a run, or a state, breaks a claim.
@@ -16,7 +20,7 @@ pub(crate) enum Violation {
     Stopped(Stop),
     /// `within` has passed.
     Late,
-    /// The state and memory are those of this earlier tick, so the run can go round for ever.
+    /// The state and memory, as far as they matter, are those of this earlier tick, so the run can go round for ever.
     Repeats { from: u64 },
     /// The start is in a guard's success region, and this state, which is no start, lies within a step of it.
     Exposed { neighbour: Vec<f64>, distance: f64 },
@@ -40,6 +44,30 @@ pub(crate) struct Counterexample {
     /// The tick at which the claim is broken.
     pub ticks: u64,
     pub violation: Violation,
+    /// Where a cycle does not repeat all of the state and memory, what it does repeat.
+    pub cycle_slice: Option<Arc<CycleSlice>>,
+}
+
+/// A run to follow, and what can stop that.
+pub struct GivenRun<'r> {
+    pub start: &'r [f64],
+    pub environment: &'r dyn Fn(u64) -> Environment,
+    pub progress: &'r Progress,
+}
+
+impl GivenRun<'_> {
+    pub fn may_take(&self, tick: u64) -> bool {
+        const BETWEEN_LOOKS: u64 = 32;
+        !tick.is_multiple_of(BETWEEN_LOOKS) || !self.progress.is_cancelled()
+    }
+}
+
+/// What has become of a run by some tick.
+enum RunEnding {
+    Breaks(u64, Violation),
+    GoesOn,
+    /// It has met the claim, or was not followed that far.
+    Harmless,
 }
 
 /// A check with the machines that give its claim meaning.
@@ -51,11 +79,14 @@ pub(crate) struct Judge<'a> {
     /// Stops at a violation.
     pub verdict: Machine,
     /// Its [`ClaimMachine::straying`].
-    straying: Option<Slot>,
+    pub(super) straying: Option<Slot>,
     /// Goes on, and tallies.
     pub figures: ClaimMachine,
     /// The last tick of a sampled run.
     pub length: u64,
+    pub(super) tick_operations: u64,
+    pub(super) acting: OnceLock<(Machine, Vec<Slot>)>,
+    pub(super) cycles: OnceLock<CycleTools>,
 }
 
 impl<'a> Judge<'a> {
@@ -68,6 +99,9 @@ impl<'a> Judge<'a> {
             model,
             check,
             tree: BehaviorTree::new(model, check.tree.clone()),
+            tick_operations: verdict.machine.program.operations(),
+            acting: OnceLock::new(),
+            cycles: OnceLock::new(),
             verdict: verdict.machine,
             straying: verdict.straying,
             figures: obligation.watching(Watch::Figures),
@@ -82,23 +116,22 @@ impl<'a> Judge<'a> {
         [self.model.state_slots(), self.verdict.memory.clone()].concat()
     }
 
-    /// When and how a run breaks the claim, if it does by tick `last`. It shows each tick's draws to `drew`.
-    fn follow(
-        &self,
-        start: &[f64],
-        environment: &impl Fn(u64) -> Environment,
-        mut last: u64,
-        mut drew: impl FnMut(&[Passed]),
-    ) -> Option<(u64, Violation)> {
-        last = last.min(self.obligation.watched_until.unwrap_or(last));
-        let carried = self.carried();
+    fn seeks_repeat(&self) -> bool {
         // A deadline that passes is the plainer witness.
-        let seeks_repeat = self.obligation.must_end
-            && self.obligation.deadline.is_none_or(|within| within > limits::TRACE_TICKS)
-            || self.obligation.is_open_ended();
+        self.obligation.must_end && self.obligation.deadline.is_none_or(|within| within > limits::TRACE_TICKS)
+            || self.obligation.is_open_ended()
+    }
+
+    /// Follows a run to tick `last` at most. It shows each tick's draws to `drew`.
+    fn follow(&self, run: &GivenRun, mut last: u64, mut drew: impl FnMut(&[Passed])) -> RunEnding {
+        last = last.min(self.obligation.watched_until.unwrap_or(last));
+        let (carried, seeks_repeat) = (self.carried(), self.seeks_repeat());
         let mut seen: FxHashMap<Vec<u64>, u64> = FxHashMap::default();
-        let mut point = self.verdict.start(start);
+        let mut point = self.verdict.start(run.start);
         for tick in 0..=last {
+            if !run.may_take(tick) {
+                return RunEnding::Harmless;
+            }
             let bits = || carried.iter().map(|slot| point.get(*slot).to_bits()).collect();
             let is_waiting = self.verdict.awaiting.is_none_or(|slot| point.get(slot) != 0.0);
             if !is_waiting && !seen.is_empty() {
@@ -107,20 +140,20 @@ impl<'a> Judge<'a> {
             // A goal does not stay if it fails somewhere on a cycle.
             let counts = is_waiting && self.straying.is_none_or(|slot| point.get(slot) != 0.0);
             if let Some(from) = (seeks_repeat && counts).then(|| seen.insert(bits(), tick)).flatten() {
-                return Some((tick, Violation::Repeats { from }));
+                return RunEnding::Breaks(tick, Violation::Repeats { from });
             }
-            let stop = self.verdict.tick_in(&mut point, &environment(tick));
+            let stop = self.verdict.tick_in(&mut point, &(run.environment)(tick));
             drew(&point.passed);
             match stop {
-                Some(Stop::Met) => return None,
+                Some(Stop::Met) => return RunEnding::Harmless,
                 Some(stop) if stop.tick(tick) <= last => {
-                    return Some((stop.tick(tick), Violation::Stopped(stop.clone())));
+                    return RunEnding::Breaks(stop.tick(tick), Violation::Stopped(stop.clone()));
                 }
-                _ if self.obligation.deadline == Some(tick) => return Some((tick, Violation::Late)),
+                _ if self.obligation.deadline == Some(tick) => return RunEnding::Breaks(tick, Violation::Late),
                 _ => {}
             }
         }
-        None
+        RunEnding::GoesOn
     }
 
     /// The run as a counterexample, if it breaks the claim by tick `last`.
@@ -130,11 +163,30 @@ impl<'a> Judge<'a> {
         environment: impl Fn(u64) -> E,
         last: u64,
     ) -> Option<Counterexample> {
-        let environment = |tick| environment(tick).into();
-        let (ticks, violation) = self.follow(start, &environment, last, |_| {})?;
+        self.counterexample_until(start, environment, last, &Progress::default())
+    }
+
+    /// The same, unless it is stopped first.
+    pub(super) fn counterexample_until<E: Into<Environment>>(
+        &self,
+        start: &[f64],
+        environment: impl Fn(u64) -> E,
+        last: u64,
+        progress: &Progress,
+    ) -> Option<Counterexample> {
+        let environment = &|tick| environment(tick).into();
+        let run = GivenRun { start, environment, progress };
+        let (ticks, violation, cycle_slice) = match self.follow(&run, last, |_| {}) {
+            RunEnding::Breaks(tick, violation) => (tick, violation, None),
+            RunEnding::GoesOn if self.seeks_repeat() => {
+                let (from, end, slice) = self.partial_cycle(&run, last)?;
+                (end, Violation::Repeats { from }, Some(slice))
+            }
+            RunEnding::GoesOn | RunEnding::Harmless => return None,
+        };
         let mut draws: Vec<Draws> = Vec::new();
         if !self.verdict.sites.is_empty() {
-            self.follow(start, &environment, last, |passed| {
+            self.follow(&GivenRun { progress: &Progress::default(), ..run }, ticks, |passed| {
                 draws.push(self.verdict.list_draws(draws.last().unwrap_or(&Draws::default()), passed))
             });
         }
@@ -144,7 +196,7 @@ impl<'a> Judge<'a> {
             disturbances[ticks as usize] = disturbances[from as usize].clone();
             draws[ticks as usize] = draws[from as usize].clone();
         }
-        Some(Counterexample { start: start.to_vec(), disturbances, draws, ticks, violation })
+        Some(Counterexample { start: start.to_vec(), disturbances, draws, ticks, violation, cycle_slice })
     }
 
     /// The state and memory at each tick of a run, until it stops or comes to tick `last`.

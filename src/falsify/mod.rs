@@ -5,15 +5,23 @@
 
 mod clearance;
 mod confirm;
+mod cycle;
+mod effort;
+mod findings;
 mod greedy;
 mod hunt;
 mod judge;
 mod lasso;
+mod onward;
 mod prune;
+mod sampling;
 mod simplify;
 mod space;
 mod trial;
+mod worsen;
 
-pub(crate) use hunt::{Findings, Hunt};
+pub(crate) use effort::Effort;
+pub(crate) use findings::Findings;
+pub(crate) use hunt::Hunt;
 pub(crate) use judge::{Counterexample, Judge, Violation};
 pub(crate) use space::{StartSpace, difference, nominal_disturbances, plain_disturbances};

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use super::effort::TickAllowance;
 use super::judge::{Counterexample, Judge};
 use super::space::nominal_disturbances;
 use crate::eval::Draws;
@@ -15,13 +16,12 @@ const MOST_TICKS: u64 = 200_000;
 struct Pruning<'a> {
     judge: &'a Judge<'a>,
     best: Counterexample,
-    ticks_left: u64,
-    progress: &'a Progress,
+    allowance: TickAllowance<'a>,
 }
 
 impl Judge<'_> {
     pub fn pruned(&self, found: Counterexample, progress: &Progress) -> Counterexample {
-        let mut pruning = Pruning { judge: self, best: found, ticks_left: MOST_TICKS, progress };
+        let mut pruning = Pruning { judge: self, best: found, allowance: TickAllowance { left: MOST_TICKS, progress } };
         // Random draws change in most ticks, so it pays to try first whether a site need change at all.
         for (index, site) in self.verdict.sites.iter().enumerate() {
             if pruning.best.draws.windows(2).any(|pair| pair[0].listed(index) != pair[1].listed(index)) {
@@ -29,7 +29,7 @@ impl Judge<'_> {
             }
         }
         let (nominal, mut tick) = (nominal_disturbances(self.model), 0);
-        while tick <= pruning.best.ticks && pruning.ticks_left > 0 {
+        while tick <= pruning.best.ticks && !pruning.allowance.is_spent() {
             let before = tick.checked_sub(1).map_or(nominal.clone().into(), |tick| pruning.best.environment_at(tick));
             (0..self.verdict.sites.len()).for_each(|site| pruning.keep_draws(site, tick, before.draws.listed(site)));
             (0..nominal.len()).for_each(|index| pruning.keep_disturbance(index, tick, before.disturbances[index]));
@@ -41,13 +41,12 @@ impl Judge<'_> {
 
 impl Pruning<'_> {
     fn attempt(&mut self, edit: impl FnOnce(&mut Counterexample)) -> bool {
-        if self.ticks_left == 0 || self.progress.is_cancelled() {
+        if !self.allowance.spend(self.best.ticks + 1) {
             return false;
         }
-        self.ticks_left = self.ticks_left.saturating_sub(self.best.ticks + 1);
         let mut edited = self.best.clone();
         edit(&mut edited);
-        let found = self.judge.counterexample(&edited.start, |tick| edited.environment_at(tick), edited.ticks);
+        let found = self.judge.counterexample_until(&edited.start, |tick| edited.environment_at(tick), edited.ticks, self.allowance.progress);
         // Another way to break the claim, such as a tick that never returns, would tell another story.
         found.filter(|found| found.violation.is_like(&edited.violation)).map(|found| self.best = found).is_some()
     }

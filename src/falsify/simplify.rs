@@ -2,15 +2,15 @@
 
 use fastrand::Rng;
 
+use super::effort::TickAllowance;
 use super::judge::{Counterexample, Judge};
 use super::space::{StartSpace, nominal_disturbances, plain_disturbances};
-use crate::error::Result;
 use crate::limits;
 use crate::progress::Progress;
 use crate::tick::Environment;
 
-/// About how many ticks all attempts together may take.
-const MOST_TICKS: u64 = 2_000_000;
+/// About how many ordinary ticks all attempts together may take.
+const MOST_TICKS: u64 = 1_000_000;
 /// A tick in exact arithmetic counts as this many.
 const EXACT_TICK: u64 = 20;
 
@@ -19,45 +19,45 @@ struct Simplifier<'a> {
     best: Counterexample,
     /// Whether a run must break the claim in exact arithmetic too.
     keeps_confirmed: bool,
-    ticks_left: u64,
-    progress: &'a Progress,
+    allowance: TickAllowance<'a>,
 }
 
 impl Judge<'_> {
-    pub fn simplified(&self, found: Counterexample, progress: &Progress) -> Result<Counterexample> {
+    /// If it is stopped, it gives the simplest so far.
+    pub fn simplified(&self, found: Counterexample, progress: &Progress) -> Counterexample {
         let found = if self.verdict.sites.is_empty() { found } else { self.pruned(found, progress) };
         let simplifier =
-            |best, keeps_confirmed| Simplifier { judge: self, best, keeps_confirmed, ticks_left: MOST_TICKS, progress };
-        let plainest = simplifier(found.clone(), false).run()?;
+            |best, keeps_confirmed| Simplifier { judge: self, best, keeps_confirmed, allowance: TickAllowance { left: self.as_dear_as(MOST_TICKS), progress } };
+        let plainest = simplifier(found.clone(), false).run();
         // Round numbers often lead to a tie, which would make a clear violation look like one of rounding.
         let mut strict = simplifier(found, true);
-        if !self.confirms(&plainest) && strict.nudge_start() { strict.run() } else { Ok(plainest) }
+        if !self.confirms(&plainest, progress) && strict.nudge_start() { strict.run() } else { plainest }
     }
 }
 
 impl Simplifier<'_> {
-    fn run(mut self) -> Result<Counterexample> {
+    fn run(mut self) -> Counterexample {
         self.steady_disturbances();
         self.round_start();
         if !self.steady_disturbances() {
             self.flatten_stretches();
         }
-        self.progress.fail_if_cancelled().map(|()| self.best)
+        self.best
     }
 
     /// Takes this run if it breaks the claim too, and not much later.
     fn attempt(&mut self, start: &[f64], disturbances: impl Fn(&Counterexample, u64) -> Vec<f64>) -> bool {
-        if self.ticks_left == 0 || self.progress.is_cancelled() {
-            return false;
-        }
         let longest = self.judge.length.max(self.best.ticks).min(limits::TRACE_TICKS);
         let last = (2 * self.best.ticks + 50).min(longest);
         let cost = if self.keeps_confirmed { EXACT_TICK } else { 1 };
-        self.ticks_left = self.ticks_left.saturating_sub(cost * (last + 1));
+        if !self.allowance.spend(cost * (last + 1)) {
+            return false;
+        }
+        let progress = self.allowance.progress;
         let environment =
             |tick| Environment { disturbances: disturbances(&self.best, tick), ..self.best.environment_at(tick) };
-        let found = self.judge.counterexample(start, environment, last);
-        let found = found.filter(|found| !self.keeps_confirmed || self.judge.confirms(found));
+        let found = self.judge.counterexample_until(start, environment, last, progress);
+        let found = found.filter(|found| !self.keeps_confirmed || self.judge.confirms(found, progress));
         found.map(|found| self.best = found).is_some()
     }
 
@@ -107,7 +107,7 @@ impl Simplifier<'_> {
     fn flatten_stretches(&mut self) {
         let (start, nominal) = (self.best.start.clone(), nominal_disturbances(self.judge.model));
         let mut length = (self.best.ticks + 1).next_power_of_two();
-        while length > 0 {
+        while length > 0 && !self.allowance.is_spent() {
             for first in (0..=self.best.ticks).step_by(length as usize) {
                 let stretch = first..first + length;
                 for disturbances in [nominal.clone(), self.best.disturbances_at(first)] {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::judge::Judge;
+use super::judge::{Counterexample, Judge, Violation};
+use super::space::nominal_disturbances;
 use crate::error::Result;
 use crate::eval::{Dice, Draws, LANES, Lanes, Mask};
 use crate::expr::Slot;
@@ -14,47 +15,69 @@ use crate::progress::Progress;
 use crate::sample::Disturbances;
 use crate::tick::{Environment, Machine, Stop};
 
-/// Where a trial's disturbances come from.
-#[derive(Clone, Debug)]
-pub enum DisturbanceSource {
-    /// A rule, and the key of the draws.
-    Drawn(Disturbances, u64),
-    /// A row for each tick. The last goes on.
-    Listed(Arc<Vec<Vec<f64>>>),
+/// The disturbances of each tick, written out.
+#[derive(Debug)]
+struct DisturbanceScript {
+    /// One row after another.
+    rows: Vec<f64>,
+    /// So many of the last rows go round for ever.
+    period: usize,
+}
+
+impl DisturbanceScript {
+    fn row(&self, tick: usize, width: usize) -> &[f64] {
+        let (count, period) = (self.rows.len() / width, self.period.min(self.rows.len() / width));
+        let row = if tick < count { tick } else { count - period + (tick - count) % period };
+        &self.rows[row * width..][..width]
+    }
 }
 
 /// A start and the disturbances to run it under.
 #[derive(Clone, Debug)]
 pub(crate) struct Trial {
     pub start: Vec<f64>,
-    source: DisturbanceSource,
-    /// Ticks with other disturbances than the source's. Later entries win.
+    /// The rule for the disturbances and the dice, and the key of its draws.
+    rule: Disturbances,
+    key: u64,
+    /// It takes the place of the rule's disturbances.
+    script: Option<Arc<DisturbanceScript>>,
+    /// Ticks with other disturbances than those. Later entries win.
     pub edits: Vec<(Range<u64>, Vec<f64>)>,
     /// Likewise, ticks with other dice.
     pub rerolls: Vec<(Range<u64>, Dice)>,
 }
 
 impl Trial {
-    pub fn new(start: Vec<f64>, source: DisturbanceSource) -> Self {
-        Self { start, source, edits: Vec::new(), rerolls: Vec::new() }
+    pub fn drawn(start: Vec<f64>, rule: Disturbances, key: u64) -> Self {
+        Self { start, rule, key, script: None, edits: Vec::new(), rerolls: Vec::new() }
+    }
+
+    pub fn nominal(model: &Model, start: Vec<f64>) -> Self {
+        Self::drawn(start, Disturbances::Constant(nominal_disturbances(model)), 0)
+    }
+
+    /// Its start and its disturbances, which keep to their cycle if they have one. Its draws belong to its own tree.
+    pub fn of_counterexample(model: &Model, found: &Counterexample) -> Self {
+        let period = if let Violation::Repeats { from } = found.violation { found.ticks - from } else { 1 };
+        Self::nominal(model, found.start.clone()).scripted(found.disturbances.concat(), period as usize)
+    }
+
+    /// This trial with other disturbances: these rows, of which the last `period` go round for ever.
+    pub fn scripted(&self, rows: Vec<f64>, period: usize) -> Self {
+        Self { script: Some(Arc::new(DisturbanceScript { rows, period })), edits: Vec::new(), ..self.clone() }
     }
 
     fn disturbance(&self, model: &Model, index: usize, tick: u64) -> f64 {
-        match (self.edits.iter().rfind(|edit| edit.0.contains(&tick)), &self.source) {
+        match (self.edits.iter().rfind(|edit| edit.0.contains(&tick)), &self.script) {
             (Some((_, values)), _) => values[index],
-            (None, DisturbanceSource::Drawn(disturbances, key)) => {
-                disturbances.value(index, &model.disturbances()[index], *key, tick)
-            }
-            (None, DisturbanceSource::Listed(rows)) => rows[(tick as usize).min(rows.len() - 1)][index],
+            (None, Some(script)) => script.row(tick as usize, model.disturbances().len())[index],
+            (None, None) => self.rule.value(index, &model.disturbances()[index], self.key, tick),
         }
     }
 
     fn dice(&self, tick: u64) -> Dice {
-        match (self.rerolls.iter().rfind(|edit| edit.0.contains(&tick)), &self.source) {
-            (Some((_, dice)), _) => *dice,
-            (None, DisturbanceSource::Drawn(disturbances, key)) => disturbances.dice(*key, tick),
-            (None, DisturbanceSource::Listed(_)) => Dice::Nominal,
-        }
+        let reroll = self.rerolls.iter().rfind(|edit| edit.0.contains(&tick));
+        reroll.map_or_else(|| self.rule.dice(self.key, tick), |(_, dice)| *dice)
     }
 
     pub fn environment_at(&self, model: &Model, tick: u64) -> Environment {
@@ -94,19 +117,19 @@ impl Judge<'_> {
         Score { ticks, met, broken, margin, rest, wait: self.figures.longest_wait.map(|slot| get(slot) as u64) }
     }
 
-    /// Runs trials on the lanes.
-    pub fn run(&self, trials: &[Trial], progress: &Progress) -> Result<Vec<Score>> {
+    /// Runs trials on the lanes, to tick `last` at most.
+    pub fn run(&self, trials: &[Trial], last: u64, progress: &Progress) -> Result<Vec<Score>> {
         progress.plan(trials.len() as u64);
-        let batches: Result<Vec<_>> = trials.par_chunks(LANES).map(|batch| self.run_batch(batch, progress)).collect();
+        let batches: Result<Vec<_>> = trials.par_chunks(LANES).map(|batch| self.run_batch(batch, last, progress)).collect();
         Ok(batches?.concat())
     }
 
-    fn run_batch(&self, trials: &[Trial], progress: &Progress) -> Result<Vec<Score>> {
+    fn run_batch(&self, trials: &[Trial], last: u64, progress: &Progress) -> Result<Vec<Score>> {
         let machine = &self.figures.machine;
         let mut lanes = started(machine, trials.iter().map(|trial| trial.start.as_slice()));
         let mut live = Mask::from_fn(|lane| lane < trials.len());
-        let mut ends = vec![(None, self.length); trials.len()];
-        for tick in 0..=self.length {
+        let mut ends = vec![(None, last); trials.len()];
+        for tick in 0..=last {
             progress.fail_if_cancelled()?;
             for (index, each) in self.model.disturbances().iter().enumerate() {
                 live.lanes()
@@ -118,7 +141,7 @@ impl Judge<'_> {
             lanes.tick(live);
             for &(id, stopped) in lanes.stopped() {
                 let stop = machine.stop(id);
-                if stop.tick(tick) <= self.length {
+                if stop.tick(tick) <= last {
                     stopped.lanes().for_each(|lane| ends[lane] = (Some(stop), stop.tick(tick)));
                 }
                 live &= !stopped;

@@ -12,7 +12,7 @@ pub(crate) mod finite;
 pub(crate) mod ignoring;
 pub(crate) mod invariant;
 pub(crate) mod parts;
-mod slice;
+pub(crate) mod slice;
 mod system;
 pub(crate) mod tube;
 

@@ -9,6 +9,8 @@ use crate::error::{Error, Result};
 use crate::progress::Progress;
 
 /// What one proof may spend. At any limit it returns what it has.
+///
+/// With its search for a witness and its verification, a check ends within twice the time plus two seconds.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Budget {
@@ -29,7 +31,7 @@ impl Budget {
         Self::default()
     }
 
-    /// Limits the wall time.
+    /// Limits the wall time of the search.
     pub fn seconds(self, seconds: f64) -> Self {
         Self { seconds, ..self }
     }
@@ -52,15 +54,21 @@ impl Budget {
         Ok(())
     }
 
+    /// The time of a budget that is valid.
+    pub(crate) fn time(&self) -> Duration {
+        const LONGEST_SECONDS: f64 = 1e8;
+        Duration::from_secs_f64(self.seconds.min(LONGEST_SECONDS))
+    }
+
     /// Starts the clock.
     pub(crate) fn start(&self, progress: &Progress) -> Result<Meter> {
-        const LONGEST_SECONDS: f64 = 1e9;
         self.validate()?;
-        let time = Duration::from_secs_f64(self.seconds.min(LONGEST_SECONDS));
+        let (started, time) = (Instant::now(), self.time());
         progress.plan(Meter::PROGRESS_UNITS);
         Ok(Meter {
-            started: Instant::now(),
+            started,
             time,
+            verifying_ends: started + 2 * time + Duration::from_secs(1),
             work: 0,
             most_work: self.work.unwrap_or(u64::MAX),
             part: (time, self.work.unwrap_or(u64::MAX)),
@@ -105,6 +113,8 @@ impl fmt::Display for ProofLimit {
 pub(crate) struct Meter {
     started: Instant,
     time: Duration,
+    /// The kernel may go on after the search, until then.
+    verifying_ends: Instant,
     pub work: u64,
     most_work: u64,
     /// The time and work at which the part that is running must stop.
@@ -120,6 +130,48 @@ impl Meter {
     const PROGRESS_UNITS: u64 = 1 << 20;
     /// About how long one unit of work takes.
     const SECONDS_OF_WORK: f64 = 2e-6;
+
+    pub fn verifying_by(mut self, deadline: Instant) -> Self {
+        self.verifying_ends = deadline;
+        self
+    }
+
+    /// The work that so many ticks on the lanes take for the weights of a program's networks.
+    pub fn work_of_sampling(ticks: u64, weights: u64) -> u64 {
+        const WEIGHTS_A_UNIT: u64 = 16_000;
+        ticks.saturating_mul(weights) / WEIGHTS_A_UNIT
+    }
+
+    /// What stops a long step of the search, at the end of the part that is running.
+    pub fn searching(&self) -> Progress {
+        self.progress.until(self.part_ends())
+    }
+
+    fn part_ends(&self) -> Instant {
+        self.verifying_ends.min(self.started + self.part.0)
+    }
+
+    /// What stops the kernel. It takes no notice of a cancellation, after which a proof still returns what it has.
+    pub fn overtime(&self) -> Progress {
+        Progress::default().until(self.verifying_ends)
+    }
+
+    /// Runs a part that the proof can do without, so that even its verifying must end with the budget.
+    pub fn without_overtime<T>(&mut self, part: impl FnOnce(&mut Self) -> T) -> T {
+        let whole = self.verifying_ends;
+        self.verifying_ends = whole.min(self.started + self.time);
+        let result = part(self);
+        self.verifying_ends = whole;
+        result
+    }
+
+    /// Stops the search's clock for work that has a time of its own.
+    pub fn paused<T>(&mut self, other: impl FnOnce() -> T) -> T {
+        let began = Instant::now();
+        let result = other();
+        self.started += began.elapsed();
+        result
+    }
 
     /// The seconds spent. Under a limit on work they are reckoned from the work, so that methods take the same turns everywhere.
     pub fn spent(&self) -> f64 {
@@ -156,7 +208,7 @@ impl Meter {
     /// The limits that cannot wait for a step of the search to end.
     pub fn interruption(&self) -> Option<ProofLimit> {
         let cancelled = self.progress.is_cancelled().then_some(ProofLimit::Cancelled);
-        cancelled.or_else(|| (self.started.elapsed() >= self.part.0).then_some(ProofLimit::Time))
+        cancelled.or_else(|| (Instant::now() >= self.part_ends()).then_some(ProofLimit::Time))
     }
 
     /// Fails at any limit, given the memory that the search holds.

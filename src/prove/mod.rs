@@ -40,11 +40,6 @@ trait Method {
         1.0
     }
 
-    /// Whether it has the first turn, whatever its share.
-    fn goes_first(&self) -> bool {
-        false
-    }
-
     /// Whether a proof is likely soon, so that another search for a witness can wait.
     fn is_promising(&self) -> bool {
         false

@@ -1,10 +1,10 @@
 //! Proves parts of the starts apart, so that other processes can share a hard proof.
 
-use super::schedule::{Attempt, take_turns, verified};
+use super::schedule::{Attempt, lack_of_clearance, take_turns, verified};
 use super::{METHODS, Meter, Sampled};
 use crate::kernel::ignoring::{IgnoringProof, Split};
 use crate::kernel::parts::{MOST_HALVINGS, PartsProof, part};
-use crate::kernel::{self, Proof};
+use crate::kernel::Proof;
 use crate::model::Extent;
 use crate::tick::Obligation;
 
@@ -48,7 +48,7 @@ pub fn prove_part(
     };
     match take_turns(METHODS, &split.claim, sampled, meter, &mut |_| false) {
         Attempt::Proved(claim) => {
-            verified(&part, Proof::Ignoring(IgnoringProof { claim: Box::new(claim.proof), rest: None }))
+            verified(&part, Proof::Ignoring(IgnoringProof { claim: Box::new(claim.proof), rest: None }), meter)
         }
         other => other,
     }
@@ -62,8 +62,8 @@ pub fn join(
     sampled: &Sampled,
     meter: &mut Meter,
 ) -> Attempt {
-    if let Err(reason) = kernel::clearance::verify(obligation, &meter.progress) {
-        return Attempt::Blocked(reason);
+    if let Some(failed) = lack_of_clearance(obligation, meter) {
+        return failed;
     }
     let (count, mut missing) = (proofs.len() as f64, proofs.iter().filter(|proof| proof.is_none()).count() as f64);
     let mut all = Vec::new();
@@ -88,5 +88,5 @@ pub fn join(
             other => return other,
         });
     }
-    verified(obligation, Proof::Parts(PartsProof { halved, proofs: all }))
+    verified(obligation, Proof::Parts(PartsProof { halved, proofs: all }), meter)
 }

@@ -9,15 +9,14 @@ use super::tighten::tighten;
 use super::{Begin, Corners, METHODS, Meter, Method, ProofLimit, Sampled, Setback, Turn};
 use crate::kernel::ignoring::{IgnoringProof, Split};
 use crate::kernel::{self, Proof, Verified};
-use crate::progress::Progress;
 use crate::tick::Obligation;
 
 /// The seconds of a first turn. Later ones are a quarter of what the method has had.
 const FIRST_TURN: f64 = 0.005;
 /// Each method is reckoned to have had this many seconds already, so that one with a small share begins late.
 const HEAD_START: f64 = 0.04;
-/// The work after which the starts that resist are first searched for a witness.
-const FIRST_HUNT: u64 = 20_000;
+/// The seconds after which the hunt goes on. Most proofs are found before that, and spare it the trouble.
+const FIRST_HUNT: f64 = 0.5;
 
 /// A proof that the kernel has verified.
 pub struct Proved {
@@ -32,6 +31,8 @@ pub enum Attempt {
     Proved(Proved),
     /// The hunt has found a witness.
     Refuted,
+    /// There is a proof, but the kernel has run out of time.
+    Unverified,
     /// The limit that ended the search, if any did, and where each method has come to.
     Unfinished(Option<ProofLimit>, Vec<Setback>),
     /// No proof can be tried, or none can hold, for this reason.
@@ -54,8 +55,8 @@ struct Entrant {
 }
 
 pub fn prove(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt: &mut HuntIn) -> Attempt {
-    if let Err(reason) = kernel::clearance::verify(obligation, &meter.progress) {
-        return Attempt::Blocked(reason);
+    if let Some(failed) = lack_of_clearance(obligation, meter) {
+        return failed;
     }
     if obligation.is_open_ended() {
         return prove_answered(obligation, sampled, meter, hunt);
@@ -114,7 +115,7 @@ fn prove_in_slices(
             }
             Some(other) => return other,
         };
-    verified(&stricter, Proof::Ignoring(IgnoringProof { claim: Box::new(claim.proof), rest }))
+    verified(&stricter, Proof::Ignoring(IgnoringProof { claim: Box::new(claim.proof), rest }), meter)
 }
 
 /// Only the finite method can show that no trigger waits for ever. The others show that none waits much longer than
@@ -140,16 +141,19 @@ fn prove_answered(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter,
 
 /// Has the kernel verify a proof that was found without taking turns.
 pub(super) fn finish(obligation: &Obligation, proof: Proof, meter: &Meter) -> Attempt {
-    kernel::clearance::verify(obligation, &meter.progress)
-        .map_or_else(Attempt::Blocked, |()| verified(obligation, proof))
+    lack_of_clearance(obligation, meter).unwrap_or_else(|| verified(obligation, proof, meter))
+}
+
+/// What the attempt comes to if the part of `safeguards` that is about sets is not shown.
+pub(super) fn lack_of_clearance(obligation: &Obligation, meter: &Meter) -> Option<Attempt> {
+    let progress = meter.searching();
+    let reason = kernel::clearance::verify(obligation, &progress).err()?;
+    Some(if progress.is_cancelled() { Attempt::Unfinished(meter.interruption(), Vec::new()) } else { Attempt::Blocked(reason) })
 }
 
 /// Gives the budget to the finite method alone, which settles a model with no continuous state if anything does.
 pub fn enumerate(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt: &mut HuntIn) -> Attempt {
-    match kernel::clearance::verify(obligation, &meter.progress) {
-        Ok(()) => take_turns(&[finite::begin], obligation, sampled, meter, hunt),
-        Err(reason) => Attempt::Blocked(reason),
-    }
+    lack_of_clearance(obligation, meter).unwrap_or_else(|| take_turns(&[finite::begin], obligation, sampled, meter, hunt))
 }
 
 pub(super) fn take_turns(
@@ -169,16 +173,11 @@ pub(super) fn take_turns(
         }
     }
     let head_start = HEAD_START.min(meter.left() / 20.0);
-    // A budget that lasts for one turn goes to a method that can say which starts are left.
-    let has_turns_to_spare = meter.left() > FIRST_TURN / 5.0;
-    let (mut next_hunt, mut limit) = (meter.work + FIRST_HUNT, None);
+    let (mut next_hunt, mut limit) = (meter.spent() + FIRST_HUNT, None);
     loop {
         let shares: f64 =
             entrants.iter().filter(|entrant| !entrant.has_given_up).map(|entrant| entrant.method.share()).sum();
-        let had = |entrant: &Entrant| match entrant.spent {
-            0.0 if has_turns_to_spare && entrant.method.goes_first() => 0.0,
-            spent => (spent + head_start) / entrant.method.share(),
-        };
+        let had = |entrant: &Entrant| (entrant.spent + head_start) / entrant.method.share();
         let next = entrants.iter_mut().filter(|entrant| !entrant.has_given_up).min_by(|a, b| had(a).total_cmp(&had(b)));
         let Some(entrant) = next else { break };
         let began = meter.spent();
@@ -190,7 +189,7 @@ pub(super) fn take_turns(
         meter.work += 1;
         entrant.spent += meter.spent() - began;
         match turn {
-            Turn::Proposes(proof) => return verified(obligation, proof),
+            Turn::Proposes(proof) => return verified(obligation, proof, meter),
             Turn::GivesUp(own_limit) => (entrant.has_given_up, limit) = (true, own_limit.or(limit)),
             Turn::Suspects(run) if hunt(Suspicion::Run(&run)) => return Attempt::Refuted,
             Turn::Suspects(_) | Turn::Paused => {}
@@ -199,16 +198,16 @@ pub(super) fn take_turns(
             limit = Some(reached);
             break;
         }
-        if meter.work >= next_hunt
+        if meter.spent() >= next_hunt
             && !entrants.iter().any(|entrant| !entrant.has_given_up && entrant.method.is_promising())
         {
-            next_hunt = 4 * meter.work;
-            if hunt(Suspicion::Starts(&suspects(&entrants))) {
+            next_hunt = 4.0 * meter.spent();
+            if meter.paused(|| hunt(Suspicion::Starts(&suspects(&entrants)))) {
                 return Attempt::Refuted;
             }
         }
     }
-    if limit != Some(ProofLimit::Cancelled) && hunt(Suspicion::Starts(&suspects(&entrants))) {
+    if limit != Some(ProofLimit::Cancelled) && meter.paused(|| hunt(Suspicion::Starts(&suspects(&entrants)))) {
         return Attempt::Refuted;
     }
     Attempt::Unfinished(
@@ -221,8 +220,11 @@ fn suspects(entrants: &[Entrant]) -> Vec<Corners> {
     entrants.iter().flat_map(|entrant| entrant.method.suspects()).collect()
 }
 
-pub(super) fn verified(obligation: &Obligation, proof: Proof) -> Attempt {
-    match kernel::verify_runs(obligation, &proof, &Progress::default()) {
+pub(super) fn verified(obligation: &Obligation, proof: Proof, meter: &Meter) -> Attempt {
+    let progress = meter.overtime();
+    match kernel::verify_runs(obligation, &proof, &progress) {
+        // Whatever a kernel says that may have been stopped, it does not count.
+        _ if progress.is_cancelled() => Attempt::Unverified,
         Ok(verified) => Attempt::Proved(Proved { proof, margin: obligation.margin, verified }),
         Err(reason) => Attempt::Blocked(format!("the kernel refused a proof, which is a bug in btspace: {reason}")),
     }

@@ -17,14 +17,24 @@ const SLACKS: [f64; 4] = [1.0, 0.5, 0.1, 0.01];
 /// `prepare` gives what is to be proved in place of a stricter obligation.
 pub fn tighten(
     obligation: &Obligation,
+    proved: Proved,
+    sampled: &Sampled,
+    meter: &mut Meter,
+    prepare: impl Fn(Obligation) -> Option<Obligation>,
+) -> Proved {
+    if obligation.awaits || obligation.stays || meter.interruption().is_some() {
+        return proved;
+    }
+    meter.without_overtime(|meter| tightest(obligation, proved, sampled, meter, prepare))
+}
+
+fn tightest(
+    obligation: &Obligation,
     mut proved: Proved,
     sampled: &Sampled,
     meter: &mut Meter,
     prepare: impl Fn(Obligation) -> Option<Obligation>,
 ) -> Proved {
-    if obligation.awaits || obligation.stays {
-        return proved;
-    }
     let margin = sampled.margin.filter(|margin| *margin > 0.0 && *margin < Graph::FAR / 2.0);
     let by_cells = proved.verified.methods.contains(&ProofMethod::Cells);
     let is_small = obligation.model.state().len() <= FEW_AXES;
@@ -40,7 +50,7 @@ pub fn tighten(
             stricter.margin = Some(three_digits_below(
                 Some(0.9999 * least).filter(|least| (to_beat..Graph::FAR / 2.0).contains(least))?,
             ));
-            if let Attempt::Proved(tighter) = verified(&prepare(stricter)?, Proof::Tube(proof)) {
+            if let Attempt::Proved(tighter) = verified(&prepare(stricter)?, Proof::Tube(proof), meter) {
                 Some(tighter)
             } else {
                 None

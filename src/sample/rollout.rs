@@ -91,7 +91,7 @@ impl Rollouts<'_> {
 
     /// Rolls out one chunk on this thread. Returns, for each mark, whether some run passed it.
     pub fn run_chunk(&self, chunk: usize, ended: &mut dyn FnMut(&Run)) -> Result<Vec<bool>> {
-        const TICKS_BETWEEN_CANCEL_CHECKS: u64 = 1024;
+        const TICKS_BETWEEN_CANCEL_CHECKS: u64 = 16;
         let mut pool = Pool::new(self, self.chunk(chunk));
         while pool.refill() {
             if pool.clock.is_multiple_of(TICKS_BETWEEN_CANCEL_CHECKS) {

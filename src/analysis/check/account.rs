@@ -130,9 +130,10 @@ impl Judge<'_> {
                 format!("At {time} {}{place}", self.unmet_text())
             }
             Violation::Repeats { from } => format!(
-                "At {time} {}, and the run is exactly where it was at {}, so it can go round for ever",
+                "At {time} {}, and the run is exactly where it was at {}{}, so it can go round for ever",
                 self.unmet_text(),
-                self.seconds(*from)
+                self.seconds(*from),
+                self.drift_text(found, trace)
             ),
             Violation::Stopped(Stop::Failure(culprit)) => {
                 let culprit = &self.check.tree.nodes[culprit.unwrap_or(self.check.tree.root)].label;
@@ -171,6 +172,23 @@ impl Judge<'_> {
             (Some(_), _) => format!("From {}{under}. {ending}.", self.state_text(start)),
             (None, Some(under)) => format!("U{under}. {ending}."),
             (None, None) => format!("{ending}."),
+        }
+    }
+
+    /// The state variables that do not come back at the end of a cycle.
+    pub(super) fn drifting(&self, found: &Counterexample, trace: &Trace) -> Vec<String> {
+        let Violation::Repeats { from } = found.violation else { return Vec::new() };
+        let [then, now] = [from, found.ticks].map(|tick| trace.recording.states.row(tick));
+        let variables = self.model.state().iter().enumerate();
+        variables.filter(|(at, _)| then[*at].to_bits() != now[*at].to_bits()).map(|(_, each)| each.name.clone()).collect()
+    }
+
+    fn drift_text(&self, found: &Counterexample, trace: &Trace) -> String {
+        let names: Vec<String> = self.drifting(found, trace).iter().map(|name| format!("`{name}`")).collect();
+        match found.cycle_slice {
+            None => String::new(),
+            Some(_) if names.is_empty() => ", but for memory on which its course does not depend".to_owned(),
+            Some(_) => format!(", but for {}, on which its course does not depend", names.join(", ")),
         }
     }
 

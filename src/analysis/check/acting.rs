@@ -11,19 +11,20 @@ use crate::sample::{Disturbances, Rollouts, Starts};
 use crate::tick::{Detail, Machine, Tick};
 
 impl Judge<'_> {
-    pub(super) fn warnings_of_acting(&self, findings: &Findings, progress: &Progress) -> Result<Vec<String>> {
+    pub(super) fn warnings_of_acting(&self, findings: &Findings, progress: &Progress) -> Vec<String> {
         let predicates: Vec<ExprId> = self.obligation.obstacle.into_iter().chain(self.obligation.goal).collect();
         let read = self.model.graph().slots_read(predicates.iter().copied());
         let watched: Vec<(&String, &Slot)> =
             self.model.0.scope.acting.iter().filter(|(_, slot)| read.contains(*slot)).collect();
         if watched.is_empty() {
-            return Ok(Vec::new());
+            return Vec::new();
         }
         let mut warnings: Vec<String> = self.stale_variables(|slot| read.contains(slot)).collect();
         let machine = self.marking_machine();
         let possible: FxHashSet<usize> = machine.program.marks().collect();
         let is_unrefuted = findings.counterexample.is_none();
-        let seen = if is_unrefuted { self.marks_seen(&machine, findings, progress)? } else { possible.clone() };
+        let seen = is_unrefuted.then(|| self.marks_seen(&machine, findings, progress).ok()).flatten();
+        let seen = seen.unwrap_or_else(|| possible.clone());
         for (name, slot) in watched {
             let tree = &self.check.tree;
             let uses: Vec<NodeId> =
@@ -44,7 +45,7 @@ impl Judge<'_> {
                 warnings.push(format!("`{name}` acted in no sampled run, so the claim may hold for that reason alone"));
             }
         }
-        Ok(warnings)
+        warnings
     }
 
     /// Warns of each variable that the claim reads, and that an instant effect of the tree assigns.

@@ -1,5 +1,6 @@
 //! Checks with a `probability`: a finite model is solved, and any other is sampled until its interval decides.
 
+use super::timetable::Timetable;
 use super::{CheckOptions, CheckResult, Doubt, DoubtCause, Verdict};
 use crate::analysis::chance::{Probability, Solution};
 use crate::analysis::map::MapJudge;
@@ -9,7 +10,6 @@ use crate::error::Result;
 use crate::eval::mix;
 use crate::falsify::Judge;
 use crate::kernel::{self, Certificate, Proof};
-use crate::progress::Progress;
 use crate::prove::{Meter, ProofLimit, chance};
 use crate::sample::{Density, Disturbances, Rollouts, Run, Starts};
 use crate::tick::Freedom;
@@ -18,7 +18,7 @@ use crate::tick::Freedom;
 const SOLVING_SHARE: f64 = 0.6;
 
 /// `hunted` is what a brief hunt made of the claim. Only its run and its warnings are kept.
-pub(super) fn decide(judge: &Judge, asked: f64, hunted: CheckResult, options: &CheckOptions) -> Result<CheckResult> {
+pub(super) fn decide(judge: &Judge, asked: f64, hunted: CheckResult, timetable: &Timetable, options: &CheckOptions) -> Result<CheckResult> {
     let mut result = CheckResult { warnings: hunted.warnings, ..CheckResult::undecided(judge, hunted.trace) };
     result.claim += &format!(" with probability ≥ {asked}");
     if let Some(site) = judge.verdict.sites.iter().find(|site| !matches!(site.freedom, Freedom::Chance(_))) {
@@ -29,23 +29,23 @@ pub(super) fn decide(judge: &Judge, asked: f64, hunted: CheckResult, options: &C
             ..result
         });
     }
-    let mut meter = options.budget.start(&options.sampling.progress)?;
+    let mut meter = timetable.start_proof()?;
     if options.sample_only || !solve(judge, asked, &mut result, &mut meter, options) {
-        sample(judge, asked, &mut result, &mut meter, options)?;
+        sample(judge, asked, &mut result, &mut meter, timetable, options);
     }
     Ok(result)
 }
 
 /// Returns whether the model could be solved.
 fn solve(judge: &Judge, asked: f64, result: &mut CheckResult, meter: &mut Meter, options: &CheckOptions) -> bool {
-    let (obligation, progress) = (&judge.obligation, &options.sampling.progress);
+    let (obligation, progress) = (&judge.obligation, &meter.overtime());
     let Ok((solved, proof)) = meter.limited(SOLVING_SHARE, u64::MAX, |meter| chance::solve(obligation, meter)) else {
         return false;
     };
     match solved.suffices {
         Some(true) => {
             let proof = Proof::Chain(proof);
-            let Ok(verified) = kernel::verify(obligation, &proof, progress) else { return false };
+            let (Ok(verified), false) = (kernel::verify(obligation, &proof, progress), progress.is_cancelled()) else { return false };
             (result.verdict, result.methods) = (Verdict::Proved, verified.methods);
             result.certificate = Some(Certificate::new(judge.model, judge.check, &options.sampling.at, None, proof));
         }
@@ -91,18 +91,19 @@ fn sample(
     asked: f64,
     result: &mut CheckResult,
     meter: &mut Meter,
+    timetable: &Timetable,
     options: &CheckOptions,
-) -> Result<()> {
-    /// About the most ticks between two looks at the interval and the budget.
+) {
+    /// About the most ordinary ticks between two looks at the interval and the budget.
     const BATCH_TICKS: u64 = 1 << 24;
     const TICKS_A_UNIT_OF_WORK: u64 = 128;
     let (sampling, confidence) = (&options.sampling, judge.check.confidence);
     let (watcher, mut counts) = (MapJudge::new(&judge.obligation, judge.length), RunCounts::default());
     let samples = if let Density::Samples(count) = sampling.density { count } else { 1 };
     let fewest = samples.saturating_mul(sampling.runs.unwrap_or(1));
-    let (mut history, mut size) = (Vec::new(), (BATCH_TICKS / (watcher.horizon + 1)).clamp(256, 1 << 13));
-    // A batch is short, so it is left to finish. Half of one would favour the runs that end soon.
-    let progress = &Progress::default();
+    let batch_ticks = judge.as_dear_as(BATCH_TICKS);
+    let (mut history, mut size) = (Vec::new(), (batch_ticks / (watcher.horizon + 1)).clamp(256, 1 << 13));
+    let (progress, weights) = (&timetable.last_hunt(), watcher.watcher.machine.program.weights());
     let mut batch = 0;
     let doubt = loop {
         let seed = mix(sampling.seed.unwrap_or(0)).wrapping_add(batch);
@@ -115,10 +116,13 @@ fn sample(
                 counts.merge(RunCounts { runs: 1, held, undecided: judgement.undecided.into(), ticks: run.ticks + 1 });
         };
         let machine = &watcher.watcher.machine;
-        let more = Rollouts { machine, starts, horizon: watcher.horizon, disturbances, progress }
-            .fold(add, RunCounts::merge)?;
+        // Half of a batch would favour the runs that end soon, so one that is stopped does not count.
+        let rollouts = Rollouts { machine, starts, horizon: watcher.horizon, disturbances, progress };
+        let Ok(more) = rollouts.fold(add, RunCounts::merge) else {
+            break Err(undecided(meter.interruption().unwrap_or(ProofLimit::Time), options));
+        };
         (counts, batch) = (counts.merge(more), batch + 1);
-        meter.work += (more.ticks + size).div_ceil(TICKS_A_UNIT_OF_WORK);
+        meter.work += (more.ticks + size).div_ceil(TICKS_A_UNIT_OF_WORK) + Meter::work_of_sampling(more.ticks, weights);
 
         let [surely, possibly] = [counts.held, counts.held + counts.undecided]
             .map(|hits| anytime_interval(hits, counts.runs, (1.0 - confidence) / 2.0));
@@ -134,7 +138,7 @@ fn sample(
             () if let Some(limit) = limit => break Err(undecided(limit, options)),
             () => {}
         }
-        size = (size + size / 2).min(BATCH_TICKS * size / (more.ticks + size)).max(256);
+        size = (size + size / 2).min(batch_ticks * size / (more.ticks + size)).max(256);
     };
     (result.verdict, result.unknown) =
         doubt.map_or_else(|doubt| (Verdict::Unknown, Some(doubt)), |verdict| (verdict, None));
@@ -153,7 +157,6 @@ fn sample(
         result.assumption =
             Some(format!("no run breaks the claim after {watched} s, which is as long as runs were watched"));
     }
-    Ok(())
 }
 
 fn unfinished(judge: &Judge, counts: RunCounts, options: &CheckOptions) -> Doubt {

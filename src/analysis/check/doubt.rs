@@ -63,6 +63,11 @@ impl Doubt {
         Self { cause, why: why.into(), place, advice: advice.into() }
     }
 
+    pub(super) fn unverified(caller: Caller) -> Self {
+        let why = "a proof was found, but the time ran out before it was verified";
+        Self::new(DoubtCause::Time, why, None, format!("a longer {}", caller.spell(&CallOption::Seconds)))
+    }
+
     /// The method that has come furthest is the first. `sampled` is what the samples alone say.
     pub(super) fn of_setbacks(
         judge: &Judge,
@@ -88,6 +93,8 @@ impl Doubt {
         };
         let open_start =
             setbacks.iter().find_map(|setback| setback.unproved.get(setback.unproved.len() / 2)).map(middle);
+        // Before any method has had a turn, every start is open.
+        let open_start = open_start.or_else(|| setbacks.is_empty().then(|| sampled.trace.start.clone()));
         if let Some(doubt) = &sampled.unknown {
             let why = format!("{why}. In the samples, {}", doubt.why);
             return Self { why, place: doubt.place.clone().or(open_start), ..doubt.clone() };

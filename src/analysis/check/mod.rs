@@ -13,12 +13,12 @@ mod overlay;
 mod parts;
 mod proof;
 mod result;
+mod run;
 mod sets;
+mod timetable;
 mod witness;
 
 use std::sync::Arc;
-
-use rayon::prelude::*;
 
 pub use certified::CertificateReport;
 pub use choices::WitnessChoice;
@@ -32,10 +32,8 @@ pub use witness::{Witness, WitnessDisturbances};
 
 use super::Sampling;
 use crate::error::{Error, Result};
-use crate::falsify::{Hunt, Judge};
 use crate::model::{Model, ResolvedCheck, Tree, refuse_unfit_guard};
 use crate::prove::Budget;
-use crate::prove::finite::is_finite;
 use crate::tick::Obligation;
 
 /// How to run checks.
@@ -62,7 +60,7 @@ impl CheckOptions {
         Self { sample_only: true, ..self }
     }
 
-    /// Limits each proof.
+    /// Limits each check. It ends within twice the budget's time plus two seconds.
     pub fn budget(self, budget: Budget) -> Self {
         Self { budget, ..self }
     }
@@ -92,50 +90,23 @@ impl CheckOptions {
 impl Model {
     /// Runs the check of this name. It is an error if the check has no start.
     pub fn check(&self, name: &str, options: &CheckOptions) -> Result<CheckResult> {
-        Ok(self.run_checks(&[self.check_under(name, options)?], options)?.checks.remove(0))
-    }
-
-    /// Hunts for every check before it tries any proof, so that an interrupted proof loses no other result.
-    fn run_checks(&self, checks: &[ResolvedCheck], options: &CheckOptions) -> Result<CheckReport> {
-        options.budget.validate()?;
-        let horizon = self.horizon(options.sampling.horizon)?;
-        let judges: Vec<Judge> = checks.iter().map(|check| Judge::new(self, check, horizon)).collect();
-        let hunt = |judge| {
-            let Sampling { density, seed, progress, .. } = &options.sampling;
-            let mut hunt = Hunt::new(judge, density, seed.unwrap_or(0), progress);
-            let has_starts = if judge.check.level.is_some() || proof::skips_hunt(judge, options) {
-                hunt.briefly()
-            } else {
-                hunt.everywhere()
-            }?;
-            Ok(match has_starts {
-                true => (CheckResult::of(judge, &hunt.findings, &options.sampling)?, Some(hunt)),
-                false => (CheckResult::without_starts(judge, &options.sampling.progress)?, None),
-            })
-        };
-        // Gathered first, so that the error reported does not depend on the threads.
-        let hunts: Vec<Result<(CheckResult, Option<Hunt>)>> = judges.par_iter().map(hunt).collect();
-        let hunts: Vec<(CheckResult, Option<Hunt>)> = hunts.into_iter().collect::<Result<_>>()?;
-        let empty = checks.iter().zip(&hunts).filter(|(_, (_, hunt))| hunt.is_none());
-        let mut errors: Vec<Error> = empty.map(|(check, _)| no_start(check)).collect();
-        if errors.len() == checks.len() {
-            return Err(errors.remove(0));
-        }
-        let settle = |(judge, (sampled, hunt)): (&Judge, (CheckResult, Option<Hunt>))| match hunt {
-            Some(_) if let Some(level) = judge.check.level => chance::decide(judge, level.value, sampled, options),
-            // The finite method may find a shorter witness than the hunt's.
-            Some(mut hunt)
-                if !options.sample_only && (sampled.verdict != Verdict::Refuted || is_finite(&judge.obligation)) =>
-            {
-                proof::settle(judge, &mut hunt, sampled, options)
-            }
-            _ => Ok(sampled),
-        };
-        Ok(CheckReport { checks: judges.iter().zip(hunts).map(settle).collect::<Result<_>>()?, errors })
+        Ok(self.run_checks(&[self.check_under(name, options)?], options, &mut |_| {})?.checks.remove(0))
     }
 
     /// Runs the model's checks. It is an error if there is none, or if none has a start.
     pub fn check_all(&self, options: &CheckOptions) -> Result<CheckReport> {
+        self.check_each(options, |_| {})
+    }
+
+    /// The same, and shows each result to `announce` as soon as it is known, which is first for those that are
+    /// easy to refute.
+    ///
+    /// ```
+    /// let model = btspace::Model::load("examples/models/humanoid.toml")?;
+    /// model.check_each(&btspace::CheckOptions::new().sample_only(), |result| println!("{result}"))?;
+    /// # Ok::<(), btspace::Error>(())
+    /// ```
+    pub fn check_each(&self, options: &CheckOptions, mut announce: impl FnMut(&CheckResult)) -> Result<CheckReport> {
         let mut names = self.check_names();
         if names.is_empty() {
             let hint = "add a table such as [check.finishes] with `succeeds = true`";
@@ -145,7 +116,7 @@ impl Model {
         names.retain(|name| options.only.is_empty() || options.only.iter().any(|only| only == name));
         let checks: Vec<ResolvedCheck> =
             names.iter().map(|name| self.check_under(name, options)).collect::<Result<_>>()?;
-        self.run_checks(&checks, options)
+        self.run_checks(&checks, options, &mut announce)
     }
 
     /// A check with the tree and the starts that the options give it.
@@ -170,9 +141,4 @@ impl Model {
         }
         Ok(check)
     }
-}
-
-fn no_start(check: &ResolvedCheck) -> Error {
-    let error = check.place.error(format!("no start was found for the check `{}`", check.name));
-    error.hint("`from` must hold somewhere in the ranges; `at` can move them, or pin a variable")
 }

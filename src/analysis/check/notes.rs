@@ -7,12 +7,13 @@ use crate::falsify::Judge;
 use crate::falsify::{difference, nominal_disturbances};
 use crate::limits;
 use crate::model::{LeafUse, NodeId};
+use crate::progress::Progress;
 
 impl Judge<'_> {
-    pub(super) fn warnings(&self, findings: &Findings) -> Vec<String> {
+    pub(super) fn warnings(&self, findings: &Findings, progress: &Progress) -> Vec<String> {
         let mut warnings = Vec::new();
         if let Some(obstacle) = self.obligation.obstacle {
-            warnings.extend(self.thin_obstacle(obstacle, findings));
+            warnings.extend(self.thin_obstacle(obstacle, findings, progress));
             warnings.extend(self.unchecked_guards(obstacle));
         }
         warnings.extend(self.doubtful_names());
@@ -50,10 +51,10 @@ impl Judge<'_> {
         self.node_names().into_iter().collect::<indexmap::IndexSet<_>>().into_iter().filter_map(warning).collect()
     }
 
-    fn thin_obstacle(&self, obstacle: ExprId, findings: &Findings) -> Option<String> {
+    fn thin_obstacle(&self, obstacle: ExprId, findings: &Findings, progress: &Progress) -> Option<String> {
         const ADVICE: &str = "Claims hold at ticks only, so widen the obstacle or shorten dt";
         let thin = "the obstacle is thinner than one step";
-        match self.jump(obstacle, findings) {
+        match self.jump(obstacle, findings, progress) {
             Some([from, to]) => {
                 let [from, to] = [from, to].map(|state| self.model.named_state(&state));
                 Some(format!("{thin}: a run passes through it between two ticks, from {from} to {to}. {ADVICE}"))
@@ -81,9 +82,11 @@ impl Judge<'_> {
     }
 
     /// Two states in a row of some run, both clear of the obstacle, with the obstacle on the line between them.
-    fn jump(&self, obstacle: ExprId, findings: &Findings) -> Option<[Vec<f64>; 2]> {
+    fn jump(&self, obstacle: ExprId, findings: &Findings, progress: &Progress) -> Option<[Vec<f64>; 2]> {
         const RUNS: usize = 24;
         const LONGEST: u64 = 5000;
+        /// The ordinary ticks of all runs together.
+        const MOST_TICKS: u64 = 160_000;
         const STEPS_A_RUN: usize = 4;
         let (model, slots) = (self.model, self.model.state_slots());
         if model.graph().slots_read([obstacle]).iter().any(|slot| !slots.contains(slot)) {
@@ -99,13 +102,19 @@ impl Judge<'_> {
             }
             point.value(margin)
         };
-        let last = self.length.min(LONGEST);
+        let mut ticks_left = self.as_dear_as(MOST_TICKS);
+        let last = self.length.min(LONGEST).min(ticks_left);
         let worst = findings.worst[0]
             .iter()
             .map(|(_, run)| self.path(&run.start, |tick| run.environment_at(model, tick), last));
         let others =
             findings.spread.iter().take(RUNS).map(|start| self.path(start, |_| nominal_disturbances(model), last));
-        worst.chain(others).find_map(|path| {
+        let is_affordable = |path: &Vec<Vec<f64>>| {
+            let had = ticks_left;
+            ticks_left = had.saturating_sub(path.len() as u64);
+            had > 0 && !progress.is_cancelled()
+        };
+        worst.chain(others).take_while(is_affordable).find_map(|path| {
             let margins: Vec<f64> = path.iter().map(|state| margin_at(state, state, 0.0)).collect();
             let clear = |tick: usize| margins[tick - 1].min(margins[tick]);
             let mut ticks: Vec<usize> = (1..path.len()).filter(|tick| clear(*tick) > 0.0).collect();

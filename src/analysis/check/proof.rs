@@ -1,35 +1,27 @@
-//! The stage after the hunt: proving what no sample has refuted.
+//! Proving what a first look has not refuted, and hunting on for as long as that fails.
 
+use super::run::OpenCheck;
 use super::sets::Evidence;
-use super::{CheckOptions, CheckResult, Doubt, DoubtCause, Verdict};
+use super::{CheckResult, Doubt, DoubtCause, Verdict};
 use crate::caller::CallOption;
 use crate::error::Result;
-use crate::falsify::{Hunt, Judge};
+use crate::falsify::Effort;
 use crate::kernel::{Certificate, ProofMethod};
 use crate::prove::finite::is_finite;
 use crate::prove::invariant::hints::{self, HintFinding};
 use crate::prove::schedule::{self, Attempt, Proved, Suspicion};
-use crate::prove::{Meter, ProofLimit, Sampled};
+use crate::prove::{Meter, Sampled};
 
 /// The work that may go into shortening a witness that the hunt has found.
 const SHORTENING_WORK: u64 = 500_000;
 
-/// Whether the hunt can wait: random draws seldom find what the finite method does, and take longer.
-pub(super) fn skips_hunt(judge: &Judge, options: &CheckOptions) -> bool {
-    !options.sample_only && is_finite(&judge.obligation) && !judge.verdict.sites.is_empty()
-}
-
-/// Tries a proof of what the hunt left standing. The cells that resist aim further hunts.
-pub(super) fn settle(
-    judge: &Judge,
-    hunt: &mut Hunt,
-    sampled: CheckResult,
-    options: &CheckOptions,
-) -> Result<CheckResult> {
-    let (progress, caller) = (&options.sampling.progress, options.sampling.caller);
-    let (attempt, finding) = attempt(judge, hunt, options, &mut options.budget.start(progress)?);
-    // After a cancellation nothing more can be recorded, so the first hunt's result stands.
-    let result = CheckResult::of(judge, &hunt.findings, &options.sampling).unwrap_or(sampled);
+pub(super) fn settle(check: &mut OpenCheck) -> Result<CheckResult> {
+    let (judge, options, caller) = (check.judge, check.options, check.options.sampling.caller);
+    let (attempt, finding) = attempt(check, &mut check.timetable.start_proof()?);
+    if !matches!(attempt, Attempt::Proved(_) | Attempt::Unverified) {
+        check.hunt.go_on(Effort::Thorough, &check.timetable.last_hunt());
+    }
+    let (result, hunt) = (check.sampled()?, &check.hunt);
     let conjecture = if let Attempt::Proved(proved) = &attempt { proved.verified.conjecture.as_ref() } else { None };
     let result = result.with_invariants(judge, conjecture, finding.as_ref(), &options.sampling.axes);
     let unknown = |doubt, result| CheckResult { verdict: Verdict::Unknown, unknown: Some(doubt), ..result };
@@ -50,15 +42,8 @@ pub(super) fn settle(
             certificate: Some(Certificate::new(judge.model, judge.check, &options.sampling.at, margin, proof)),
             ..result
         },
-        Attempt::Refuted => unknown(
-            Doubt::new(
-                DoubtCause::Interrupted,
-                "it was interrupted just as it found a violation",
-                None,
-                "running it again",
-            ),
-            result,
-        ),
+        Attempt::Refuted => result,
+        Attempt::Unverified => unknown(Doubt::unverified(caller), result),
         Attempt::Blocked(reason) => unknown(
             Doubt::new(
                 DoubtCause::Unsupported,
@@ -81,47 +66,42 @@ pub(super) fn settle(
 }
 
 /// A finite model goes to the finite method first, and to the others only if that does not settle it.
-fn attempt(
-    judge: &Judge,
-    hunt: &mut Hunt,
-    options: &CheckOptions,
-    meter: &mut Meter,
-) -> (Attempt, Option<HintFinding>) {
-    let worst = |hunt: &Hunt| {
-        let figures = hunt.findings.figures;
-        Sampled {
-            horizon: judge.length,
-            ticks: figures.tau.filter(|_| figures.unfinished == 0),
-            margin: figures.margin,
-        }
-    };
-    let follow_up = |hunt: &mut Hunt, suspicion: Suspicion| match suspicion {
-        Suspicion::Run(run) => hunt.consider(&run.start, |tick| run.environment_at(tick), run.last),
-        Suspicion::Starts([]) => false,
-        Suspicion::Starts(boxes) => {
-            let ranges = |[lo, hi]: &[Vec<f64>; 2]| lo.iter().zip(hi).map(|(lo, hi)| [*lo, *hi]).collect();
-            // Only a cancellation ends a hunt early, and the proof sees that for itself.
-            hunt.again_from(&boxes.iter().map(ranges).collect::<Vec<_>>()).is_ok()
-                && hunt.findings.counterexample.is_some()
-        }
-    };
-    if let Some(joined) = super::parts::join(judge, options, &worst(hunt), meter) {
+fn attempt(check: &mut OpenCheck, meter: &mut Meter) -> (Attempt, Option<HintFinding>) {
+    let (judge, figures) = (check.judge, check.hunt.findings.figures);
+    let ticks = figures.tau.filter(|_| figures.unfinished == 0);
+    let sampled = Sampled { horizon: judge.length, ticks, margin: figures.margin };
+    if let Some(joined) = super::parts::join(judge, check.options, &sampled, meter) {
         return (joined, None);
     }
     let obligation = &judge.obligation;
     if is_finite(obligation) {
-        let (sampled, work) =
-            (worst(hunt), hunt.findings.counterexample.as_ref().map_or(u64::MAX, |_| SHORTENING_WORK));
-        let enumerated = meter.limited(0.9, work, |meter| {
-            schedule::enumerate(obligation, &sampled, meter, &mut |suspicion| follow_up(hunt, suspicion))
-        });
-        let Attempt::Unfinished(limit, _) = enumerated else { return (enumerated, None) };
-        // Again, only a cancellation ends the hunt early.
-        let is_cancelled =
-            limit == Some(ProofLimit::Cancelled) || (skips_hunt(judge, options) && hunt.everywhere().is_err());
-        if is_cancelled || limit.is_some() || hunt.findings.counterexample.is_some() {
+        let work = if check.is_refuted() { SHORTENING_WORK } else { u64::MAX };
+        // A witness of the hunt's would end the search for a shortest one.
+        let mut follow_runs = |suspicion: Suspicion| matches!(suspicion, Suspicion::Run(_)) && follow_up(check, suspicion);
+        let enumerated = meter.limited(0.9, work, |meter| schedule::enumerate(obligation, &sampled, meter, &mut follow_runs));
+        if check.is_refuted() || !matches!(enumerated, Attempt::Unfinished(None, _)) {
             return (enumerated, None);
         }
+        meter.paused(|| check.hunt_on(Effort::FirstLook));
+        if check.is_refuted() {
+            return (Attempt::Refuted, None);
+        }
     }
-    hints::prove(obligation, &worst(hunt), meter, &mut |suspicion| follow_up(hunt, suspicion))
+    hints::prove(obligation, &sampled, meter, &mut |suspicion| follow_up(check, suspicion))
+}
+
+/// Returns whether it finds a witness.
+fn follow_up(check: &mut OpenCheck, suspicion: Suspicion) -> bool {
+    match suspicion {
+        // This settles a finite model, so it does not wait on the time that is left for hunting.
+        Suspicion::Run(run) => {
+            check.hunt.consider(&run.start, |tick| run.environment_at(tick), run.last, &check.timetable.last_hunt())
+        }
+        Suspicion::Starts(boxes) => {
+            let ranges = |[lo, hi]: &[Vec<f64>; 2]| lo.iter().zip(hi).map(|(lo, hi)| [*lo, *hi]).collect();
+            check.hunt.suspect(&boxes.iter().map(ranges).collect::<Vec<_>>());
+            check.hunt_on(Effort::Thorough);
+            check.is_refuted()
+        }
+    }
 }

@@ -56,6 +56,8 @@ pub struct CheckResult {
     pub verdict: Verdict,
     /// The number of runs that were sampled.
     pub samples: u64,
+    /// Whether the search for a witness found none, and had to leave out some of its work for lack of time.
+    pub cut_short: bool,
     /// The longest sampled time to Success or to the goal, over the runs that got there. An endless witness leaves none.
     pub tau: Option<f64>,
     /// The least sampled margin to the obstacle. A discrete test has none.
@@ -129,19 +131,16 @@ impl CheckReport {
 }
 
 impl CheckResult {
-    /// What the samples alone say.
-    pub(crate) fn of(judge: &Judge, findings: &Findings, sampling: &Sampling) -> Result<Self> {
-        let progress = &sampling.progress;
+    /// What the samples alone say. Once `progress` is cancelled, it leaves out what the verdict can do without.
+    pub(crate) fn of(judge: &Judge, findings: &Findings, sampling: &Sampling, progress: &Progress) -> Result<Self> {
         let (model, figures) = (judge.model, findings.figures);
         let seconds = |ticks| model.clock().seconds(ticks);
         let found = findings.counterexample.as_ref();
         let trace = match found {
-            Some(found) => judge.record(found, progress)?,
-            None => {
-                let (score, worst) = &findings.worst[0][0];
-                judge.record_run(&worst.start, |tick| worst.environment_at(model, tick), score.ticks, None, progress)?
-            }
+            Some(found) => judge.record(found, &Progress::default())?,
+            None => record_worst(judge, findings, progress)?,
         };
+        let confirmed = found.map(|found| judge.confirms(found, progress));
         let is_endless = found.is_some_and(|found| matches!(found.violation, Violation::Repeats { .. }));
         let unknown = found.is_none().then(|| doubt(judge, findings, sampling.caller)).flatten();
         Ok(Self {
@@ -151,6 +150,7 @@ impl CheckResult {
                 (None, None) => Verdict::Unrefuted,
             },
             samples: figures.runs,
+            cut_short: findings.is_cut_short && found.is_none(),
             tau: figures
                 .tau
                 .filter(|_| {
@@ -162,8 +162,8 @@ impl CheckResult {
             max_step: findings.max_step,
             witness: found.map(|found| Witness::of(judge, found, &trace)),
             unknown,
-            warnings: [judge.warnings(findings), judge.warnings_of_acting(findings, progress)?].concat(),
-            confirmed: found.map(|found| judge.confirms(found)),
+            warnings: [judge.warnings(findings, progress), judge.warnings_of_acting(findings, progress)].concat(),
+            confirmed,
             ..Self::undecided(judge, trace)
         })
     }
@@ -191,6 +191,7 @@ impl CheckResult {
             starts: judge.starts_text(),
             verdict: Verdict::Unknown,
             samples: 0,
+            cut_short: false,
             tau: None,
             margin: None,
             dwell: None,
@@ -219,8 +220,24 @@ impl CheckResult {
     }
 }
 
+/// The worst run, or just its first tick if there is no time for more.
+fn record_worst(judge: &Judge, findings: &Findings, progress: &Progress) -> Result<Trace> {
+    let first_tick = |start: &[f64]| {
+        judge.record_run(start, |_| nominal_disturbances(judge.model).into(), 0, None, &Progress::default())
+    };
+    let Some((score, worst)) = findings.worst[0].first() else { return first_tick(&findings.spread[0]) };
+    match judge.record_run(&worst.start, |tick| worst.environment_at(judge.model, tick), score.ticks, None, progress) {
+        Err(error) if error.is_cancelled() => first_tick(&worst.start),
+        recorded => recorded,
+    }
+}
+
 /// What keeps a claim that has no counterexample from having held in every sample.
 fn doubt(judge: &Judge, findings: &Findings, caller: Caller) -> Option<Doubt> {
+    if findings.figures.runs == 0 {
+        let longer = format!("a longer {}", caller.spell(&CallOption::Seconds));
+        return Some(Doubt::new(DoubtCause::Time, "the time ran out before any run had ended", None, longer));
+    }
     let mut worst = findings.worst.iter().flatten();
     if let Some((_, trial)) = worst.clone().find(|(score, _)| score.broken) {
         return Some(Doubt {

@@ -40,9 +40,13 @@ pub struct Witness {
     /// The time of that tick, in seconds.
     #[serde(default)]
     pub time: f64,
-    /// For a run that can go round for ever, the earlier tick that has the state and memory of the last.
+    /// For a run that can go round for ever, the earlier tick that has the state and memory of the last, as far as
+    /// its course depends on them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeats_from: Option<u64>,
+    /// The state variables that differ between those two ticks. A replay does not need them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
     /// For `safeguards`, a state that is no start, within a step of `start`, where the tree succeeds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub neighbour: Option<State>,
@@ -87,6 +91,7 @@ impl Witness {
             ticks: found.ticks,
             time: model.clock().seconds(found.ticks),
             repeats_from: cycle_start(found),
+            ignored: judge.drifting(found, trace),
             neighbour: match &found.violation {
                 Violation::Exposed { neighbour, .. } => Some(model.named_state(neighbour)),
                 _ => None,

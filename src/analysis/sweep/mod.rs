@@ -198,7 +198,7 @@ impl SweepPlan {
                 density: Default::default(),
                 ..self.sampling.clone()
             }),
-            false => options.sample_only().sampling(self.sampling.clone()),
+            false => options.sample_only().budget(Budget::new().seconds(f64::INFINITY)).sampling(self.sampling.clone()),
         };
         Ok(Some(self.tree_at(params)?.model.check(check, &options)?.verdict))
     }

@@ -158,7 +158,7 @@ pub struct AxesOption {
 /// What a proof may spend.
 #[derive(Args)]
 pub struct BudgetOptions {
-    /// Wall time for each proof [default: 30]
+    /// Wall time for each proof; with its hunt, a check ends within twice this plus 2 s [default: 30]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub budget: Option<f64>,
     /// Work for each proof, in ticks of a set of states, such as 1000000; unlike time, it stops alike on any machine

@@ -4,17 +4,21 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use btspace::{OutdatedFile, OutputFile, Progress};
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use crate::interrupt::hold_interrupts;
 use crate::{Problem, Result};
+
+/// Where a progress bar is drawn, so that it can make way for what is printed meanwhile.
+static BAR: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// The name of a file, and what fills it.
 pub type Stream<'a> = (&'a str, &'a Fill<'a>);
@@ -57,8 +61,20 @@ impl OutputOptions {
         streams: &[Stream],
         outdated: &[OutdatedFile],
     ) -> Result<()> {
+        self.deliver_as(result, result, files, streams, outdated)
+    }
+
+    /// The same, with other text than the result's own.
+    pub fn deliver_as(
+        &self,
+        text: &impl Display,
+        result: &impl Serialize,
+        files: impl FnOnce() -> btspace::Result<Vec<OutputFile>>,
+        streams: &[Stream],
+        outdated: &[OutdatedFile],
+    ) -> Result<()> {
         let text =
-            if self.json { serde_json::to_string_pretty(result).map_err(Problem::new)? } else { result.to_string() };
+            if self.json { serde_json::to_string_pretty(result).map_err(Problem::new)? } else { text.to_string() };
         let Some(folder) = &self.out else { return print(text) };
         let files = files()?;
         let removed = write_files(folder, &files, streams, outdated)?;
@@ -132,7 +148,12 @@ fn temporary_for(folder: &Path, path: &Path) -> Result<NamedTempFile> {
 
 /// Prints to standard output. A reader that has closed the pipe has all it wants.
 pub fn print(text: impl Display) -> Result<()> {
-    match writeln!(std::io::stdout(), "{}", text.to_string().trim_end()) {
+    print_line(text.to_string().trim_end())
+}
+
+/// The same, with any empty line at its end.
+pub fn print_line(text: impl Display) -> Result<()> {
+    match BAR.suspend(|| writeln!(std::io::stdout(), "{text}")) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Problem::new(format_args!("cannot print: {error}"))),
         _ => Ok(()),
     }
@@ -153,7 +174,7 @@ pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
         scope.spawn(move || {
             let style =
                 ProgressStyle::with_template("{wide_bar} {percent:>3} %  {elapsed}").expect("the template is valid");
-            let bar = ProgressBar::no_length().with_style(style);
+            let bar = BAR.add(ProgressBar::no_length().with_style(style));
             while ended.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
                 let (done, planned) = progress.position();
                 bar.set_length(planned.max(1));

@@ -105,7 +105,7 @@ impl Enclosure {
 /// The coefficients of many enclosures over the same symbols.
 #[derive(Clone, Debug, Default)]
 pub struct Forms {
-    symbols: usize,
+    pub(super) symbols: usize,
     /// The first row is zeros. A row that was made before a symbol is shorter.
     coefficients: Vec<f64>,
     /// The length of the first row.

@@ -62,6 +62,8 @@ pub(super) struct Evaluator<'a> {
     pub rule: EnclosureRule,
     /// How many numbers have been computed.
     pub operations: u64,
+    /// About how many products the rows of matrices among those have taken.
+    pub products: u64,
     known: Vec<Option<Enclosure>>,
     verdicts: Vec<Option<Result<bool, Halt>>>,
     filled: Vec<ExprId>,
@@ -77,6 +79,7 @@ impl<'a> Evaluator<'a> {
             graph,
             rule: EnclosureRule::Second,
             operations: 0,
+            products: 0,
             known: vec![None; graph.len()],
             verdicts: vec![None; graph.len()],
             filled: Vec::new(),
@@ -188,7 +191,11 @@ impl<'a> Evaluator<'a> {
                 Some(Enclosure::of(self.number(frame, lo)?.range.hull(self.number(frame, hi)?.range)))
             }
             Node::Dense { matrix, row, vector } => {
-                let (matrix, vector) = (self.graph.matrix(matrix), self.items(frame, vector)?);
+                /// Each weight also multiplies a range and an error, which costs as much as so many symbols.
+                const FOR_THE_RANGE: usize = 64;
+                let matrix = self.graph.matrix(matrix);
+                self.products += (matrix.row(row).len() * (frame.forms.symbols + FOR_THE_RANGE)) as u64;
+                let vector = self.items(frame, vector)?;
                 let range = matrix.range(row, vector.iter().map(|item| item.range)).ok_or(undefined)?;
                 frame.forms.dense(matrix, row, vector, range)
             }

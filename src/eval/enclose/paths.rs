@@ -47,6 +47,12 @@ impl<'a> Paths<'a> {
         self.evaluator.operations
     }
 
+    /// What networks and other matrices have cost so far, in ticks of a small set of states.
+    pub fn matrix_work(&self) -> u64 {
+        const PRODUCTS_A_TICK: u64 = 8000;
+        self.evaluator.products / PRODUCTS_A_TICK
+    }
+
     /// An empty frame, with every slot 0, for the caller to fill before [`follow`](Self::follow).
     pub fn start(&mut self, symbols: usize) -> &mut Frame {
         let (frame, graph) = (&mut self.frame, self.evaluator.graph);

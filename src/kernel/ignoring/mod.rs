@@ -19,7 +19,8 @@ use crate::eval::{Block, Exit, Label, Program};
 use crate::expr::{ExprId, Slot, Unary};
 use crate::progress::Progress;
 use crate::tick::{Fault, Machine, Obligation, Stop};
-use hazards::{divergence_test, hazards, in_loops};
+pub(crate) use hazards::divergence_test;
+use hazards::{hazards, in_loops};
 
 /// Where ignored variables are driven by others, the claim's slice also shows that those stay within this of 0.
 const BOUND: f64 = 1e20;

@@ -64,12 +64,12 @@ impl Examiner<'_> {
         only: Option<ExprId>,
         good_enough: u64,
     ) -> Examination {
-        let (mut findings, work) = (Examination::default(), flow.work);
+        let (mut findings, work) = (Examination::default(), flow.work + flow.paths.matrix_work());
         findings.doubt = flow
             .start(mode, bounds, only)
             .and_then(|()| self.follow(flow, size(bounds, self.scales), good_enough, &mut findings))
             .err();
-        Examination { last_fork: flow.paths.last_fork, work: flow.work - work, ..findings }
+        Examination { last_fork: flow.paths.last_fork, work: flow.work + flow.paths.matrix_work() - work, ..findings }
     }
 
     fn follow(
@@ -102,7 +102,7 @@ impl Examiner<'_> {
                         .last()
                         .is_some_and(|earlier| self.has_stalled(earlier, &landing(flow, steps))))
                 || flow.pieces.iter().any(|piece| size(&piece.bounds, self.scales) > widest)
-                || (steps.is_multiple_of(64) && self.meter.interruption().is_some());
+                || (steps.is_multiple_of(8) && self.meter.interruption().is_some());
             // Four times in each doubling of its length, the flow looks whether it has arrived.
             if is_last || steps >> steps.trailing_zeros() < 8 {
                 let bound = self.bound_after(flow).map(|bound| if self.timed { bound + u64::from(steps) } else { 0 });

@@ -36,13 +36,13 @@ pub struct Guide {
 }
 
 impl Guide {
-    /// The prospect of each cell. A cell may stand only for its states in which `from` holds.
+    /// The prospect of each cell, and the ticks that were sampled. A cell may stand only for its states in which `from` holds.
     pub fn prospects(
         &self,
         system: &System,
         cells: &[(&Mode, &Bounds, bool)],
         progress: &Progress,
-    ) -> Option<Vec<Prospect>> {
+    ) -> Option<(Vec<Prospect>, u64)> {
         let model = &system.machine.model;
         let (mut states, mut owners) = (Vec::new(), Vec::new());
         let (mut sieve, slots) = (Point::new(model.graph()), model.state_slots());
@@ -79,19 +79,19 @@ impl Guide {
             disturbances: &disturbances,
             progress,
         };
+        let runs = rollouts.collect(|run| (self.goes_well(run), run.ticks)).ok()?;
         let mut seen = vec![(None, false); cells.len()];
-        for (owner, ticks) in
-            owners.into_iter().zip(rollouts.collect(|run| self.goes_well(run).then_some(run.ticks)).ok()?)
-        {
+        for (owner, run) in owners.into_iter().zip(&runs) {
+            let ticks = run.and_then(|(goes_well, ticks)| goes_well.then_some(ticks));
             let (slowest, any_bad) = &mut seen[owner];
-            (*slowest, *any_bad) = (ticks.flatten().max(*slowest), *any_bad || ticks.flatten().is_none());
+            (*slowest, *any_bad) = (ticks.max(*slowest), *any_bad || ticks.is_none());
         }
         let prospect = |(slowest, any_bad): (Option<u64>, bool)| match (slowest, any_bad) {
             (_, false) => Prospect::Good(slowest.unwrap_or(0)),
             (Some(_), true) => Prospect::Mixed,
             (None, true) => Prospect::Bad,
         };
-        Some(seen.into_iter().map(prospect).collect())
+        Some((seen.into_iter().map(prospect).collect(), runs.iter().flatten().map(|run| run.1 + 1).sum()))
     }
 
     fn goes_well(&self, run: &Run) -> bool {

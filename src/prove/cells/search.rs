@@ -18,7 +18,6 @@ use crate::expr::ExprId;
 use crate::kernel::System;
 use crate::kernel::cells::{Flow, LONGEST_FLOW, Space};
 use crate::kernel::{Bounds, Cut, size};
-use crate::progress::Progress;
 use crate::prove::budget::{Meter, ProofLimit};
 
 /// Cells that are followed in parallel before their results are used.
@@ -47,6 +46,8 @@ pub struct Search {
     pub system: Arc<System>,
     pub goal: Goal,
     guide: Guide,
+    /// Those of the networks in a tick.
+    weights: u64,
     /// Whether as much of the starts as possible is wanted, rather than all of them.
     pub(super) wants_volume: bool,
     /// Each cell that this round needs, with each unproved leaf that it lands in.
@@ -68,6 +69,7 @@ impl Search {
             system: system.clone(),
             goal,
             guide,
+            weights: system.machine.program.weights(),
             wants_volume,
             waits_on: Vec::new(),
             pace: Pace::default(),
@@ -247,15 +249,15 @@ impl Search {
             let spaces = batch.iter().map(|(id, _)| self.cells.space(*id));
             let cells: Vec<_> =
                 spaces.zip(&boxes).map(|(space, bounds)| (&space.mode, bounds, space.starts_only)).collect();
-            let prospects =
-                self.guide.prospects(&self.system, &cells, &Progress::default()).ok_or(ProofLimit::Cancelled)?;
+            let (prospects, ticks) = (self.guide.prospects(&self.system, &cells, &meter.searching()))
+                .ok_or_else(|| meter.interruption().unwrap_or(ProofLimit::Time))?;
             for (&(id, deadline), prospect) in batch.iter().zip(prospects) {
                 match prospect {
                     Prospect::Good(ticks) => hopeful.push((ticks, id, deadline)),
                     _ => self.notes[id].prospect = Some(prospect),
                 }
             }
-            meter.work += batch.len() as u64;
+            meter.work += batch.len() as u64 + Meter::work_of_sampling(ticks, self.weights);
             self.check(meter)?;
         }
         hopeful.sort_unstable();

@@ -57,7 +57,7 @@ struct FiniteMethod {
     /// The search under that abstraction, once it has begun.
     graph: Option<StateGraph>,
     machine: Arc<Machine>,
-    /// The size at which the graph is next searched for a run that takes too long.
+    /// The size at which the graph is next searched for a run that takes too long. It is 0 until the first search.
     next_look: usize,
     hindrance: Hindrance,
     has_given_up: bool,
@@ -109,13 +109,14 @@ impl Method for FiniteMethod {
         Turn::GivesUp(None)
     }
 
-    /// A tree with free nodes seldom owes its claim to the motion, so there this method goes first.
-    fn goes_first(&self) -> bool {
-        true
-    }
-
+    /// Most of its searches end at once, one way or the other, so it asks for much until it has begun. And a tree with
+    /// free nodes seldom owes its claim to the motion.
     fn share(&self) -> f64 {
-        if self.machine.sites.is_empty() { 1.0 } else { 4.0 }
+        match self.next_look {
+            0 => 16.0,
+            _ if self.machine.sites.is_empty() => 1.0,
+            _ => 4.0,
+        }
     }
 
     fn setback(&self) -> Setback {

@@ -70,7 +70,7 @@ impl Follower<'_> {
 
     /// Takes a tick and counts its work. `None` if the search must stop.
     pub fn tick(&self, tube: &mut Tube) -> Option<Result<(), PathDoubt>> {
-        let (operations, joins) = (tube.paths.operations(), tube.joins);
+        let (operations, matrix_work, joins) = (tube.paths.operations(), tube.paths.matrix_work(), tube.joins);
         let entries = |section: &Section| {
             let (zonotope, axes) = (&section.zonotope, self.system.axes.len());
             (zonotope.width() * axes * (axes + 16 + 150 * zonotope.constraints.len())) as u64
@@ -79,6 +79,7 @@ impl Follower<'_> {
         let ticked = tube.tick();
         work = work / 5000
             + (tube.paths.operations() - operations) / 16
+            + (tube.paths.matrix_work() - matrix_work)
             + (8 * self.system.axes.len() + tube.sections.len() / 4) as u64 * (tube.joins - joins)
             + 1;
         let work = self.work.fetch_add(work, Relaxed);

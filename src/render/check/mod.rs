@@ -118,6 +118,7 @@ impl CheckResult {
     /// All else that the text and the page say of a check, by label.
     pub(super) fn remarks(&self) -> Vec<(&'static str, String)> {
         let mut remarks = Vec::new();
+        remarks.extend(self.cut_short.then(|| ("search", "the search for a witness was cut short, for lack of time".into())));
         let methods: Vec<String> = self.methods.iter().map(ToString::to_string).collect();
         let ignoring =
             if self.ignored.is_empty() { String::new() } else { format!(", ignoring {}", self.ignored.join(", ")) };
@@ -167,16 +168,21 @@ impl CheckReport {
     pub fn files(&self) -> Vec<OutputFile> {
         self.checks.par_iter().flat_map(CheckResult::files).collect()
     }
-}
 
-impl fmt::Display for CheckReport {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.checks.iter().try_for_each(|check| writeln!(f, "{check}"))?;
+    /// The last line of its text, such as "2 proved, 1 refuted".
+    pub fn summary(&self) -> String {
         let tally = |verdict: Verdict| {
             let checks = self.checks.iter().filter(|check| check.verdict == verdict).count();
             (checks > 0).then(|| format!("{checks} {verdict}"))
         };
         let all = [Verdict::Proved, Verdict::Unrefuted, Verdict::Unknown, Verdict::Refuted];
-        writeln!(f, "{}", all.into_iter().filter_map(tally).collect::<Vec<_>>().join(", "))
+        all.into_iter().filter_map(tally).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl fmt::Display for CheckReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.checks.iter().try_for_each(|check| writeln!(f, "{check}"))?;
+        writeln!(f, "{}", self.summary())
     }
 }

@@ -7,7 +7,7 @@ use btspace::CheckOptions;
 use crate::Result;
 use crate::interrupt::cancel_on_interrupt;
 use crate::options::{BudgetOptions, ModelOptions, SamplingOptions};
-use crate::output::{OutputOptions, note, with_progress, write_file};
+use crate::output::{OutputOptions, note, print_line, with_progress, write_file};
 
 /// Prove or refute the checks of a model
 #[derive(clap::Args)]
@@ -42,15 +42,22 @@ impl CheckArguments {
         let mut options = if self.sample { CheckOptions::new().sample_only() } else { CheckOptions::new() };
         options = self.only.iter().fold(options, |options, check| options.only(check));
         options = self.tree.iter().fold(options, |options, tree| options.tree(tree));
+        let mut printed = Ok(());
         let report = with_progress(|progress| -> Result<_> {
             cancel_on_interrupt(progress)?;
-            Ok(model.check_all(&options.budget(self.budget.budget()).sampling(self.sampling.sampling(progress)))?)
+            let options = options.budget(self.budget.budget()).sampling(self.sampling.sampling(progress));
+            Ok(model.check_each(&options, |result| {
+                if !self.output.json && printed.is_ok() {
+                    printed = print_line(result);
+                }
+            })?)
         })?;
+        printed?;
         // The text has the warnings in it, but nobody reads the JSON for them.
         for check in report.checks.iter().filter(|_| self.output.json) {
             check.warnings.iter().for_each(|warning| note(format_args!("warning: {}: {warning}", check.name)));
         }
-        self.output.deliver_all(&report, || Ok(report.files()), &[], &report.outdated_files())?;
+        self.output.deliver_as(&report.summary(), &report, || Ok(report.files()), &[], &report.outdated_files())?;
         if let Some(path) = &self.junit {
             write_file(path, &report.to_junit(model.name().unwrap_or("btspace")))?;
         }
