@@ -1,6 +1,6 @@
 //! A proof that cannot finish says what it has, what is left and what to try.
 
-use btspace::{CheckResult, Progress, ProofLimit, Sampling, Verdict};
+use btspace::{Budget, CheckOptions, CheckResult, Progress, ProofLimit, Sampling, Verdict};
 
 use super::{options, work};
 use crate::support::{example, model};
@@ -101,4 +101,48 @@ fn an_unknown_verdict_says_what_stopped_each_method_and_only_what_could_help() {
     let doubt = result.unknown.as_ref().unwrap();
     assert!(doubt.why.contains("By cells") && !doubt.advice.contains("fewer starts"), "{result}");
     assert!(result.figure().to_svg().contains("the proof fails"));
+}
+
+/// A walk up to 10, with one true claim and then a false one.
+const WALK: &str = "dt = 1\nstate.x = [0, 10]\nstate.y = [0, 1]\ndisturbance.d = [0, 0.5]\ntree.main = 'Walk'\n\
+    leaf.Walk = { success = 'x >= 10', next.x = 'x + 1 + d' }\n\
+    check.arrives.succeeds = true\ncheck.hurries = { succeeds = true, within = 5 }";
+
+#[test]
+fn a_hunt_that_the_budget_ends_says_so() {
+    // So many runs would take hours.
+    let endless = CheckOptions::new().sampling(Sampling::new().samples(10_000_000_000));
+    let endless = endless.budget(Budget::new().seconds(0.01)).sample_only();
+    let result = model(WALK).check("arrives", &endless).unwrap();
+    assert!(result.cut_short && result.to_string().contains("was cut short"), "{result}");
+    assert_eq!(serde_json::to_value(&result).unwrap()["cut_short"], true);
+
+    let whole = model(WALK).check("arrives", &options(0).sample_only()).unwrap();
+    assert!(!whole.cut_short && !whole.to_string().contains("cut short"), "{whole}");
+}
+
+#[test]
+fn a_hunt_ends_at_a_witness_and_at_an_early_proof() {
+    let (walk, proving) = (model(WALK), CheckOptions::new().budget(work(100_000)));
+    let thorough = walk.check("arrives", &proving.clone().sample_only()).unwrap();
+    let [proved, refuted] = ["arrives", "hurries"].map(|name| walk.check(name, &proving).unwrap());
+    assert_eq!([proved.verdict, refuted.verdict], [Verdict::Proved, Verdict::Refuted]);
+    assert!(3 * proved.samples < thorough.samples && 3 * refuted.samples < proved.samples, "{proved}{refuted}");
+    // From 0, with no push, it takes ten ticks.
+    assert_eq!([thorough.tau, proved.tau, refuted.tau], [Some(10.0); 3]);
+}
+
+#[test]
+fn a_verdict_is_announced_before_the_next_proof_begins() {
+    let progress = Progress::default();
+    let options = options(100_000).sampling(Sampling::new().samples(64).progress(&progress));
+    let mut announced = Vec::new();
+    let report = model(WALK).check_each(&options, |result| {
+        announced.push(result.name.clone());
+        progress.cancel();
+    });
+    assert_eq!(announced, ["hurries", "arrives"]);
+    let [arrives, hurries] = &report.unwrap().checks[..] else { panic!("there are two checks") };
+    assert_unknown(arrives, "it was interrupted", "letting it run on");
+    assert_eq!(hurries.verdict, Verdict::Refuted);
 }
