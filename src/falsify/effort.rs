@@ -5,6 +5,8 @@ use crate::progress::Progress;
 
 /// A tick of more operations than this counts as several.
 const ORDINARY_TICK: u64 = 200;
+/// A tick of a few lanes, or of the one-point evaluator, costs about as much as one of so many runs on full lanes.
+pub const NARROW_TICK: u64 = 64;
 
 /// How hard one stage of a hunt tries.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]

@@ -114,6 +114,7 @@ impl<'a> Hunt<'a> {
                 }
                 self.progress.fail_if_cancelled()
             }
+            HuntStage::Landmarks if !self.can_sample_more(effort) => Ok(()),
             HuntStage::Landmarks => self.sample_landmarks(effort),
             HuntStage::Interior => self.sample_interior(effort),
             HuntStage::Worsening => self.worsen(&self.findings.spread.clone(), effort),
@@ -220,12 +221,18 @@ impl<'a> Hunt<'a> {
         Ok(())
     }
 
-    /// Follows the runs that broke the claim on the lanes again. Each is as good as a witness, so no deadline stops this.
+    /// Follows the runs that broke the claim on the lanes again, and prefers one that does so far sooner.
+    /// Any is as good as a witness, so no deadline stops this before it has one.
     fn verify_broken_runs(&mut self) {
-        let judge = self.judge;
-        let verified = self.findings.worst_first().filter(|(score, _)| score.broken).find_map(|(score, trial)| {
-            judge.counterexample(&trial.start, |tick| trial.environment_at(judge.model, tick), score.ticks.max(judge.length))
-        });
-        self.findings.counterexample = verified.or(self.findings.counterexample.take());
+        let (judge, mut soonest) = (self.judge, None::<Counterexample>);
+        for (score, trial) in self.findings.worst_first().filter(|(score, _)| score.broken) {
+            let environment = |tick| trial.environment_at(judge.model, tick);
+            let found = match &soonest {
+                None => judge.counterexample(&trial.start, environment, score.ticks.max(judge.length)),
+                Some(so_far) => judge.counterexample_until(&trial.start, environment, so_far.ticks / 2, &self.progress),
+            };
+            soonest = found.or(soonest);
+        }
+        self.findings.counterexample = soonest.or(self.findings.counterexample.take());
     }
 }

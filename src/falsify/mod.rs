@@ -25,3 +25,4 @@ pub(crate) use findings::Findings;
 pub(crate) use hunt::Hunt;
 pub(crate) use judge::{Counterexample, Judge, Violation};
 pub(crate) use space::{StartSpace, difference, nominal_disturbances, plain_disturbances};
+pub(crate) use trial::Trial;

@@ -1,6 +1,6 @@
 //! Follows the worst runs on from where sampling left them: past the horizon, and round their cycles.
 
-use super::effort::{Effort, TickAllowance};
+use super::effort::{Effort, NARROW_TICK, TickAllowance};
 use super::findings::Figures;
 use super::greedy::GreedyRule;
 use super::hunt::Hunt;
@@ -11,8 +11,6 @@ use crate::limits;
 
 /// How many times the horizon a run is followed at most.
 const LONGER: u64 = 16;
-/// A tick of a few lanes, or of the one-point evaluator, costs about as much as this many on full lanes.
-const NARROW_TICK: u64 = 24;
 
 impl Hunt<'_> {
     pub(super) fn follow_onward(&mut self, effort: Effort) -> Result<()> {
@@ -56,10 +54,10 @@ impl Hunt<'_> {
         for rule in [None].into_iter().chain(greedy.map(Some)) {
             let cost = (last + 1) * rule.map_or(1, |rule| judge.greedy_cost(rule));
             let leads = &leads[..leads.len().min((ticks_left / 2 / cost) as usize)];
-            if leads.is_empty() || self.findings.has_broken_run() {
+            if leads.is_empty() || ticks_left < NARROW_TICK * last || self.findings.has_broken_run() {
                 break;
             }
-            ticks_left -= cost * leads.len() as u64;
+            ticks_left = ticks_left.saturating_sub((cost * leads.len() as u64).max(NARROW_TICK * last));
             let trials = match rule {
                 Some(rule) => judge.greedy(leads, judge.length..=last, rule, &self.progress)?,
                 None => leads.to_vec(),

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::effort::Effort;
+use super::effort::{Effort, NARROW_TICK};
 use super::findings::Figures;
 use super::hunt::Hunt;
 use super::judge::Judge;
@@ -14,8 +14,6 @@ use crate::eval::Point;
 use crate::model::Region;
 use crate::sample::{Density, Disturbances, Rollouts, Run, Starts};
 
-/// Fewer starts than this take no less time, since lanes go in groups.
-const FEWEST_STARTS: u64 = 8;
 /// Starting and scoring a run costs about so many ticks.
 const TICKS_TO_START: u64 = 16;
 
@@ -81,7 +79,17 @@ impl Hunt<'_> {
     pub(super) fn affordable_starts(&self, effort: Effort) -> u64 {
         let Figures { runs, total_ticks, .. } = self.findings.figures;
         let ticks = total_ticks.checked_div(runs).unwrap_or(self.judge.length) + TICKS_TO_START;
-        (self.judge.lane_ticks(effort) / ticks / self.rules.len() as u64).max(FEWEST_STARTS)
+        (self.judge.lane_ticks(effort) / ticks / self.rules.len() as u64).max(self.fewest_starts())
+    }
+
+    /// Fewer starts than this take no less time.
+    fn fewest_starts(&self) -> u64 {
+        NARROW_TICK.div_ceil(self.rules.len() as u64)
+    }
+
+    /// Whether a stage that only adds more starts is worth its least cost.
+    pub(super) fn can_sample_more(&self, effort: Effort) -> bool {
+        effort > Effort::FirstLook || self.affordable_starts(effort) > self.fewest_starts()
     }
 
     /// Samples the next of the landmarks that are left.
@@ -95,6 +103,7 @@ impl Hunt<'_> {
     pub(super) fn sample_interior(&mut self, effort: Effort) -> Result<()> {
         let region = &self.judge.check.region;
         let density = match self.density {
+            Density::Automatic if !self.can_sample_more(effort) => return Ok(()),
             Density::Automatic => Starts::automatic(region, self.affordable_starts(effort).min(Starts::DEFAULT_POINTS)),
             asked => asked.clone(),
         };
@@ -106,6 +115,14 @@ impl Hunt<'_> {
 
     /// Rolls out every start under every rule. If it is stopped, the runs that have ended still count.
     pub(super) fn sample(&mut self, starts: &Starts) -> Result<()> {
+        // A rollout has one rule, so a few starts would leave most of its lanes idle.
+        if starts.count() < NARROW_TICK && self.rules.len() > 1 {
+            let mut space = StartSpace::new(self.judge.model, self.judge.check.region.clone());
+            let inside = (0..starts.count()).filter(|index| space.contains(&starts.state(*index)));
+            let under = |index: u64, rule: &Disturbances| Trial::drawn(starts.state(index), rule.clone(), starts.key(rule, index));
+            let trials: Vec<Trial> = inside.flat_map(|index| self.rules.iter().map(move |rule| under(index, rule))).collect();
+            return self.try_out(&trials);
+        }
         let tallies: Vec<Tally> = self.rules.par_iter().map(|rule| self.tally(starts, rule)).collect();
         for (rule, (figures, worst)) in self.rules.iter().zip(tallies) {
             self.findings.figures = self.findings.figures.merge(figures);

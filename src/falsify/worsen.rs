@@ -1,7 +1,7 @@
 //! Makes the worst runs worse: by greedy disturbances, and by a local search.
 
-use super::effort::Effort;
-use super::findings::{Aim, KEPT};
+use super::effort::{Effort, NARROW_TICK};
+use super::findings::Aim;
 use super::greedy::GreedyRule;
 use super::hunt::Hunt;
 use super::space::{StartSpace, plain_disturbances};
@@ -42,6 +42,10 @@ impl Hunt<'_> {
             // A greedy rule often makes a run far longer.
             let expected = worst.iter().map(|(score, _)| 4 * score.ticks).max().unwrap_or(last).min(last) + 1;
             let affordable = judge.lane_ticks(effort) / rules.len() as u64 / (expected * judge.greedy_cost(*rule));
+            // So few would leave most lanes idle, and cost as much as more.
+            if affordable * judge.greedy_cost(*rule) < NARROW_TICK {
+                continue;
+            }
             // No figure leads to the few starts from which a guard can be flipped for long.
             let most = if *rule == GreedyRule::Flip { LANES } else { judge.greedy_batch() };
             let starts = worst.iter().map(|(_, trial)| &trial.start).chain(others).take(most.min(affordable as usize));
@@ -57,7 +61,7 @@ impl Hunt<'_> {
         let (mut heads, aim) = (self.findings.worst[aim].clone(), self.findings.aims[aim]);
         let Some(longest) = heads.iter().map(|head| head.0.ticks).max() else { return Ok(()) };
         let runs = self.judge.lane_ticks(effort) / (longest + 1);
-        let width = (runs / FEWEST_ROUNDS).clamp(2 * KEPT as u64, LANES as u64);
+        let width = (runs / FEWEST_ROUNDS).clamp(NARROW_TICK, LANES as u64);
         let (variants, choices) = (width as usize / heads.len(), plain_disturbances(self.judge.model, 64));
         for round in 0..(runs / width).min(MOST_ROUNDS) {
             if heads.iter().any(|head| head.0.broken) {

@@ -132,3 +132,17 @@ pub fn add_reads(graph: &Graph, expressions: impl IntoIterator<Item = ExprId>, l
         }
     }
 }
+
+/// The expressions that read some place beside these.
+pub fn reading_beyond(graph: &Graph, places: &FixedBitSet) -> FixedBitSet {
+    let mut beyond = FixedBitSet::with_capacity(graph.len());
+    for id in (0..graph.len() as u32).map(ExprId::from_index).filter(|id| graph.constant(*id).is_none()) {
+        let is_beyond = match graph.node(id) {
+            Node::Read(slot) => !places[slot.index()],
+            Node::Chosen(choice, _) => !places[place_of(graph, choice)],
+            node => node.operands().iter().any(|operand| beyond[operand.index()]),
+        };
+        beyond.set(id.index(), is_beyond);
+    }
+    beyond
+}

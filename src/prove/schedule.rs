@@ -165,6 +165,10 @@ pub(super) fn take_turns(
 ) -> Attempt {
     let mut entrants = Vec::new();
     for begin in methods {
+        // Even to begin takes a while where the tick is large.
+        if let Some(limit) = meter.interruption() {
+            return Attempt::Unfinished(Some(limit), Vec::new());
+        }
         match begin(obligation, sampled) {
             Ok(methods) => {
                 entrants.extend(methods.into_iter().map(|method| Entrant { method, spent: 0.0, has_given_up: false }))

@@ -2,9 +2,7 @@
 
 use crate::eval::Point;
 use crate::expr::{ExprId, Node};
-use crate::falsify::Findings;
-use crate::falsify::Judge;
-use crate::falsify::{difference, nominal_disturbances};
+use crate::falsify::{Findings, Judge, Trial, difference};
 use crate::limits;
 use crate::model::{LeafUse, NodeId};
 use crate::progress::Progress;
@@ -86,7 +84,7 @@ impl Judge<'_> {
         const RUNS: usize = 24;
         const LONGEST: u64 = 5000;
         /// The ordinary ticks of all runs together.
-        const MOST_TICKS: u64 = 160_000;
+        const MOST_TICKS: u64 = 64_000;
         const STEPS_A_RUN: usize = 4;
         let (model, slots) = (self.model, self.model.state_slots());
         if model.graph().slots_read([obstacle]).iter().any(|slot| !slots.contains(slot)) {
@@ -104,17 +102,12 @@ impl Judge<'_> {
         };
         let mut ticks_left = self.as_dear_as(MOST_TICKS);
         let last = self.length.min(LONGEST).min(ticks_left);
-        let worst = findings.worst[0]
-            .iter()
-            .map(|(_, run)| self.path(&run.start, |tick| run.environment_at(model, tick), last));
-        let others =
-            findings.spread.iter().take(RUNS).map(|start| self.path(start, |_| nominal_disturbances(model), last));
-        let is_affordable = |path: &Vec<Vec<f64>>| {
-            let had = ticks_left;
-            ticks_left = had.saturating_sub(path.len() as u64);
-            had > 0 && !progress.is_cancelled()
-        };
-        worst.chain(others).take_while(is_affordable).find_map(|path| {
+        let others: Vec<Trial> =
+            findings.spread.iter().take(RUNS).map(|start| Trial::nominal(model, start.clone())).collect();
+        findings.worst[0].iter().map(|(_, run)| run).chain(&others).find_map(|run| {
+            (ticks_left > 0 && !progress.is_cancelled()).then_some(())?;
+            let path = self.path(&run.start, |tick| run.environment_at(model, tick), last);
+            ticks_left = ticks_left.saturating_sub(path.len() as u64);
             let margins: Vec<f64> = path.iter().map(|state| margin_at(state, state, 0.0)).collect();
             let clear = |tick: usize| margins[tick - 1].min(margins[tick]);
             let mut ticks: Vec<usize> = (1..path.len()).filter(|tick| clear(*tick) > 0.0).collect();

@@ -13,7 +13,7 @@ mod hazards;
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
-use super::slice::{Slice, add_reads};
+use super::slice::{Slice, add_reads, reading_beyond};
 use super::{Proof, Verified, verify_runs};
 use crate::eval::{Block, Exit, Label, Program};
 use crate::expr::{ExprId, Slot, Unary};
@@ -67,13 +67,9 @@ impl Split {
         let slice = loop {
             let slice = sliced(machine, &taken, false);
             let mut computed = slice.carried.clone();
-            slice.blocks.iter().for_each(|block| add_reads(graph, block.expressions(), &mut computed));
-            let is_computed = |id: &usize| {
-                let mut reads = FixedBitSet::with_capacity(computed.len());
-                add_reads(graph, [ExprId::from_index(*id as u32)], &mut reads);
-                reads.is_subset(&computed)
-            };
-            let more: Vec<usize> = hazards.difference(&taken).filter(is_computed).collect();
+            add_reads(graph, slice.blocks.iter().flat_map(Block::expressions), &mut computed);
+            let lacking = reading_beyond(graph, &computed);
+            let more: Vec<usize> = hazards.difference(&taken).filter(|id| !lacking[*id]).collect();
             if more.is_empty() {
                 break slice;
             }
