@@ -20,10 +20,9 @@ HINTS = [
 
 
 def proof(path: Path, check: str) -> str:
-    """The whole `check` less the same `check --sample`: the search, the tightening and the verification."""
+    """The whole `check`: the hunt, the search, the tightening and the verification."""
     whole = btspace("check", path, "--only", check, "--budget", 10, repeats=1)
-    hunt = btspace("check", path, "--only", check, "--sample", repeats=1)
-    return f"{whole.json['checks'][0]['verdict']} in {max(whole.cpu - hunt.cpu, 0):.2f} s"
+    return f"{whole.json['checks'][0]['verdict']} in {whole.cpu:.2f} s"
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 python benches/suite.py [FOLDER OF FURTHER MODELS]
 
-The search is timed as the whole `check` less the same `check --sample`, so it includes tightening and verifying.
+Each check is timed as a whole, and as the thorough hunt of `--sample` alone. It is also run with a tiny budget.
+The exit status is 1 if any run takes longer than twice its budget plus two seconds.
 """
 
 import sys
@@ -14,17 +15,23 @@ import numpy as np
 from measure import ROOT, btspace
 
 BUDGET = 10
+TINY_BUDGET = 0.2
 TICKS = 500
 
 
-def report(path: Path, name: str, exact_margin: float | None = None) -> None:
-    whole = btspace("check", path, "--only", name, "--budget", BUDGET, repeats=1)
+def report(path: Path, name: str, exact_margin: float | None = None) -> bool:
+    """Prints a line for a check, and returns whether it kept to its budgets."""
+    whole, hurried = (btspace("check", path, "--only", name, "--budget", b, repeats=1) for b in (BUDGET, TINY_BUDGET))
     hunt = btspace("check", path, "--only", name, "--sample", repeats=1)
     [check] = whole.json["checks"]
     figures = [f"{key} {check[key]:.4g}" for key in ("tau", "proved_tau", "margin", "proved_margin") if check[key]]
     figures += [f"exact margin {exact_margin:.4g}"] if exact_margin else []
-    cost = f"hunt {hunt.cpu:.2f} s, proof {max(whole.cpu - hunt.cpu, 0):.2f} s, {whole.mib:.0f} MiB"
-    print(f"{path.stem} {name}: {check['verdict']} {check['methods']}; {cost}; {', '.join(figures)}", flush=True)
+    figures += ["hunt cut short"] if check["cut_short"] else []
+    cost = f"{whole.cpu:.2f} s, {whole.mib:.0f} MiB, hunt alone {hunt.cpu:.2f} s"
+    waits = [(whole.wall, 2 * BUDGET + 2), (hurried.wall, 2 * TINY_BUDGET + 2)]
+    waited = "waited " + " and ".join(f"{wall:.1f} of {most:g} s" for wall, most in waits)
+    print(f"{path.stem} {name}: {check['verdict']} {check['methods']}", cost, waited, *figures, sep="; ", flush=True)
+    return all(wall <= most for wall, most in waits)
 
 
 def linear_loop(size: int) -> tuple[str, float]:
@@ -49,12 +56,15 @@ def linear_loop(size: int) -> tuple[str, float]:
 
 if __name__ == "__main__":
     folders = [ROOT / "benches" / "suite", *map(Path, sys.argv[1:])]
+    kept = []
     for model in (path for folder in folders for path in sorted(folder.glob("*.toml"))):
         for check_name in tomllib.loads(model.read_text())["check"]:
-            report(model, check_name)
+            kept.append(report(model, check_name))
     with tempfile.TemporaryDirectory() as scratch:
         for variables in (4, 12, 40):
             text, margin = linear_loop(variables)
             model = Path(scratch, f"linear_{variables}.toml")
             model.write_text(text)
-            report(model, "bounded", margin)
+            kept.append(report(model, "bounded", margin))
+    print(f"{sum(kept)} of {len(kept)} checks kept to their budgets")
+    sys.exit(not all(kept))

@@ -180,3 +180,16 @@ def test_a_models_text_stays_text_in_jupyter(walk):
     model = bt.Model.from_toml('description = "<script>alert(1)</script>"\n' + walk.to_toml())
     for result in model.show(), model.report(prove=False, grid=4):
         assert "<script>" not in DisplayFormatter().format(result)[0]["text/html"]
+
+
+def test_each_verdict_is_announced(walk):
+    announced = []
+    report = walk.check_all(prove=False, announce=announced.append)
+    assert [check.name for check in announced] == ["hurries", "arrives", "stops"]
+    assert all(check.record == report.checks[check.name].record and not check.cut_short for check in announced)
+    with pytest.raises(ZeroDivisionError):
+        walk.check_all(prove=False, announce=lambda _: 1 / 0)
+
+
+def test_the_budget_cuts_a_hunt_short(walk):
+    assert walk.check("arrives", prove=False, samples=10**10, budget=bt.Budget(seconds=0.01)).cut_short

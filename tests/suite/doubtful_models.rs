@@ -89,7 +89,8 @@ fn a_check_without_starts_is_still_bad_input() {
 #[test]
 fn advice_names_options_as_the_caller_writes_them() {
     let model = model(
-        "dt = 1\nhorizon = 2\nstate.x = [0, 4]\nleaf.A.next.x = 'x + 1'\ntree.main = 'A'\ncheck.it.succeeds = true",
+        "dt = 1\nhorizon = 2\nstate.x = [0, 4]\nleaf.A = { success = 'x > 99', next.x = 'x + 1' }\ntree.main = 'A'\n\
+         check.it.succeeds = true",
     );
     let spellings = [
         (Caller::Rust, "`Sampling::at(\"x\", …)`", "`Sampling::horizon`"),

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::slice::{Slice, add_reads, reading_beyond};
 use super::{Proof, Verified, verify_runs};
 use crate::eval::{Block, Exit, Label, Program};
-use crate::expr::{ExprId, Slot, Unary};
+use crate::expr::{Slot, Unary};
 use crate::progress::Progress;
 use crate::tick::{Fault, Machine, Obligation, Stop};
 pub(crate) use hazards::divergence_test;
