@@ -263,3 +263,15 @@ fn the_command_writes_the_page_whatever_the_verdict() {
     );
     assert!(std::fs::read_to_string(folder.path().join("report.html")).unwrap().contains("all: refuted"));
 }
+
+#[test]
+fn a_report_takes_fewer_starts_to_keep_to_its_budget() {
+    // So many runs that never end would take minutes.
+    let model = crate::support::model(
+        "dt = 1\nhorizon = 5000\nstate.x = [0, 1]\nleaf.A.next.x = 'x + sin(x)^2 + 1'\ntree.main = 'A'",
+    );
+    let options = btspace::ReportOptions::new().sampling(btspace::Sampling::new().samples(4_000_000));
+    let report = model.report(&options.budget(btspace::Budget::new().seconds(0.01))).unwrap();
+    assert!(report.map.points < 4_000_000 && report.chatter.is_some() && report.lemmas.is_some());
+    assert!(report.to_html().contains("To keep to the budget, the first map"), "{:?}", report.omitted);
+}

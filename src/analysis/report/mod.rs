@@ -1,6 +1,7 @@
 //! Every analysis of a model at once, for a design review.
 
 mod cells;
+mod pace;
 mod runs;
 mod signals;
 mod sources;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use pace::ReportPace;
 pub(crate) use runs::ShownRun;
 pub(crate) use signals::{Signal, SignalKind};
 pub(crate) use thinning::{NodeStates, Series};
@@ -54,7 +56,7 @@ impl ReportOptions {
         Self { sampling, ..self }
     }
 
-    /// Limits each proof.
+    /// Limits each check and each proof. The maps and tables together get the time of one more check.
     pub fn budget(self, budget: Budget) -> Self {
         Self { budget, ..self }
     }
@@ -131,18 +133,27 @@ impl Model {
         }
         budget.validate()?;
         let tree = options.tree.as_ref().map_or_else(|| Ok(self.default_tree()), |name| self.tree(name))?;
-        let map = tree.map(sampling)?;
+        let mut pace = ReportPace::begin(self, sampling, budget)?;
+        let map = pace.make("the first map", |sampling| tree.map(sampling))?;
 
         let mut omitted = Omitted::default();
-        let chatter = omitted.unless_done("The chattering test", tree.chatter(sampling))?;
-        let lemmas = omitted.unless_done("The lemma table", tree.lemmas(sampling))?;
+        let chatter = pace.make("the chattering test", |sampling| tree.chatter(sampling));
+        let chatter = omitted.unless_done("The chattering test", chatter)?;
+        let lemmas = pace.make("the lemma table", |sampling| tree.lemmas(sampling));
+        let lemmas = omitted.unless_done("The lemma table", lemmas)?;
         let mut names = self.tree_names();
         names.sort_by_key(|name| *name != tree.name());
-        let comparison = match names.len() {
-            1 => None,
-            _ => omitted.unless_done("The comparison", self.compare(&names, sampling))?,
-        };
-        let mut views = View::all(&map, comparison.as_ref(), sampling, &mut omitted)?;
+        // The maps of the other trees must have the starts of the comparison.
+        let (comparison, mut views, more) = pace.make("the other maps", |sampling| {
+            let mut omitted = Omitted::default();
+            let comparison = match names.len() {
+                1 => None,
+                _ => omitted.unless_done("The comparison", self.compare(&names, sampling))?,
+            };
+            let views = View::all(&map, comparison.as_ref(), sampling, &mut omitted)?;
+            Ok((comparison, views, omitted))
+        })?;
+        omitted.0.extend(more.0.into_iter().chain(pace.notes));
         let lint = self.lint(&sampling.progress)?;
 
         let checks = self.verdicts(options)?;

@@ -48,7 +48,7 @@ impl<'a> ReportPace<'a> {
         };
         if self.starts < asked {
             let starts = self.starts;
-            self.notes.push(format!("To keep to the budget, there are at most {starts} starts from {part} on."));
+            self.notes.push(format!("To keep to the budget, {part} and what follows have at most {starts} starts."));
         }
         made
     }
