@@ -106,7 +106,9 @@ impl Judge<'_> {
 impl SampledSets<'_> {
     fn is_success(&mut self, state: &[f64]) -> bool {
         let machine = self.judge.tree.runs();
-        !self.progress.is_cancelled() && self.inside.contains(state) && machine.tick(&mut machine.start(state)) == Some(&Stop::Success)
+        !self.progress.is_cancelled()
+            && self.inside.contains(state)
+            && machine.tick(&mut machine.start(state)) == Some(&Stop::Success)
     }
 
     /// Whether a later tree may come to this state, although it is no start.

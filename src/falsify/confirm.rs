@@ -20,7 +20,8 @@ impl Judge<'_> {
     /// Whether a counterexample breaks the claim in exact arithmetic too. False means only that it was not shown.
     pub fn confirms(&self, found: &Counterexample, progress: &Progress) -> bool {
         let starts = &self.obligation.starts;
-        System::new(self.obligation.machine(), starts).is_ok_and(|system| follow(&system, starts, found, progress).is_some())
+        System::new(self.obligation.machine(), starts)
+            .is_ok_and(|system| follow(&system, starts, found, progress).is_some())
     }
 }
 

@@ -79,9 +79,7 @@ impl<'a> Hunt<'a> {
         };
         let region = &judge.check.region;
         hunt.findings.spread = hunt.landmarks(region, LANDMARKS);
-        let is_inner = |(extent, value): (&Extent, &f64)| {
-            matches!(extent, Extent::Range(ends) if ends.iter().all(|end| end.value != *value))
-        };
+        let is_inner = |(extent, value): (&Extent, &f64)| matches!(extent, Extent::Range(ends) if ends.iter().all(|end| end.value != *value));
         hunt.unsampled.clone_from(&hunt.findings.spread);
         hunt.unsampled.sort_by_cached_key(|start| region.extents.iter().zip(start).any(is_inner));
         (!hunt.unsampled.is_empty()).then_some(hunt)
@@ -90,6 +88,10 @@ impl<'a> Hunt<'a> {
     /// Takes its stages up to the first that needs more than this effort, unless it finds a witness or is stopped.
     pub fn go_on(&mut self, most: Effort, progress: &Progress) {
         self.progress = progress.clone();
+        if self.findings.counterexample.is_none() {
+            // A glance may have left some.
+            self.verify_broken_runs();
+        }
         let is_due = |hunt: &Self| {
             hunt.findings.counterexample.is_none() && hunt.stages.front().is_some_and(|(_, effort)| *effort <= most)
         };

@@ -99,7 +99,8 @@ impl Lasso<'_, '_> {
         let agree = |a: &[f64], b: &[f64]| discrete.iter().all(|at| a[*at] == b[*at]);
         let nearest = |period: usize| {
             let firsts = (0..path.len().saturating_sub(period)).filter(|at| agree(&path[*at], &path[at + period]));
-            let gap = |first: usize| self.miss(&path[first], &path[first + period]).map(|each| each * each).sum::<f64>();
+            let gap =
+                |first: usize| self.miss(&path[first], &path[first + period]).map(|each| each * each).sum::<f64>();
             firsts.map(|first| (gap(first).sqrt() / period as f64, first, period)).min_by(|a, b| a.0.total_cmp(&b.0))
         };
         let mut found: Vec<(f64, usize, usize)> = (1..=LONGEST_PERIOD).filter_map(nearest).collect();

@@ -32,7 +32,9 @@ impl Hunt<'_> {
         let mut allowance = TickAllowance { left: ticks, progress };
         let found = findings.worst_first().find_map(|(score, trial)| {
             let follow = |allowance: &mut TickAllowance, environment: &dyn Fn(u64) -> _, last: u64, expected: u64| {
-                allowance.spend(expected).then(|| judge.counterexample_until(&trial.start, environment, last, progress))?
+                allowance
+                    .spend(expected)
+                    .then(|| judge.counterexample_until(&trial.start, environment, last, progress))?
             };
             let own = |tick| trial.environment_at(judge.model, tick);
             let nominal = |_| nominal_disturbances(judge.model).into();

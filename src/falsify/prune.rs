@@ -46,7 +46,12 @@ impl Pruning<'_> {
         }
         let mut edited = self.best.clone();
         edit(&mut edited);
-        let found = self.judge.counterexample_until(&edited.start, |tick| edited.environment_at(tick), edited.ticks, self.allowance.progress);
+        let found = self.judge.counterexample_until(
+            &edited.start,
+            |tick| edited.environment_at(tick),
+            edited.ticks,
+            self.allowance.progress,
+        );
         // Another way to break the claim, such as a tick that never returns, would tell another story.
         found.filter(|found| found.violation.is_like(&edited.violation)).map(|found| self.best = found).is_some()
     }

@@ -119,8 +119,11 @@ impl Hunt<'_> {
         if starts.count() < NARROW_TICK && self.rules.len() > 1 {
             let mut space = StartSpace::new(self.judge.model, self.judge.check.region.clone());
             let inside = (0..starts.count()).filter(|index| space.contains(&starts.state(*index)));
-            let under = |index: u64, rule: &Disturbances| Trial::drawn(starts.state(index), rule.clone(), starts.key(rule, index));
-            let trials: Vec<Trial> = inside.flat_map(|index| self.rules.iter().map(move |rule| under(index, rule))).collect();
+            let under = |index: u64, rule: &Disturbances| {
+                Trial::drawn(starts.state(index), rule.clone(), starts.key(rule, index))
+            };
+            let trials: Vec<Trial> =
+                inside.flat_map(|index| self.rules.iter().map(move |rule| under(index, rule))).collect();
             return self.try_out(&trials);
         }
         let tallies: Vec<Tally> = self.rules.par_iter().map(|rule| self.tally(starts, rule)).collect();

@@ -26,8 +26,12 @@ impl Judge<'_> {
     /// If it is stopped, it gives the simplest so far.
     pub fn simplified(&self, found: Counterexample, progress: &Progress) -> Counterexample {
         let found = if self.verdict.sites.is_empty() { found } else { self.pruned(found, progress) };
-        let simplifier =
-            |best, keeps_confirmed| Simplifier { judge: self, best, keeps_confirmed, allowance: TickAllowance { left: self.as_dear_as(MOST_TICKS), progress } };
+        let simplifier = |best, keeps_confirmed| Simplifier {
+            judge: self,
+            best,
+            keeps_confirmed,
+            allowance: TickAllowance { left: self.as_dear_as(MOST_TICKS), progress },
+        };
         let plainest = simplifier(found.clone(), false).run();
         // Round numbers often lead to a tie, which would make a clear violation look like one of rounding.
         let mut strict = simplifier(found, true);

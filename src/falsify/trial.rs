@@ -120,7 +120,8 @@ impl Judge<'_> {
     /// Runs trials on the lanes, to tick `last` at most.
     pub fn run(&self, trials: &[Trial], last: u64, progress: &Progress) -> Result<Vec<Score>> {
         progress.plan(trials.len() as u64);
-        let batches: Result<Vec<_>> = trials.par_chunks(LANES).map(|batch| self.run_batch(batch, last, progress)).collect();
+        let batches: Result<Vec<_>> =
+            trials.par_chunks(LANES).map(|batch| self.run_batch(batch, last, progress)).collect();
         Ok(batches?.concat())
     }
 

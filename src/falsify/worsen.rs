@@ -31,7 +31,13 @@ impl Hunt<'_> {
         Ok(())
     }
 
-    fn disturb_greedily(&mut self, rules: &[GreedyRule], aim: usize, others: &[Vec<f64>], effort: Effort) -> Result<()> {
+    fn disturb_greedily(
+        &mut self,
+        rules: &[GreedyRule],
+        aim: usize,
+        others: &[Vec<f64>],
+        effort: Effort,
+    ) -> Result<()> {
         let judge = self.judge;
         for rule in rules {
             let worst = &self.findings.worst[aim];

@@ -2,9 +2,9 @@
 
 use super::schedule::{Attempt, lack_of_clearance, take_turns, verified};
 use super::{METHODS, Meter, Sampled};
+use crate::kernel::Proof;
 use crate::kernel::ignoring::{IgnoringProof, Split};
 use crate::kernel::parts::{MOST_HALVINGS, PartsProof, part};
-use crate::kernel::Proof;
 use crate::model::Extent;
 use crate::tick::Obligation;
 

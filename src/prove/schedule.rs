@@ -148,12 +148,17 @@ pub(super) fn finish(obligation: &Obligation, proof: Proof, meter: &Meter) -> At
 pub(super) fn lack_of_clearance(obligation: &Obligation, meter: &Meter) -> Option<Attempt> {
     let progress = meter.searching();
     let reason = kernel::clearance::verify(obligation, &progress).err()?;
-    Some(if progress.is_cancelled() { Attempt::Unfinished(meter.interruption(), Vec::new()) } else { Attempt::Blocked(reason) })
+    Some(if progress.is_cancelled() {
+        Attempt::Unfinished(meter.interruption(), Vec::new())
+    } else {
+        Attempt::Blocked(reason)
+    })
 }
 
 /// Gives the budget to the finite method alone, which settles a model with no continuous state if anything does.
 pub fn enumerate(obligation: &Obligation, sampled: &Sampled, meter: &mut Meter, hunt: &mut HuntIn) -> Attempt {
-    lack_of_clearance(obligation, meter).unwrap_or_else(|| take_turns(&[finite::begin], obligation, sampled, meter, hunt))
+    lack_of_clearance(obligation, meter)
+        .unwrap_or_else(|| take_turns(&[finite::begin], obligation, sampled, meter, hunt))
 }
 
 pub(super) fn take_turns(

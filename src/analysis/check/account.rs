@@ -180,7 +180,10 @@ impl Judge<'_> {
         let Violation::Repeats { from } = found.violation else { return Vec::new() };
         let [then, now] = [from, found.ticks].map(|tick| trace.recording.states.row(tick));
         let variables = self.model.state().iter().enumerate();
-        variables.filter(|(at, _)| then[*at].to_bits() != now[*at].to_bits()).map(|(_, each)| each.name.clone()).collect()
+        variables
+            .filter(|(at, _)| then[*at].to_bits() != now[*at].to_bits())
+            .map(|(_, each)| each.name.clone())
+            .collect()
     }
 
     fn drift_text(&self, found: &Counterexample, trace: &Trace) -> String {

@@ -18,7 +18,13 @@ use crate::tick::Freedom;
 const SOLVING_SHARE: f64 = 0.6;
 
 /// `hunted` is what a brief hunt made of the claim. Only its run and its warnings are kept.
-pub(super) fn decide(judge: &Judge, asked: f64, hunted: CheckResult, timetable: &Timetable, options: &CheckOptions) -> Result<CheckResult> {
+pub(super) fn decide(
+    judge: &Judge,
+    asked: f64,
+    hunted: CheckResult,
+    timetable: &Timetable,
+    options: &CheckOptions,
+) -> Result<CheckResult> {
     let mut result = CheckResult { warnings: hunted.warnings, ..CheckResult::undecided(judge, hunted.trace) };
     result.claim += &format!(" with probability ≥ {asked}");
     if let Some(site) = judge.verdict.sites.iter().find(|site| !matches!(site.freedom, Freedom::Chance(_))) {
@@ -45,7 +51,9 @@ fn solve(judge: &Judge, asked: f64, result: &mut CheckResult, meter: &mut Meter,
     match solved.suffices {
         Some(true) => {
             let proof = Proof::Chain(proof);
-            let (Ok(verified), false) = (kernel::verify(obligation, &proof, progress), progress.is_cancelled()) else { return false };
+            let (Ok(verified), false) = (kernel::verify(obligation, &proof, progress), progress.is_cancelled()) else {
+                return false;
+            };
             (result.verdict, result.methods) = (Verdict::Proved, verified.methods);
             result.certificate = Some(Certificate::new(judge.model, judge.check, &options.sampling.at, None, proof));
         }

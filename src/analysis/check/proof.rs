@@ -77,8 +77,10 @@ fn attempt(check: &mut OpenCheck, meter: &mut Meter) -> (Attempt, Option<HintFin
     if is_finite(obligation) {
         let work = if check.is_refuted() { SHORTENING_WORK } else { u64::MAX };
         // A witness of the hunt's would end the search for a shortest one.
-        let mut follow_runs = |suspicion: Suspicion| matches!(suspicion, Suspicion::Run(_)) && follow_up(check, suspicion);
-        let enumerated = meter.limited(0.9, work, |meter| schedule::enumerate(obligation, &sampled, meter, &mut follow_runs));
+        let mut follow_runs =
+            |suspicion: Suspicion| matches!(suspicion, Suspicion::Run(_)) && follow_up(check, suspicion);
+        let enumerated =
+            meter.limited(0.9, work, |meter| schedule::enumerate(obligation, &sampled, meter, &mut follow_runs));
         if check.is_refuted() || !matches!(enumerated, Attempt::Unfinished(None, _)) {
             return (enumerated, None);
         }

@@ -118,7 +118,9 @@ impl CheckResult {
     /// All else that the text and the page say of a check, by label.
     pub(super) fn remarks(&self) -> Vec<(&'static str, String)> {
         let mut remarks = Vec::new();
-        remarks.extend(self.cut_short.then(|| ("search", "the search for a witness was cut short, for lack of time".into())));
+        remarks.extend(
+            self.cut_short.then(|| ("search", "the search for a witness was cut short, for lack of time".into())),
+        );
         let methods: Vec<String> = self.methods.iter().map(ToString::to_string).collect();
         let ignoring =
             if self.ignored.is_empty() { String::new() } else { format!(", ignoring {}", self.ignored.join(", ")) };
