@@ -74,4 +74,4 @@ pub use load::{ModelFiles, TickDriver, TreeFile};
 pub use model::{Check, Integrator, Leaf, Model, ModelBuilder, Network, Node, State, Status, Value, Variable};
 pub use progress::Progress;
 pub use prove::{Budget, ProofLimit};
-pub use render::{Figure, OutdatedFile, OutputFile};
+pub use render::{Figure, MapLayer, OutdatedFile, OutputFile};

@@ -8,6 +8,7 @@ import io
 import json
 import os
 import tempfile
+import zlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -36,6 +37,7 @@ class Output(Protocol):
     def json(self) -> str: ...
     def text(self) -> str: ...
     def details(self) -> str: ...
+    def layers(self) -> str: ...
     def arrays(self) -> bytes: ...
     def files(self) -> list[tuple[str, bytes]]: ...
     def outdated(self) -> bytes: ...
@@ -49,13 +51,16 @@ class _Stored:
         self.json = output.json
         self._text, self._details, self._arrays = output.text(), output.details(), output.arrays()
         self._files, self._parts = output.files(), [_Stored(part) for part in output.parts()]
-        self._outdated = output.outdated()
+        self._outdated, self._layers = output.outdated(), zlib.compress(output.layers().encode())
 
     def text(self) -> str:
         return self._text
 
     def details(self) -> str:
         return self._details
+
+    def layers(self) -> str:
+        return zlib.decompress(self._layers).decode()
 
     def arrays(self) -> bytes:
         return self._arrays

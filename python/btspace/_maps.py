@@ -1,13 +1,21 @@
 """Regions of attraction, sampled and proved."""
 
+from __future__ import annotations
+
+import json
 from enum import IntEnum
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._base import Field, Record, Result, State, beside
+from ._errors import Error
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
 
 
 class Outcome(IntEnum):
@@ -106,6 +114,29 @@ class Map(_Figures):
     def claim_probability(self) -> NDArray[np.float64] | None:
         """With `runs` and a check, the share of each start's runs that are known to keep its claim."""
         return self._arrays.get("claim_probability")
+
+    @property
+    def layers(self) -> list[str]:
+        """The names of what `plot` can draw."""
+        return list(self._layers)
+
+    def plot(self, layer: str = "outcome", *, ax: Axes | None = None, legend: bool = True, **style: Any) -> Artist:
+        """Draws one of the `layers` on matplotlib axes, by default the current ones. This needs matplotlib.
+
+        Cells with nothing to show are clear, so layers can lie over each other. With `legend` it adds a legend or a
+        colour bar. It returns the image, or the line of a map over one variable; `style` goes to that.
+        """
+        if not self._layers:
+            raise Error("a map of one start has no layers to plot")
+        if layer not in self._layers:
+            raise Error(f"this map has no layer {layer!r}; it has {', '.join(self._layers)}")
+        from ._plot import draw
+
+        return draw(self._layers[layer], ax, legend, style)
+
+    @cached_property
+    def _layers(self) -> dict[str, Record]:
+        return {layer["name"]: layer for layer in json.loads(self._output.layers())}
 
     def files(self) -> dict[str, bytes]:
         """The pictures, and the arrays as `map.npz`."""

@@ -16,7 +16,18 @@ from . import _arrays, _native, _toml
 from ._base import Record
 from ._errors import Error, ModelWarning, require
 from ._nodes import Assignments, Child, Leaf, Node, leaves_of
-from ._options import At, Budget, MapOptions, NativeOptions, RunOptions, SamplingOptions, native, with_runs
+from ._options import (
+    At,
+    Axes,
+    Budget,
+    MapOptions,
+    NativeOptions,
+    RunOptions,
+    SamplingOptions,
+    axis_names,
+    native,
+    with_runs,
+)
 from ._parts import Check, Network, Table, TreeFile, Variable, table
 from ._results import Comparison, Outline
 from ._runs import CertificateReport, CheckReport, CheckResult, Columns, Report, Trace
@@ -165,15 +176,16 @@ class Model:
         budget: Budget | None = None,
         executor: Executor | None = None,
         shards: int | None = None,
+        axes: Axes | None = None,
         **options: Unpack[SamplingOptions],
     ) -> CheckResult:
         """Proves or refutes one check, about `tree` if given. Without `prove` it only hunts for a violation.
 
         With an `executor`, the starts are cut into up to `shards` parts, each of which a task proves with the whole
-        budget. The proofs are then verified and put together here.
+        budget. The proofs are then verified and put together here. `axes` is for its picture, as in `simulate`.
         """
         report = self.check_all(
-            name, tree=tree, prove=prove, budget=budget, executor=executor, shards=shards, **options
+            name, tree=tree, prove=prove, budget=budget, executor=executor, shards=shards, axes=axes, **options
         )
         return report.checks[name]
 
@@ -185,6 +197,7 @@ class Model:
         budget: Budget | None = None,
         executor: Executor | None = None,
         shards: int | None = None,
+        axes: Axes | None = None,
         announce: Callable[[CheckResult], object] | None = None,
         **options: Unpack[SamplingOptions],
     ) -> CheckReport:
@@ -193,7 +206,7 @@ class Model:
         `announce`, such as `print`, gets each result as soon as it is known. It is called on another thread.
         """
         refuse_idle_shards(executor, shards)
-        shared, done = native(options, SamplingOptions, budget), []
+        shared, done = native(options, SamplingOptions, budget, axes=axes), []
         if executor is not None and prove:
             count = shards or DEFAULT_SHARDS
             hunted = self.check_all(*names, tree=tree, prove=False, budget=budget, **options)
@@ -227,11 +240,11 @@ class Model:
             text = json.dumps(certificate)
         return CertificateReport(self._native.replay(text, tree, ignore_hash, native({"at": at}, RunOptions)))
 
-    def replay_witness(self, witness: Record | str | os.PathLike[str]) -> Trace:
+    def replay_witness(self, witness: Record | str | os.PathLike[str], *, axes: Axes | None = None) -> Trace:
         """Repeats the run that refuted a check, from `CheckResult.witness` or from the path of a witness file."""
         if isinstance(witness, str | os.PathLike):
-            return Trace(self._native.replay_witness_file(witness), self._columns)
-        return Trace(self._native.replay_witness(json.dumps(witness)), self._columns)
+            return Trace(self._native.replay_witness_file(witness, axis_names(axes)), self._columns)
+        return Trace(self._native.replay_witness(json.dumps(witness), axis_names(axes)), self._columns)
 
     def compare(self, *trees: str, **options: Unpack[MapOptions]) -> Comparison:
         """Runs these trees, or all, from the same starts, and sets each against the first."""

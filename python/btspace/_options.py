@@ -14,6 +14,9 @@ from ._toml import Array, Formula, formula
 At: TypeAlias = Mapping[str, Array]
 """For some state variables, a starting value or a range `(lo, hi)` of them. For a vector, a list is one value."""
 
+Axes: TypeAlias = str | Sequence[str | Sequence[str]]
+"""The variables of a picture. A vector stands for its parts. That of a run takes a pair for each of several paths."""
+
 NativeOptions: TypeAlias = dict[str, Any]
 
 
@@ -80,7 +83,7 @@ def native(
         expected = ", ".join(sorted(known.__annotations__))
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}; the shared ones here are {expected}")
     options = {**options, **own}
-    grid, axes, horizon = options.get("grid"), options.get("axes") or [], options.get("horizon")
+    grid, horizon = options.get("grid"), options.get("horizon")
     if grid is not None:
         if options.get("samples") is not None:
             raise Error("give `grid` or `samples`, not both")
@@ -99,11 +102,20 @@ def native(
         "horizon": None if horizon is None else float(horizon),
         "seed": _whole("seed", options.get("seed")),
         "check": options.get("check"),
-        "axes": [axes] if isinstance(axes, str) else list(axes),
+        "axes": axis_names(options.get("axes")),
         "seconds": None if budget.seconds is None else float(budget.seconds),
         "work": _whole("work", budget.work),
         "memory_mib": _whole("memory_mib", budget.memory_mib),
     }
+
+
+def axis_names(axes: Axes | None) -> list[str]:
+    """The variables of a picture, across and up in turn."""
+    if axes is None or isinstance(axes, str):
+        return [axes] if axes else []
+    if not isinstance(axes, Iterable):
+        raise TypeError(f'`axes` are the names of variables, such as ("x", "y"), not {axes!r}')
+    return [name for each in axes for name in axis_names(each)]
 
 
 def with_runs(options: Mapping[str, Any], variables: Sequence[str], disturbances: Sequence[str]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from . import _native
 from ._arrays import States, columns, from_npy, to_npy
 from ._base import Display, display
 from ._maps import Map, ProvedMap, ProvedRegion, Summary
-from ._options import At, Budget, MapOptions, NativeOptions, RunOptions, SamplingOptions, Span, native, varied
+from ._options import At, Axes, Budget, MapOptions, NativeOptions, RunOptions, SamplingOptions, Span, native, varied
 from ._results import Chatter, Comparison, Lemmas, Outline, Sweep
 from ._runs import Trace
 from ._shards import gather, refuse_idle_shards
@@ -76,10 +76,16 @@ class BehaviorTree:
         horizon: float | None = None,
         seed: int | None = None,
         disturbances: States | None = None,
+        axes: Axes | None = None,
     ) -> Trace:
-        """Records the run from one start. `at` has each variable that is not pinned, or is a state's array."""
+        """Records the run from one start. `at` has each variable that is not pinned, or is a state's array.
+
+        `axes` chooses the variables of its picture: one, a pair, or a pair for each of several paths in one plane.
+        """
         start = {"starts": [at]} if isinstance(at, np.ndarray) else {"at": at}
-        options = self.model._options(start | {"horizon": horizon, "seed": seed, "disturbances": disturbances})
+        options = self.model._options(
+            start | {"horizon": horizon, "seed": seed, "disturbances": disturbances, "axes": axes}
+        )
         return Trace(self._native.simulate(options), self.model._columns)
 
     def map(self, *, executor: Executor | None = None, shards: int | None = None, **options: Unpack[MapOptions]) -> Map:

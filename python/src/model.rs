@@ -153,13 +153,13 @@ impl Model {
         })
     }
 
-    fn replay_witness(&self, py: Python<'_>, json: &str) -> PyResult<Output> {
+    fn replay_witness(&self, py: Python<'_>, json: &str, axes: Vec<String>) -> PyResult<Output> {
         let witness = serde_json::from_str(json).map_err(|error| Error::new_err(format!("not a witness: {error}")))?;
-        run(py, |_| Ok(self.model.replay_witness(&witness)?.into()))
+        run(py, |_| Ok(self.model.replay_witness(&witness)?.with_axes(axes)?.into()))
     }
 
-    fn replay_witness_file(&self, py: Python<'_>, path: PathBuf) -> PyResult<Output> {
-        run(py, |_| Ok(self.model.replay_witness(&Witness::load(path)?)?.into()))
+    fn replay_witness_file(&self, py: Python<'_>, path: PathBuf, axes: Vec<String>) -> PyResult<Output> {
+        run(py, |_| Ok(self.model.replay_witness(&Witness::load(path)?)?.with_axes(axes)?.into()))
     }
 
     fn compare(&self, py: Python<'_>, trees: Vec<String>, options: Options) -> PyResult<Output> {

@@ -41,6 +41,11 @@ pub trait Contents: Display + Send + Sync + 'static {
         json(&())
     }
 
+    /// The layers of its picture, as JSON.
+    fn layers(&self) -> String {
+        json(&[(); 0])
+    }
+
     /// The results inside it.
     fn parts(&self) -> Vec<Output> {
         Vec::new()
@@ -68,6 +73,10 @@ impl Output {
 
     fn details(&self, py: Python<'_>) -> String {
         py.detach(|| self.contents.details())
+    }
+
+    fn layers(&self, py: Python<'_>) -> String {
+        py.detach(|| self.contents.layers())
     }
 
     fn arrays(&self, py: Python<'_>) -> Vec<u8> {
@@ -128,6 +137,10 @@ drawn! {
     Lemmas {}
     Sweep {}
     Map {
+        fn layers(&self) -> String {
+            json(&self.picture_layers())
+        }
+
         fn outdated(&self) -> Vec<OutdatedFile> {
             self.outdated_files()
         }
@@ -139,6 +152,10 @@ drawn! {
         }
     }
     ProvedMap {
+        fn layers(&self) -> String {
+            json(&self.picture_layers())
+        }
+
         fn arrays(&self) -> Vec<u8> {
             self.map.arrays()
         }

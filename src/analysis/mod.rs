@@ -11,6 +11,7 @@ mod memoryless;
 mod objection;
 mod outcome;
 mod plane;
+mod refine;
 pub(crate) mod report;
 mod sampling;
 pub(crate) mod show;

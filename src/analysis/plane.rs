@@ -68,6 +68,11 @@ impl Plane {
         self.starts.extents.iter().map(|extent| Starts::cell_centre(extent, 0, 1)).collect()
     }
 
+    /// The index of the start in a cell of a [`slice`](Self::slice).
+    pub fn start_in(&self, [x, y]: [usize; 2]) -> u64 {
+        (if self.axes.is_sorted() { x * self.shape[1] + y } else { y * self.shape[0] + x }) as u64
+    }
+
     /// The values of the starts, in their order, by cell. `combine` joins those that share one.
     pub fn gather<T: Clone>(
         &self,
@@ -136,18 +141,37 @@ fn axes(model: &Model, extents: &[Extent], chosen: &[String]) -> Result<Vec<usiz
         free.truncate(2);
         return Ok(free);
     }
-    if chosen.len() > 2 {
-        return Err(Error::new(format!("a plot has one or two axes, not {}", chosen.len())));
+    let axes = named_axes(model, chosen)?;
+    if axes.len() > 2 {
+        return Err(Error::new(format!("a plot has one or two axes, not {}", axes.len())));
     }
-    if chosen.get(1) == Some(&chosen[0]) {
-        return Err(Error::new(format!("`{}` cannot be both axes of a plot", chosen[0])));
+    if let Some(&pinned) = axes.iter().find(|axis| matches!(extents[**axis], Extent::Pinned(_))) {
+        let name = &model.state()[pinned].name;
+        let error = Error::new(format!("`{name}` has one starting value, so it cannot be an axis of a plot"));
+        return Err(error.advise("give it a range, as in", CallOption::StartBetween(name.clone())));
     }
-    let axis = |name: &String| match model.0.scope.variable(&name.into())? {
-        index if matches!(extents[index], Extent::Pinned(_)) => {
-            let error = Error::new(format!("`{name}` has one starting value, so it cannot be an axis of a plot"));
-            Err(error.advise("give it a range, as in", CallOption::StartBetween(name.clone())))
-        }
-        index => Ok(index),
-    };
-    chosen.iter().map(axis).collect()
+    Ok(axes)
+}
+
+/// The state variables of these names, across and up in turn. A vector stands for its parts.
+fn named_axes(model: &Model, chosen: &[String]) -> Result<Vec<usize>> {
+    let mut axes = Vec::new();
+    for name in chosen {
+        axes.extend(model.0.scope.variables(&name.trim().into())?.1);
+    }
+    match axes.chunks_exact(2).find(|pair| pair[0] == pair[1]) {
+        Some(pair) => Err(Error::new(format!("`{}` cannot be both axes of a plot", model.state()[pair[0]].name))),
+        None => Ok(axes),
+    }
+}
+
+/// The variables that are chosen for the picture of a run: none, one, or a pair for each path.
+pub(super) fn axes_of_paths(model: &Model, chosen: &[String]) -> Result<Vec<usize>> {
+    let axes = named_axes(model, chosen)?;
+    if axes.len() > 1 && axes.len() % 2 == 1 {
+        let names: Vec<String> = axes.iter().map(|axis| format!("`{}`", model.state()[*axis].name)).collect();
+        let error = Error::new(format!("the axes {} do not make pairs", names.join(", ")));
+        return Err(error.hint("name one variable to draw against time, or two for each path in the plane"));
+    }
+    Ok(axes)
 }

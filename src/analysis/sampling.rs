@@ -95,6 +95,9 @@ impl Sampling {
     }
 
     /// Chooses the one or two variables that plots are drawn over. The default is the first two that vary.
+    ///
+    /// A vector stands for its parts. The picture of a simulation or a check takes further pairs too, and draws a
+    /// path for each in one plane: `["x1", "y1", "x2", "y2"]`.
     pub fn axes(self, variables: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { axes: variables.into_iter().map(Into::into).collect(), ..self }
     }

@@ -22,5 +22,6 @@ mod sweep;
 mod text;
 
 pub use file::OutputFile;
+pub use map::MapLayer;
 pub use outdated::OutdatedFile;
 pub use plot::Figure;

@@ -33,8 +33,9 @@ impl Plane {
         let mut sentences = Vec::new();
         if self.starts.grid().is_none() {
             let samples = count(self.starts.points());
-            sentences
-                .push(format!("Each cell shows {combined} of those of the {samples} samples that fall in it{over}."));
+            sentences.push(format!(
+                "Each cell shows {combined} of its share of {samples} samples{over}, or is blank if it has none."
+            ));
         } else if !hidden.is_empty() {
             sentences.push(format!("Each cell shows {combined} of its starts{over}."));
         }
@@ -60,6 +61,13 @@ impl Plane {
     fn reading(&self, variable: usize, value: f64) -> String {
         reading(value, self.variables[variable].boolean)
     }
+}
+
+/// One axis for several variables, each a name and a unit.
+pub(super) fn axis_of_all<'a>(variables: impl Iterator<Item = (&'a str, &'a str)>) -> Axis {
+    let (names, units): (indexmap::IndexSet<&str>, Vec<&str>) = variables.unzip();
+    let axis = Axis::new(listed(&Vec::from_iter(names)));
+    if units.iter().all(|unit| *unit == units[0]) { axis.unit(units[0]) } else { axis }
 }
 
 /// The first few items, and how many more there are.

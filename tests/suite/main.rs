@@ -18,6 +18,7 @@ mod manual;
 mod map;
 #[cfg(feature = "cli")]
 mod output_files;
+mod pictures;
 mod prove;
 mod report;
 mod sampling;

@@ -83,3 +83,47 @@ fn the_summary_names_disturbances_only_if_they_are_steady() {
     assert!(summary(Sampling::new()).contains("under    push = 2\n"));
     assert!(!summary(Sampling::new().seed(1)).contains("push"));
 }
+
+const ROBOTS: &str = "dt = 1\nhorizon = 8\nstate.a = { range = [0, 1], size = 2 }\nstate.b = { range = [4, 5], size = 2 }\n\
+    state.charge = [0, 1]\nleaf.Go.rate = { a = '[0.5, 0.5]', b = '[-0.5, -0.5]' }\ntree.main = 'Go'\n\
+    check.apart = { avoids = 'norm(a - b) < 1', during = 8 }";
+
+fn says(svg: &str, text: &str) -> bool {
+    svg.contains(&format!(">{text}</text>"))
+}
+
+#[test]
+fn chosen_axes_overlay_paths_and_leave_out_the_other_variables() {
+    let start = Sampling::new().at("a", 0).at("b", 4).at("charge", 1);
+    let picture = |axes: &[&str]| {
+        let trace = model(ROBOTS).default_tree().simulate(&start.clone().axes(axes.iter().copied()));
+        trace.map(|trace| trace.figure().to_svg())
+    };
+    let both = picture(&["a", "b"]).unwrap();
+    assert!(["(a[0], a[1])", "(b[0], b[1])", "a[0], b[0]", "every 1 s"].iter().all(|text| says(&both, text)));
+    assert!(!says(&both, "charge") && says(&picture(&[]).unwrap(), "charge"));
+    assert_eq!(both, picture(&["a[0]", "a[1]", "b[0]", "b[1]"]).unwrap());
+    let one = picture(&["charge"]).unwrap();
+    assert!(says(&one, "charge") && !says(&one, "a[0]") && !says(&one, "start"));
+
+    let refusal = |axes| picture(axes).unwrap_err().message().to_owned();
+    assert_eq!(refusal(&["a", "charge"]), "the axes `a[0]`, `a[1]`, `charge` do not make pairs");
+    assert_eq!(refusal(&["a", "charge", "charge"]), "`charge` cannot be both axes of a plot");
+    assert_eq!(refusal(&["c"]), "`c` is not a state variable");
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn a_check_and_the_replay_of_its_witness_take_axes() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("m.toml"), ROBOTS).unwrap();
+    let run = |line: &str| crate::support::btspace_in(&folder, &line.split(' ').collect::<Vec<_>>()).status;
+    assert_eq!(run("check m.toml --sample --samples 64 --axes a --axes b[0],b[1] --out ."), 1);
+    assert_eq!(run("simulate m.toml --witness apart.witness.json --axes a,b --out ."), 0);
+    for file in ["apart.svg", "trace.svg"] {
+        let svg = std::fs::read_to_string(folder.path().join(file)).unwrap();
+        assert!(says(&svg, "(b[0], b[1])") && says(&svg, "at the least margin"), "{file}");
+        assert!(svg.contains("The obstacle is drawn over (a[0], a[1])"), "{file}");
+    }
+    assert_eq!(run("check m.toml --axes a,c"), 2);
+}

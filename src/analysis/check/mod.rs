@@ -8,6 +8,7 @@ mod choices;
 mod doubt;
 mod events;
 mod invariant;
+mod invariant_view;
 mod notes;
 mod overlay;
 mod parts;
@@ -25,7 +26,7 @@ pub use choices::WitnessChoice;
 pub use doubt::{Doubt, DoubtCause};
 pub use events::WitnessEvent;
 pub use invariant::HintReport;
-pub(crate) use invariant::{InvariantPlane, InvariantView};
+pub(crate) use invariant_view::{InvariantPlane, InvariantView};
 pub use parts::ProofPart;
 pub use result::{CheckReport, CheckResult, Verdict};
 pub use witness::{Witness, WitnessDisturbances};
@@ -122,6 +123,7 @@ impl Model {
     /// A check with the tree and the starts that the options give it.
     fn check_under(&self, name: &str, options: &CheckOptions) -> Result<ResolvedCheck> {
         options.sampling.refuse_given_runs("a check")?;
+        super::plane::axes_of_paths(self, &options.sampling.axes)?;
         let mut check = self.check_of_tree(name, options.tree.as_deref())?;
         check.region = check.region.at(self, &options.sampling.at)?;
         check.written.at.extend(options.sampling.at.iter().cloned());

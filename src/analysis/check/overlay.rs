@@ -44,7 +44,6 @@ impl Judge<'_> {
             is_goal: self.obligation.goal.is_some() && self.obligation.obstacle.is_none(),
             sets: ProofSets::default(),
             condition: self.obligation.obstacle.or(self.obligation.goal),
-            model: self.model.clone(),
             starts: self.check.region.clone(),
             margins,
             deadline: self.obligation.deadline.or(self.obligation.stays_from),

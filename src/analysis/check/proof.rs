@@ -23,7 +23,7 @@ pub(super) fn settle(check: &mut OpenCheck) -> Result<CheckResult> {
     }
     let (result, hunt) = (check.sampled()?, &check.hunt);
     let conjecture = if let Attempt::Proved(proved) = &attempt { proved.verified.conjecture.as_ref() } else { None };
-    let result = result.with_invariants(judge, conjecture, finding.as_ref(), &options.sampling.axes);
+    let result = result.with_invariants(judge, conjecture, finding.as_ref());
     let unknown = |doubt, result| CheckResult { verdict: Verdict::Unknown, unknown: Some(doubt), ..result };
     let names = |indices: &[usize]| {
         let state = judge.model.state().iter().enumerate();

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::invariant::{HintReport, InvariantView};
+use super::invariant::HintReport;
+use super::invariant_view::InvariantView;
 use super::sets::Evidence;
 use super::witness::Witness;
 use super::{Doubt, DoubtCause};
@@ -164,7 +165,7 @@ impl CheckResult {
             unknown,
             warnings: [judge.warnings(findings, progress), judge.warnings_of_acting(findings, progress)].concat(),
             confirmed,
-            ..Self::undecided(judge, trace)
+            ..Self::undecided(judge, trace.with_axes(&sampling.axes)?)
         })
     }
 

@@ -1,10 +1,11 @@
 //! The sets that a proof has followed or left, for its picture. They are computed only when that is asked for.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayViewMut2, Slice};
 use rayon::prelude::*;
 
 use super::CheckResult;
-use crate::analysis::simulate::{CELLS, Overlay, ProofSets, Trace};
+use crate::analysis::refine::SET_CELLS;
+use crate::analysis::simulate::{Overlay, ProofSets, Trace};
 use crate::expr::Interval;
 use crate::falsify::{Findings, Judge, plain_disturbances};
 use crate::kernel::ignoring::Split;
@@ -82,7 +83,7 @@ impl CheckResult {
         let shadow = plane
             .as_ref()
             .filter(|_| !sections.is_empty())
-            .and_then(|plane| shadow(&sections, plane.axes, plane.ranges));
+            .and_then(|plane| shadow(&sections, &plane.paths, plane.ranges));
         let (choices, last) = (plain_disturbances(model, RUNS), trace.ticks.max(boxes.len() as u64));
         let run = |(start, steady): (&Vec<f64>, &Vec<f64>)| judge.path(start, |_| steady.clone(), last);
         let runs = starts.iter().zip(choices.iter().cycle()).map(run).collect();
@@ -173,32 +174,51 @@ fn around_both([mut least, mut most]: Corners, [lo, hi]: Corners) -> Corners {
     [least, most]
 }
 
-/// The cells of a plane that some section covers. `None` if the tube ignores one of its variables.
-fn shadow(sections: &[PlacedSection], plane: [usize; 2], ranges: [[f64; 2]; 2]) -> Option<Array2<bool>> {
-    let (mut covered, cell) =
-        (Array2::from_elem((CELLS, CELLS), false), ranges.map(|[lo, hi]| (hi - lo) / CELLS as f64));
-    for (variables, section) in sections {
-        let axes = [
-            variables.iter().position(|each| *each == plane[0])?,
-            variables.iter().position(|each| *each == plane[1])?,
-        ];
-        // In cells from the plane's corner, and widened by half of one so that a thin section is seen.
-        let slab = |turn: usize| {
-            let (sin, cos) = (std::f64::consts::PI * turn as f64 / DIRECTIONS as f64).sin_cos();
-            let (mut weights, mut origin) = (vec![0.0; variables.len()], vec![0.0; variables.len()]);
-            for (side, along) in [cos, sin].into_iter().enumerate() {
-                (weights[axes[side]], origin[axes[side]]) = (along / cell[side], ranges[side][0]);
-            }
-            Some((cos, sin, section.range_along(&weights, &origin)? + Interval::new(-0.5, 0.5)))
+/// The cells of a plane that some section covers, in the variables of any path. `None` if the tube ignores all paths.
+fn shadow(sections: &[PlacedSection], paths: &[[usize; 2]], ranges: [[f64; 2]; 2]) -> Option<Array2<bool>> {
+    let (mut covered, mut is_drawn) = (Array2::from_elem((SET_CELLS, SET_CELLS), false), false);
+    for path in paths {
+        let axes = |(variables, _): &PlacedSection| {
+            let [x, y] = path.map(|variable| variables.iter().position(|each| *each == variable));
+            Some([x?, y?])
         };
-        let Some(slabs) = (0..DIRECTIONS).map(slab).collect::<Option<Vec<_>>>() else { continue };
-        let span = |range: Interval| range.lo.max(0.0) as usize..(range.hi.ceil() as usize).min(CELLS);
-        for (i, j) in span(slabs[0].2).flat_map(|i| span(slabs[DIRECTIONS / 2].2).map(move |j| (i, j))) {
-            let is_inside = |(cos, sin, range): &(f64, f64, Interval)| {
-                range.contains(cos * (i as f64 + 0.5) + sin * (j as f64 + 0.5))
-            };
-            covered[(i, j)] = covered[(i, j)] || slabs.iter().all(is_inside);
+        let Some(axes) = sections.iter().map(axes).collect::<Option<Vec<_>>>() else { continue };
+        for (section, axes) in sections.iter().zip(axes) {
+            cover(covered.view_mut(), section, axes, ranges);
         }
+        is_drawn = true;
     }
-    Some(covered)
+    is_drawn.then_some(covered)
+}
+
+/// Marks the cells in a polygon round a section, over two of its axes.
+fn cover(
+    mut covered: ArrayViewMut2<bool>,
+    (variables, section): &PlacedSection,
+    axes: [usize; 2],
+    ranges: [[f64; 2]; 2],
+) -> Option<()> {
+    let cell = ranges.map(|[lo, hi]| (hi - lo) / SET_CELLS as f64);
+    // In cells from the plane's corner, and widened by one so that a thin section is seen.
+    let slab = |turn: usize| {
+        let (sin, cos) = (std::f64::consts::PI * turn as f64 / DIRECTIONS as f64).sin_cos();
+        let (mut weights, mut origin) = (vec![0.0; variables.len()], vec![0.0; variables.len()]);
+        for (side, along) in [cos, sin].into_iter().enumerate() {
+            (weights[axes[side]], origin[axes[side]]) = (along / cell[side], ranges[side][0]);
+        }
+        Some((cos, sin, section.range_along(&weights, &origin)? + Interval::new(-1.0, 1.0)))
+    };
+    let slabs = (0..DIRECTIONS).map(slab).collect::<Option<Vec<_>>>()?;
+    let cells = |lo: f64, hi: f64| {
+        let [first, end] = [lo, hi].map(|at| (at.round() as usize).min(SET_CELLS));
+        first..end.max(first)
+    };
+    for column in cells(slabs[0].2.lo, slabs[0].2.hi) {
+        let x = column as f64 + 0.5;
+        let [lo, hi] = slabs[1..].iter().fold([0.0, f64::INFINITY], |[lo, hi]: [f64; 2], (cos, sin, range)| {
+            [lo.max((range.lo - cos * x) / sin), hi.min((range.hi - cos * x) / sin)]
+        });
+        covered.row_mut(column).slice_axis_mut(ndarray::Axis(0), Slice::from(cells(lo, hi))).fill(true);
+    }
+    Some(())
 }

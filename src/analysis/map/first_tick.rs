@@ -5,6 +5,7 @@ use ndarray::Array2;
 
 use super::path::{Path, step};
 use crate::analysis::Plane;
+use crate::analysis::refine::refined;
 use crate::behavior_tree::BehaviorTree;
 use crate::expr::{Graph, Slot};
 use crate::model::{Extent, Model, NodeId, OutOfRange, Status, Tree};
@@ -13,6 +14,10 @@ use crate::sample::{Disturbances, Rollouts, Run};
 use crate::tick::{ClaimMachine, Detail, Machine, Tick};
 
 const ARROWS_TO_A_SIDE: usize = 20;
+/// The cells of a slice that are ticked at first, times the size of the program: about a tenth of a second.
+const SLICE_WORK: usize = 60_000_000;
+/// However large the program, no region wider than this many cells is missed.
+const WIDEST_STRIDE: usize = 16;
 
 /// The regions of a tree, over a map's axes and through the middle of its other variables.
 #[derive(Clone, Debug)]
@@ -37,7 +42,7 @@ impl FirstTick {
         let (machine, returned, seats) = recorder(model, &tree.tree);
         let plane = over.slice(model, &middle, Plane::MOST_CELLS);
         let (mut found, mut leaves) = (IndexSet::<Vec<NodeId>>::new(), Vec::new());
-        let cells = tick_once(&machine, &plane, |run| {
+        let cells = regions(&machine, &plane, |run| {
             leaves.clear();
             leaves.extend(seats.iter().filter_map(|seat| (run.get(*seat) as NodeId).checked_sub(1)));
             let set = found.get_index_of(&leaves).unwrap_or_else(|| found.insert_full(leaves.clone()).0);
@@ -47,7 +52,8 @@ impl FirstTick {
         let (groups, group_of_set) = name_groups(&tree.tree, &found);
 
         let arrows = if plane.axes.len() == 2 { over.slice(model, &middle, ARROWS_TO_A_SIDE) } else { plane.clone() };
-        let flow = tick_once(&machine, &arrows, |run| {
+        let places: Vec<u64> = (0..arrows.starts.count()).collect();
+        let flow = tick_once(&machine, &arrows, &places, |run| {
             let state = arrows.starts.state(run.index);
             let velocity =
                 [0, 1].map(|side| match arrows.axes.get(side).map(|&axis| (axis, &arrows.variables[axis])) {
@@ -102,17 +108,42 @@ fn name_groups(tree: &Tree, sets: &IndexSet<Vec<NodeId>>) -> (Vec<String>, Vec<O
     (names.into_iter().collect(), places)
 }
 
-/// Reads each cell of a slice after one tick.
-fn tick_once<T: Clone>(machine: &Machine, slice: &Plane, mut read: impl FnMut(&Run) -> Option<T>) -> Array2<Option<T>> {
+/// What one tick shows in each cell of a slice. Of a large program, only the cells near edges are all ticked.
+fn regions<T: Clone + PartialEq>(
+    machine: &Machine,
+    slice: &Plane,
+    mut read: impl FnMut(&Run) -> Option<T>,
+) -> Array2<Option<T>> {
+    let size = machine.program.graph.len() + machine.program.blocks.len() + slice.variables.len();
+    let (affordable, cells) = ((SLICE_WORK / size).max(1), slice.shape[0] * slice.shape[1]);
+    let stride = (cells.div_ceil(affordable) as f64).sqrt().ceil() as usize;
+    let strides = [0, 1].map(|side| match slice.axes.get(side).map(|axis| &slice.starts.extents[*axis]) {
+        Some(Extent::Range(_)) => stride.next_power_of_two().min(WIDEST_STRIDE),
+        _ => 1,
+    });
+    refined(slice.shape, strides, 4 * affordable, |cells| {
+        tick_once(machine, slice, &cells.iter().map(|cell| slice.start_in(*cell)).collect::<Vec<_>>(), &mut read)
+    })
+}
+
+/// Reads some of a slice's starts after one tick.
+fn tick_once<T: Clone>(
+    machine: &Machine,
+    slice: &Plane,
+    starts: &[u64],
+    mut read: impl FnMut(&Run) -> Option<T>,
+) -> Vec<Option<T>> {
+    const AT_A_TIME: usize = 1 << 14;
     let (disturbances, progress) = (&Disturbances::seeded(&machine.model, None), &Progress::default());
-    let rollouts = Rollouts { machine, starts: &slice.starts, horizon: 0, disturbances, progress };
-    let chunk = |chunk: usize| {
-        let (first, mut values) = (rollouts.chunk(chunk).start, vec![None; rollouts.chunk(chunk).count()]);
-        let ran = rollouts.run_chunk(chunk, &mut |run| values[(run.index - first) as usize] = read(run));
-        ran.expect("nothing can cancel this work");
-        values
-    };
-    slice.gather((0..rollouts.chunk_count()).flat_map(chunk), |first, _| first)
+    let mut values = vec![None; starts.len()];
+    for (starts, values) in starts.chunks(AT_A_TIME).zip(values.chunks_mut(AT_A_TIME)) {
+        let rollouts = Rollouts { machine, starts: &slice.starts.subset(starts), horizon: 0, disturbances, progress };
+        for chunk in 0..rollouts.chunk_count() {
+            let ran = rollouts.run_chunk(chunk, &mut |run| values[run.index as usize] = read(run));
+            ran.expect("nothing can cancel this work");
+        }
+    }
+    values
 }
 
 /// Where a check's obstacle is, in a slice that is wider than the starts and passes through the closest approach.
@@ -130,7 +161,7 @@ impl Obstacle {
         // An obstacle often begins just where a range ends.
         let wider = widened(over, &[ends(0), ends(1), closest.clone()], true);
         let plane = wider.slice(model, &closest, Plane::MOST_CELLS);
-        let inside = tick_once(&watcher.machine, &plane, |run| Some(run.get(hit) != 0.0));
+        let inside = regions(&watcher.machine, &plane, |run| Some(run.get(hit) != 0.0));
         Some(Self { inside: inside.map(|inside| *inside == Some(true)), plane })
     }
 }

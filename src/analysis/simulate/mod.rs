@@ -6,7 +6,7 @@ mod record;
 mod trace;
 
 pub(crate) use log::{Log, LogEntry, LoggedNode};
-pub(crate) use overlay::{Backdrop, CELLS, Overlay, ProofSets, Strip};
+pub(crate) use overlay::{Backdrop, Overlay, ProofSets, Strip};
 pub(crate) use record::{Length, Recorder};
 pub(crate) use trace::{Column, Recording};
 pub use trace::{Trace, WitnessReplay};
@@ -28,7 +28,8 @@ impl BehaviorTree {
         let disturbances = sampling.disturbances(&self.model);
         let key = disturbances.key(&start, 0);
         let length = Length::UntilFinished(self.model.horizon(sampling.horizon)?);
-        self.record(&start, |tick| disturbances.environment(&self.model, key, tick), length, &sampling.progress)
+        let environment = |tick| disturbances.environment(&self.model, key, tick);
+        self.record(&start, environment, length, &sampling.progress)?.with_axes(&sampling.axes)
     }
 }
 

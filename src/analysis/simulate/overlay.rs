@@ -3,14 +3,13 @@
 use ndarray::{Array1, Array2};
 
 use super::Trace;
+use crate::analysis::refine::{SET_CELLS, set_cells};
 use crate::eval::Point;
 use crate::expr::{ExprId, Graph};
 use crate::falsify::StartSpace;
-use crate::model::{Model, Region};
+use crate::model::{Domain, Region};
 use crate::prove::Corners;
 
-/// Along each axis of a backdrop.
-pub(crate) const CELLS: usize = 240;
 /// How far a picture may reach beyond what it must show, in widths of that.
 const REACHES: [f64; 5] = [0.04, 0.15, 0.4, 1.0, 2.5];
 
@@ -23,7 +22,6 @@ pub(crate) struct Overlay {
     pub predicate: String,
     pub is_goal: bool,
     pub condition: Option<ExprId>,
-    pub model: Model,
     pub starts: Region,
     /// The margin at each tick, or NaN where it has no finite value.
     pub margins: Vec<f64>,
@@ -37,7 +35,12 @@ pub(crate) struct Overlay {
 /// Sets of states in a plane. The predicate is cut where the margin is least, and the starts at the run's start.
 #[derive(Clone, Debug)]
 pub(crate) struct Backdrop {
-    pub axes: [usize; 2],
+    /// The variables of each path.
+    pub paths: Vec<[usize; 2]>,
+    /// Those of the first path that the predicate reads.
+    pub predicate_axes: [usize; 2],
+    /// The tick at which the predicate is cut, if it shows and reads other variables too.
+    pub cut_at: Option<u64>,
     pub ranges: [[f64; 2]; 2],
     pub predicate: Array2<bool>,
     pub starts: Array2<bool>,
@@ -63,17 +66,22 @@ pub(crate) struct ProofSets {
 }
 
 impl Overlay {
+    /// The tick of the least margin.
+    pub fn nearest(&self) -> Option<u64> {
+        let margins = (0..).zip(&self.margins).filter(|(_, margin)| !margin.is_nan());
+        margins.min_by(|a, b| a.1.total_cmp(b.1)).map(|(tick, _)| tick)
+    }
+
     /// Where the obstacle or goal lies: in a plane, and along a variable if it reads only one.
     pub fn backdrops(&self, trace: &Trace) -> (Option<Backdrop>, Option<Strip>) {
-        let (model, recording, slots) = (&self.model, &trace.recording, self.model.state_slots());
-        let (margins, around) = (&self.margins, self.sets.extent.as_ref());
+        let (model, recording) = (&trace.recording.model, &trace.recording);
+        let (slots, around) = (model.state_slots(), self.sets.extent.as_ref());
         let read = model.graph().slots_read(self.condition);
         // One that reads more than the state is no set of states.
         let predicate = self.condition.filter(|_| read.iter().all(|slot| slots.contains(slot)));
         let read: Vec<usize> = (0..slots.len()).filter(|index| read.contains(&slots[*index])).collect();
-        let nearest =
-            (0..margins.len()).filter(|at| !margins[*at].is_nan()).min_by(|a, b| margins[*a].total_cmp(&margins[*b]));
-        let cut = recording.states.row(nearest.map_or(trace.ticks, |tick| tick as u64));
+        let cut_at = self.nearest().unwrap_or(trace.ticks);
+        let cut = recording.states.row(cut_at);
 
         let range = |index: usize, reach: f64| {
             let values = recording.states.view().index_axis_move(ndarray::Axis(1), index);
@@ -84,10 +92,14 @@ impl Overlay {
             let beyond = (hi - lo) * if read.contains(&index) { reach } else { REACHES[0] };
             [lo - beyond, hi + beyond]
         };
-        let moved = |base: &[f64], to: &[(usize, [f64; 2], usize)]| {
+        let moved = |base: &[f64], variables: &[usize], to: &[f64]| {
             let mut state = base.to_vec();
-            for (index, [lo, hi], cell) in to {
-                state[*index] = lo + (*cell as f64 + 0.5) / CELLS as f64 * (hi - lo);
+            for (index, to) in variables.iter().zip(to) {
+                let nearer = |a: &f64, b: &f64| (a - to).abs().total_cmp(&(b - to).abs());
+                state[*index] = match &model.state()[*index].domain {
+                    Domain::Values { values, .. } => values.iter().map(|each| each.value).min_by(nearer).unwrap_or(*to),
+                    Domain::Range { .. } => *to,
+                };
             }
             state
         };
@@ -98,7 +110,7 @@ impl Overlay {
         };
         // A proof's picture reaches out to the obstacle, which its runs may be far from.
         let mut shows_predicate = |reach: &f64| {
-            let along = |index: &usize| [0, CELLS - 1].map(|cell| moved(cut, &[(*index, range(*index, *reach), cell)]));
+            let along = |index: &usize| range(*index, *reach).map(|end| moved(cut, &[*index], &[end]));
             read.iter().flat_map(along).any(&mut holds)
         };
         let reach = REACHES
@@ -106,19 +118,29 @@ impl Overlay {
             .filter(|_| around.is_some() && !self.is_goal)
             .find(&mut shows_predicate)
             .unwrap_or(REACHES[0]);
-        let plane = recording.plane(&read).map(|axes| {
-            let (ranges, mut space) =
-                (axes.map(|index| range(index, reach)), StartSpace::new(model, self.starts.clone()));
-            let at = |base, (i, j)| moved(base, &[(axes[0], ranges[0], i), (axes[1], ranges[1], j)]);
-            let predicate = Array2::from_shape_fn((CELLS, CELLS), |cell| holds(at(cut, cell)));
-            let starts =
-                Array2::from_shape_fn((CELLS, CELLS), |cell| space.contains(&at(recording.states.row(0), cell)));
-            Backdrop { axes, ranges, predicate, starts }
+        let paths = recording.paths(&read);
+        let read_path = paths.iter().find(|axes| axes.iter().any(|axis| read.contains(axis)));
+        let plane = read_path.or(paths.first()).map(|&axes| {
+            let ranges = [0, 1].map(|side| {
+                let ranges = paths.iter().map(|axes| range(axes[side], reach));
+                ranges.fold([f64::INFINITY, f64::NEG_INFINITY], |all, [lo, hi]| [all[0].min(lo), all[1].max(hi)])
+            });
+            let (mut space, start) = (StartSpace::new(model, self.starts.clone()), recording.states.row(0));
+            let starts = set_cells(ranges, |at| paths.iter().any(|axes| space.contains(&moved(start, axes, &at))));
+            let predicate = set_cells(ranges, |at| read_path.is_some() && holds(moved(cut, &axes, &at)));
+            let is_cut = read.iter().any(|index| !axes.contains(index)) && predicate.iter().any(|inside| *inside);
+            let cut_at = is_cut.then_some(cut_at);
+            Backdrop { paths: paths.clone(), predicate_axes: axes, cut_at, ranges, predicate, starts }
         });
         let strip = match read[..] {
             [only] if predicate.is_some() && !model.state()[only].is_discrete() => {
-                let range = range(only, reach);
-                Some((only, range, Array1::from_shape_fn(CELLS, |cell| holds(moved(cut, &[(only, range, cell)])))))
+                let [lo, hi] = range(only, reach);
+                let centre = |cell: usize| lo + (cell as f64 + 0.5) / SET_CELLS as f64 * (hi - lo);
+                Some((
+                    only,
+                    [lo, hi],
+                    Array1::from_shape_fn(SET_CELLS, |cell| holds(moved(cut, &[only], &[centre(cell)]))),
+                ))
             }
             _ => None,
         };

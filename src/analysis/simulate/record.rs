@@ -166,6 +166,8 @@ fn empty_recording(model: &Model, tree: &Tree) -> Recording {
     };
     let disturbance = |variable| Column { stepped: true, period: None, ..Column::of(variable) };
     Recording {
+        model: model.clone(),
+        axes: Vec::new(),
         clock: model.clock(),
         states: TickTable::new(model.state().iter().map(Column::of)),
         inputs: TickTable::new(model.inputs().iter().map(input)),

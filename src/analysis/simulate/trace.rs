@@ -7,8 +7,10 @@ use serde::Serialize;
 
 use super::Overlay;
 use crate::analysis::Outcome;
+use crate::analysis::plane::axes_of_paths;
+use crate::error::Result;
 use crate::eval::Draws;
-use crate::model::{Clock, NodeId, OutOfRange, ResolvedVariable, State, Status};
+use crate::model::{Clock, Model, NodeId, OutOfRange, ResolvedVariable, State, Status};
 use crate::tick::Environment;
 
 /// One run, tick by tick. Times are seconds.
@@ -136,6 +138,9 @@ pub(crate) struct NodeRecord {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Recording {
+    pub model: Model,
+    /// The state variables that were chosen for the picture: none, one, or a pair for each path.
+    pub axes: Vec<usize>,
     pub clock: Clock,
     pub states: TickTable,
     pub inputs: TickTable,
@@ -170,17 +175,28 @@ impl Recording {
         self.states.columns[variable].period.is_some_and(|period| change.abs() > period / 2.0)
     }
 
-    /// Two continuous variables to draw the path in: the `preferred` ones, else those that move, else the first.
-    pub fn plane(&self, preferred: &[usize]) -> Option<[usize; 2]> {
+    /// The variables of each path in the plane: the chosen ones, or else two continuous ones. Those are the
+    /// `preferred` ones, else those that move, else the first.
+    pub fn paths(&self, preferred: &[usize]) -> Vec<[usize; 2]> {
+        if !self.axes.is_empty() {
+            return self.axes.as_chunks().0.to_vec();
+        }
         let (states, columns) = (self.states.view(), &self.states.columns);
         let is_still = |index: usize| states.column(index).iter().all(|value| *value == states[[0, index]]);
         let mut continuous: Vec<usize> = (0..columns.len()).filter(|index| !columns[*index].stepped).collect();
         continuous.sort_by_cached_key(|index| (!preferred.contains(index), is_still(*index)));
-        continuous.first_chunk().map(|&[a, b]| [a.min(b), a.max(b)])
+        continuous.first_chunk().map(|&[a, b]| [a.min(b), a.max(b)]).into_iter().collect()
     }
 }
 
 impl Trace {
+    /// Chooses the variables of its [`figure`](Self::figure), as [`Sampling::axes`](crate::Sampling::axes) does.
+    pub fn with_axes(mut self, variables: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        let names: Vec<String> = variables.into_iter().map(Into::into).collect();
+        self.recording.axes = axes_of_paths(&self.recording.model, &names)?;
+        Ok(self)
+    }
+
     /// The time of each tick.
     pub fn times(&self) -> Array1<f64> {
         (0..=self.ticks).map(|tick| self.recording.clock.seconds(tick)).collect()

@@ -155,6 +155,13 @@ pub struct AxesOption {
     pub axes: Vec<String>,
 }
 
+#[derive(Args)]
+pub struct PathsOption {
+    /// The variables to draw; repeat for several paths in one plane [default: all, and a plane of two]
+    #[arg(long, value_name = "X[,Y]", value_delimiter = ',')]
+    pub axes: Vec<String>,
+}
+
 /// What a proof may spend.
 #[derive(Args)]
 pub struct BudgetOptions {

@@ -3,6 +3,7 @@
 use crate::analysis::check::{HintReport, InvariantPlane, InvariantView};
 use crate::model::OutOfRange;
 use crate::render::Figure;
+use crate::render::plane::axis_of_all;
 use crate::render::plot::{Axis, GuideLine, Line, Marker, Markers, Panel, Raster, palette};
 use crate::render::text::number;
 
@@ -28,12 +29,18 @@ impl InvariantView {
     }
 
     fn panel(&self, plane: &InvariantPlane) -> Panel {
+        let along = |side: usize| {
+            let variables = plane.paths.iter().filter_map(move |path| path.axes.get(side));
+            variables.map(|variable| (variable.name.as_str(), variable.unit.as_deref().unwrap_or_default()))
+        };
         let [x, y] = [0, 1].map(|side| {
-            let axis = plane.axes.get(side).map_or(Axis::new("time").unit("s"), |variable| {
-                Axis::new(&variable.name).unit(variable.unit.as_deref().unwrap_or_default())
-            });
+            let axis =
+                if along(side).next().is_some() { axis_of_all(along(side)) } else { Axis::new("time").unit("s") };
             axis.range(plane.ranges[side][0], plane.ranges[side][1])
         });
+        let units: Vec<&str> = along(0).chain(along(1)).map(|(_, unit)| unit).collect();
+        let is_to_scale =
+            (units.len() > 2 || units.len() == 2 && !units[0].is_empty()) && units.iter().all(|unit| *unit == units[0]);
         let sets = [
             (plane.shadow.as_ref(), "invariant, in other cuts".to_owned(), palette::SUCCESS.opacity(0.12)),
             (
@@ -43,24 +50,37 @@ impl InvariantView {
             ),
             (Some(&plane.obstacle), format!("obstacle: {}", self.obstacle), palette::FAILURE.opacity(0.5)),
         ];
-        let mut panel = Panel::new(x, y);
+        let mut panel = Panel::new(x, y).drawn_to_scale(is_to_scale);
         for (cells, name, color) in sets {
             if let Some(cells) = cells.filter(|cells| cells.iter().any(|inside| *inside)) {
                 panel = panel.layer(Raster::colored(cells, |inside| inside.then_some(color))).keys([(name, color)]);
             }
         }
-        // A line must not cross the picture where an angle wraps.
-        let is_step = |a: &[f64; 2], b: &[f64; 2]| {
-            let mut wrapping =
-                plane.axes.iter().enumerate().filter(|(_, variable)| variable.bounds == OutOfRange::Wrap);
-            wrapping.all(|(side, variable)| 2.0 * (a[side] - b[side]).abs() < variable.range()[1] - variable.range()[0])
-        };
-        let stretches = plane.runs.iter().flat_map(|run| run.chunk_by(is_step));
-        let panel =
-            panel.layers(stretches.map(|run| Line::new(run.iter().copied(), palette::MUTED).width(0.8).label("runs")));
+        for (index, path) in plane.paths.iter().enumerate() {
+            // A line must not cross the picture where an angle wraps.
+            let is_step = |a: &[f64; 2], b: &[f64; 2]| {
+                let mut wrapping = path.axes.iter().enumerate().filter(|(_, each)| each.bounds == OutOfRange::Wrap);
+                wrapping.all(|(side, each)| 2.0 * (a[side] - b[side]).abs() < each.range()[1] - each.range()[0])
+            };
+            let (name, color) = match &path.axes[..] {
+                [x, y] if plane.paths.len() > 1 => {
+                    (format!("({}, {}) in the worst run", x.name, y.name), palette::path(index))
+                }
+                _ => ("runs".to_owned(), palette::MUTED),
+            };
+            let width = if path.runs.len() > 1 { 0.8 } else { 1.5 };
+            let stretches = path.runs.iter().flat_map(|run| run.chunk_by(is_step));
+            panel = panel
+                .layers(stretches.map(|run| Line::new(run.iter().copied(), color).width(width).label(&name)))
+                .layer(Markers::new(Marker::Dot, path.runs.iter().map(|run| run[0]), color));
+        }
+        if plane.paths.len() > 1 {
+            let link = Line::new(plane.paths.iter().map(|path| path.through), palette::INK).dashed().width(1.0);
+            let ends = Markers::new(Marker::Ring, plane.paths.iter().map(|path| path.through), palette::INK);
+            panel = panel.layer(link).layer(ends.label("where the sets are cut"));
+        }
         let marks = plane.wrong.iter().zip([(Marker::Star, "from"), (Marker::Cross, "a tick later")]);
         panel
-            .layer(Markers::new(Marker::Dot, plane.runs.iter().map(|run| run[0]), palette::MUTED))
             .layer(Line::new(plane.wrong.iter().copied(), palette::INK))
             .layers(marks.map(|(at, (marker, name))| Markers::new(marker, [*at], palette::INK).label(name)))
     }

@@ -35,9 +35,8 @@ pub fn panels(layers: &Layers, only_runs: bool) -> Vec<Panel> {
         Some(chance) => {
             let level = chance.level.filter(|_| chance.held.is_none());
             panels.push(probability(plane, "Probability of success", &chance.success, level));
-            panels.extend(finite_range(&chance.mean_time).map(|[lo, hi]| {
-                let scale =
-                    ColorScale::sequential("mean time to success (s)", if lo < hi { lo } else { 0.0 }, hi.max(1e-9));
+            panels.extend(finite_range(&chance.mean_time).map(|range| {
+                let scale = ColorScale::fitted("mean time to success (s)", range);
                 heat(plane.panel().title("Mean time to success"), &chance.mean_time, plane, scale)
             }));
         }
@@ -63,25 +62,32 @@ fn placed(raster: Raster, plane: &Plane) -> Raster {
     if plane.axes.len() == 2 { raster.over(plane.edges(0), plane.edges(1)) } else { raster.across(plane.edges(0)) }
 }
 
-pub fn statuses(panel: Panel, first_tick: &FirstTick) -> Panel {
-    let legend = vec![
+pub fn status_legend() -> Legend<Option<Status>> {
+    vec![
         (Some(Status::Success), "Success".into(), palette::SUCCESS),
         (Some(Status::Failure), "Failure".into(), palette::FAILURE),
         (Some(Status::Running), "Running".into(), palette::RUNNING),
         (None, "diverges".into(), palette::DIVERGED),
-    ];
-    paint(panel, &first_tick.status, &first_tick.plane, legend)
+    ]
+}
+
+pub fn statuses(panel: Panel, first_tick: &FirstTick) -> Panel {
+    paint(panel, &first_tick.status, &first_tick.plane, status_legend())
+}
+
+/// Pale, so that arrows and lines show on every colour.
+pub fn operating_color(group: usize) -> Color {
+    palette::category(group).mix(palette::WHITE, 0.35)
 }
 
 pub fn operating_regions(panel: Panel, first_tick: &FirstTick) -> Panel {
-    // Pale, so that arrows and lines show on every colour.
-    let color = |group: usize| palette::category(group).mix(palette::WHITE, 0.35);
-    let raster =
-        Raster::colored(&first_tick.acting, |group| Some(group.map_or(palette::WHITE, |group| color(group.into()))));
+    let raster = Raster::colored(&first_tick.acting, |group| {
+        Some(group.map_or(palette::WHITE, |group| operating_color(group.into())))
+    });
     let none = first_tick.acting.iter().any(Option::is_none).then_some(("no action", palette::WHITE));
     panel
         .layer(placed(raster, &first_tick.plane))
-        .keys(first_tick.groups.iter().enumerate().map(|(group, name)| (name, color(group))))
+        .keys(first_tick.groups.iter().enumerate().map(|(group, name)| (name, operating_color(group))))
         .keys(none)
 }
 
@@ -100,11 +106,13 @@ pub fn verdicts() -> Legend<Option<bool>> {
     ]
 }
 
+pub fn obstacle_legend() -> Legend<bool> {
+    vec![(true, "obstacle".into(), palette::INK.opacity(0.6))]
+}
+
 pub fn obstacle(panel: Panel, check: &CheckLayers) -> Panel {
     match &check.obstacle {
-        Some(obstacle) => {
-            paint(panel, &obstacle.inside, &obstacle.plane, vec![(true, "obstacle".into(), palette::INK.opacity(0.6))])
-        }
+        Some(obstacle) => paint(panel, &obstacle.inside, &obstacle.plane, obstacle_legend()),
         None => panel,
     }
 }
@@ -137,9 +145,8 @@ fn probability(plane: &Plane, title: &str, shares: &Array2<f32>, level: Option<f
 fn attraction(layers: &Layers) -> Panel {
     let Layers { plane, outcome, time, slowest, .. } = layers;
     let mut panel = paint(plane.panel().title("Region of attraction"), outcome, plane, other_outcomes());
-    if let Some([shortest, longest]) = finite_range(time) {
-        let [lo, hi] = if shortest < longest { [shortest, longest] } else { [0.0, longest.max(1.0)] };
-        panel = heat(panel, time, plane, ColorScale::sequential("time to success (s)", lo, hi));
+    if let Some(range) = finite_range(time) {
+        panel = heat(panel, time, plane, ColorScale::fitted("time to success (s)", range));
     }
     slowest.iter().fold(panel, |panel, path| run(panel, plane, path, "slowest run"))
 }
@@ -158,10 +165,7 @@ fn violations(plane: &Plane, check: &CheckLayers) -> Panel {
 
 fn margins(plane: &Plane, check: &CheckLayers) -> Option<Panel> {
     let margin = check.margin.as_ref()?;
-    let scale = match finite_range(margin)? {
-        [least, most] if least < 0.0 => ColorScale::diverging("margin", most.max(-least)),
-        [least, most] => ColorScale::sequential("margin", least, most),
-    };
+    let scale = ColorScale::of_margins("margin", finite_range(margin)?);
     let mut panel = heat(
         view_of_check(plane, check).panel().title("Least margin of the run from each start"),
         margin,

@@ -72,7 +72,8 @@ impl ProvedMap {
             .layer(Raster::colored(&ticks, |ticks| ticks.map(|_| kinds[0].1)))
             .keys((0..kinds.len()).filter(shown).map(|at| kinds[at]));
 
-        let scale = ColorScale::sequential("proved time to success (s)", 0.0, proved.tau.unwrap_or(dt).max(dt));
+        let ends = [ticks.iter().flatten().min(), ticks.iter().flatten().max()];
+        let scale = ColorScale::fitted("proved time to success (s)", ends.map(|end| *end.unwrap_or(&0) as f64 * dt));
         let times = Raster::colored(&ticks, |ticks| ticks.map(|ticks| scale.color(ticks as f64 * dt)));
         let times = plane.panel().title("Proved time to success").layer(times).color_bar(scale);
 

@@ -49,6 +49,15 @@ impl Axis {
         self
     }
 
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// The names of its ticks, unless those are numbers.
+    pub fn names(&self) -> Vec<String> {
+        self.named_ticks.iter().flatten().map(|(_, name)| name.clone()).collect()
+    }
+
     /// The ticks inside a drawable `range`: the named ones, else about `wanted` round numbers.
     pub(super) fn ticks_in(&self, [from, to]: [f64; 2], wanted: f64) -> Vec<(f64, String)> {
         let (lo, hi) = (from.min(to), from.max(to));

@@ -1,9 +1,12 @@
 //! A page: a title, panels in a grid or a stack, a shared legend and a caption.
 
+use indexmap::IndexSet;
+
 use super::legend::{LegendEntry, legend};
 use super::palette::Color;
 use super::panel::{Panel, PanelArea};
 use super::scene::{Align, Rect, Scene};
+use super::stack::PanelStack;
 use super::text::Font;
 use super::tree::DiagramNode;
 use super::{png, svg};
@@ -17,11 +20,14 @@ const MIN_WIDTH: f64 = 320.0;
 pub struct Figure {
     title: String,
     caption: String,
-    keys: Vec<LegendEntry>,
-    cells: Vec<FigurePart>,
-    columns: usize,
-    stacked: bool,
-    aside: Option<Box<Panel>>,
+    keys: IndexSet<LegendEntry>,
+    body: FigureBody,
+}
+
+#[derive(Debug)]
+enum FigureBody {
+    Grid { columns: usize, cells: Vec<FigurePart> },
+    Stack(PanelStack),
 }
 
 /// What one place in a figure's grid holds.
@@ -55,27 +61,28 @@ impl Figure {
         columns: usize,
         cells: impl IntoIterator<Item: Into<FigurePart>>,
     ) -> Self {
-        Self {
-            title: title.into(),
-            caption: String::new(),
-            keys: Vec::new(),
-            cells: cells.into_iter().map(Into::into).collect(),
-            columns: columns.max(1),
-            stacked: false,
-            aside: None,
-        }
+        let body = FigureBody::Grid { columns: columns.max(1), cells: cells.into_iter().map(Into::into).collect() };
+        Self { title: title.into(), caption: String::new(), keys: IndexSet::new(), body }
     }
 
     /// Wide panels over one x axis, which the last of them labels.
     pub(crate) fn stack(title: impl Into<String>, panels: impl IntoIterator<Item = Panel>) -> Self {
-        let mut panels: Vec<Panel> = panels.into_iter().collect();
-        Panel::share_x(&mut panels);
-        Self { stacked: true, ..Self::grid(title, 1, panels) }
+        Self::stack_beside(title, None, panels)
     }
 
-    /// A panel of its own, to the left of the others.
-    pub(crate) fn beside(self, panel: Panel) -> Self {
-        Self { aside: Some(Box::new(panel)), ..self }
+    /// A stack, with a panel of its own to the left if there is one.
+    pub(crate) fn stack_beside(
+        title: impl Into<String>,
+        aside: Option<Panel>,
+        panels: impl IntoIterator<Item = Panel>,
+    ) -> Self {
+        let mut stack = PanelStack::new(aside, panels.into_iter().collect());
+        Self {
+            title: title.into(),
+            caption: String::new(),
+            keys: stack.take_shared_keys(),
+            body: FigureBody::Stack(stack),
+        }
     }
 
     /// A note under the figure, wrapped to its width.
@@ -100,7 +107,10 @@ impl Figure {
     }
 
     fn page(&self) -> Scene {
-        let body = self.body();
+        let body = match &self.body {
+            FigureBody::Grid { columns, cells } => draw_grid(*columns, cells),
+            FigureBody::Stack(stack) => stack.draw(),
+        };
         let width = body.bounds.right.max(MIN_WIDTH);
         let centre = MARGIN + width / 2.0;
         let mut page = Scene::default();
@@ -108,7 +118,7 @@ impl Figure {
         for line in Font::TITLE.wrap(&self.title, width, 3) {
             page.text(line, [centre, page.bounds.bottom + 10.0], Font::TITLE, Align::Middle);
         }
-        for part in [body, legend(&self.keys, width, 1..=16)] {
+        for part in [body, legend(&self.keys.iter().collect::<Vec<_>>(), width, 16)] {
             let origin = [centre - part.bounds.right / 2.0, page.bounds.bottom + 10.0];
             page.place(part, origin);
         }
@@ -120,39 +130,28 @@ impl Figure {
         page.bounds.bottom += MARGIN;
         page
     }
+}
 
-    /// The cells, with their data areas lined up in rows and columns.
-    fn body(&self) -> Scene {
-        let scenes: Vec<Scene> = (0..self.cells.len()).map(|i| self.draw_cell(i)).collect();
-        let mut columns = vec![Rect::default(); self.columns.min(scenes.len())];
-        let mut rows = vec![Rect::default(); scenes.len().div_ceil(self.columns)];
-        for (i, scene) in scenes.iter().enumerate() {
-            for line in [&mut columns[i % self.columns], &mut rows[i / self.columns]] {
-                *line = line.union(scene.bounds);
-            }
-        }
-        let row_gap = if self.stacked { 8.0 } else { 20.0 };
-        let (mut body, mut indent) = (Scene::default(), 0.0);
-        if let Some(aside) = self.aside.as_ref().map(|panel| panel.draw(PanelArea::Grid)) {
-            let origin = [-aside.bounds.left, -aside.bounds.top];
-            indent = aside.bounds.width() + 22.0;
-            body.place(aside, origin);
-        }
-        for (i, scene) in scenes.into_iter().enumerate() {
-            let (column, row) = (i % self.columns, i / self.columns);
-            let left: f64 = columns[..column].iter().map(|bounds| bounds.width() + 22.0).sum();
-            let top: f64 = rows[..row].iter().map(|bounds| bounds.height() + row_gap).sum();
-            body.place(scene, [indent + left - columns[column].left, top - rows[row].top]);
-        }
-        body
-    }
-
-    fn draw_cell(&self, index: usize) -> Scene {
-        let last = index + 1 == self.cells.len();
-        match &self.cells[index] {
-            FigurePart::Panel(panel) if self.stacked => panel.draw(PanelArea::Stacked { last }),
-            FigurePart::Panel(panel) => panel.draw(PanelArea::Grid),
-            FigurePart::Tree(root) => root.draw(),
+/// The cells, with their data areas lined up in rows and columns.
+fn draw_grid(in_a_row: usize, cells: &[FigurePart]) -> Scene {
+    let draw = |cell: &FigurePart| match cell {
+        FigurePart::Panel(panel) => panel.draw(PanelArea::Grid),
+        FigurePart::Tree(root) => root.draw(),
+    };
+    let scenes: Vec<Scene> = cells.iter().map(draw).collect();
+    let mut columns = vec![Rect::default(); in_a_row.min(scenes.len())];
+    let mut rows = vec![Rect::default(); scenes.len().div_ceil(in_a_row)];
+    for (i, scene) in scenes.iter().enumerate() {
+        for line in [&mut columns[i % in_a_row], &mut rows[i / in_a_row]] {
+            *line = line.union(scene.bounds);
         }
     }
+    let mut body = Scene::default();
+    for (i, scene) in scenes.into_iter().enumerate() {
+        let (column, row) = (i % in_a_row, i / in_a_row);
+        let left: f64 = columns[..column].iter().map(|bounds| bounds.width() + 22.0).sum();
+        let top: f64 = rows[..row].iter().map(|bounds| bounds.height() + 20.0).sum();
+        body.place(scene, [left - columns[column].left, top - rows[row].top]);
+    }
+    body
 }

@@ -77,15 +77,20 @@ impl Viewport {
         }
     }
 
+    /// A label with a word that is too long to stand beside the axis is written above it.
     pub fn draw_y_axis(&self, scene: &mut Scene, axis: &Axis) {
-        let height = self.size[1];
+        let [width, height] = self.size;
         for (y, name) in self.y_ticks(axis) {
             scene.stroke(vec![[-TICK_LENGTH, y], [0.0, y]], INK, AXIS_WIDTH);
             scene.text(name, [-TICK_LENGTH - 3.0, y], Font::SMALL, Align::End);
         }
+        let lines = Font::LABEL.wrap(&axis.label, height + 8.0, 2);
+        if height < width / 2.0 && lines.iter().any(|line| line.contains('…')) {
+            return scene.text(Font::LABEL.fit(&axis.label, width), [0.0, -10.0], Font::LABEL, Align::Start);
+        }
         // At least this far out, so that the labels of stacked panels usually line up.
         let mut x = scene.bounds.left.min(-36.0);
-        for line in Font::LABEL.wrap(&axis.label, height, 2).into_iter().rev() {
+        for line in lines.into_iter().rev() {
             scene.upright_text(line, [x - 11.0, height / 2.0], Font::LABEL, Align::Middle);
             x -= 15.0;
         }
@@ -97,7 +102,7 @@ impl Viewport {
     }
 
     pub fn y_ticks(&self, axis: &Axis) -> Vec<(f64, String)> {
-        let ticks = axis.ticks_in(self.y, (self.size[1] / 50.0).max(4.0)).into_iter();
+        let ticks = axis.ticks_in(self.y, (self.size[1] / 50.0).max((self.size[1] / 28.0).min(4.0))).into_iter();
         let ticks = ticks.map(|(y, name)| (self.project([0.0, y])[1], Font::SMALL.fit(&name, MAX_NAME_WIDTH)));
         thin_out(ticks.collect(), TICK_PITCH)
     }

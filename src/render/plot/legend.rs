@@ -1,7 +1,5 @@
 //! Legends and colour bars.
 
-use std::ops::RangeInclusive;
-
 use super::axis::Axis;
 use super::frame::{AXIS_WIDTH, TICK_LENGTH, Viewport};
 use super::marks::{LINE_WIDTH, Marker, draw_arrow};
@@ -12,11 +10,11 @@ use super::text::Font;
 pub(super) const ROW_HEIGHT: f64 = 16.0;
 const SWATCH_WIDTH: f64 = 22.0;
 const COLUMN_GAP: f64 = 12.0;
-const MAX_NAME_WIDTH: f64 = 260.0;
+const MAX_NAME_WIDTH: f64 = 420.0;
 /// Names are cut to make room for more columns, but no shorter than this.
 const MIN_NAME_WIDTH: f64 = 110.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Swatch {
     Filled,
     Solid,
@@ -26,7 +24,7 @@ pub(super) enum Swatch {
 }
 
 /// One entry of a legend.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct LegendEntry {
     pub name: String,
     pub color: Color,
@@ -64,15 +62,21 @@ impl LegendEntry {
     }
 }
 
-/// Keys in columns, with the fewest `rows` that `width` allows. The rest become "+N more".
-pub(super) fn legend(keys: &[LegendEntry], width: f64, rows: RangeInclusive<usize>) -> Scene {
-    let (min_rows, max_rows) = rows.into_inner();
-    let natural = Font::SMALL.widest(keys.iter().map(|key| &key.name)).min(MAX_NAME_WIDTH);
-    let columns_for = |name: f64| (((width + COLUMN_GAP) / (SWATCH_WIDTH + name + COLUMN_GAP)) as usize).max(1);
-    let needed = keys.len().div_ceil(max_rows);
-    let columns = needed.clamp(columns_for(natural), columns_for(natural.min(MIN_NAME_WIDTH)));
-    let name_width = (width + COLUMN_GAP) / columns as f64 - COLUMN_GAP - SWATCH_WIDTH;
-    let rows = keys.len().div_ceil(columns).clamp(min_rows, max_rows);
+/// Keys in columns, with the fewest rows that `width` allows. Past `max_rows`, names are cut, and then the rest become
+/// "+N more".
+pub(super) fn legend(keys: &[&LegendEntry], width: f64, max_rows: usize) -> Scene {
+    let longest = MAX_NAME_WIDTH.min(width - SWATCH_WIDTH);
+    let names: Vec<f64> = keys.iter().map(|key| Font::SMALL.widest([&key.name]).min(longest)).collect();
+    let column = |names: &[f64]| SWATCH_WIDTH + names.iter().copied().fold(0.0, f64::max) + COLUMN_GAP;
+    let fitting = (1..=max_rows).find(|rows| names.chunks(*rows).map(column).sum::<f64>() <= width + COLUMN_GAP);
+    let (rows, columns, name_width) = match fitting {
+        Some(rows) => (rows, keys.len().div_ceil(rows), longest),
+        None => {
+            let most = ((width + COLUMN_GAP) / column(&[MIN_NAME_WIDTH])) as usize;
+            let columns = keys.len().div_ceil(max_rows).min(most).max(1);
+            (max_rows, columns, (width + COLUMN_GAP) / columns as f64 - COLUMN_GAP - SWATCH_WIDTH)
+        }
+    };
     let shown = if keys.len() > rows * columns { rows * columns - 1 } else { keys.len() };
 
     let mut scene = Scene::default();
@@ -86,7 +90,7 @@ pub(super) fn legend(keys: &[LegendEntry], width: f64, rows: RangeInclusive<usiz
             scene.text(format!("+{} more", keys.len() - shown), [left, y], Font::CAPTION, Align::Start);
         } else {
             key.draw_swatch(&mut scene, [left + 8.0, y]);
-            let name = Font::SMALL.fit(&key.name, name_width.min(MAX_NAME_WIDTH));
+            let name = Font::SMALL.fit(&key.name, name_width);
             scene.text(name, [left + SWATCH_WIDTH, y], Font::SMALL, Align::Start);
         }
     }

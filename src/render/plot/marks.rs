@@ -119,9 +119,10 @@ impl Drawable for GuideLine {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Marker {
     Dot,
+    Ring,
     Cross,
     Star,
 }
@@ -130,7 +131,11 @@ impl Marker {
     /// Crosses and stars single a point out, so a white rim lifts them off any background.
     pub(super) fn draw(self, scene: &mut Scene, [x, y]: PagePoint, color: Color) {
         match self {
-            Self::Dot => scene.fill(ellipse([x, y], [2.6; 2], 12), color),
+            Self::Dot => scene.fill(ellipse([x, y], [2.6; 2], 16), color),
+            Self::Ring => {
+                scene.fill(ellipse([x, y], [2.8; 2], 16), color);
+                scene.fill(ellipse([x, y], [1.7; 2], 16), WHITE);
+            }
             Self::Cross => {
                 for (color, width, arm) in [(WHITE, 3.2, 4.2), (color, 1.7, 3.6)] {
                     scene.stroke(vec![[x - arm, y - arm], [x + arm, y + arm]], color, width);

@@ -6,11 +6,12 @@
 //! `label` enters the legend; [`Panel::keys`] names the colours of rasters and boxes.
 //!
 //! Layout happens once, into a `Scene` of primitive shapes measured in points. The two formats
-//! only translate those shapes for their plotters backend, so they cannot disagree.
+//! only write those shapes out, so they cannot disagree.
 
 mod axis;
 mod figure;
 mod frame;
+mod glyphs;
 mod layer;
 mod legend;
 mod marks;
@@ -20,6 +21,7 @@ mod png;
 mod polyline;
 mod raster;
 mod scene;
+mod stack;
 mod svg;
 #[cfg(test)]
 mod tests;

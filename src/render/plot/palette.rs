@@ -61,11 +61,19 @@ pub(crate) fn category(index: usize) -> Color {
     Color::hex(CATEGORIES[index % CATEGORIES.len()]).mix(towards, share)
 }
 
+/// The colour of the `index`th of several paths in one plane. They are dark, to show on any set or band.
+pub(crate) fn path(index: usize) -> Color {
+    const PATHS: [u32; 6] = [0x332288, 0xAA3377, 0x117733, 0x8C510A, 0x0077BB, 0x555555];
+    Color::hex(PATHS[index % PATHS.len()])
+}
+
 /// A map from numbers to colours, with the label of its colour bar.
 #[derive(Clone, Debug)]
 pub(crate) struct ColorScale {
     pub(super) label: String,
     pub(super) range: [f64; 2],
+    /// The value that has the middle colour.
+    middle: f64,
     stops: &'static [u32],
 }
 
@@ -73,7 +81,24 @@ impl ColorScale {
     /// From dark at `lo` to light at `hi`.
     pub fn sequential(label: impl Into<String>, lo: f64, hi: f64) -> Self {
         let range = super::axis::drawable_range([lo.min(hi), hi.max(lo)]);
-        Self { label: label.into(), range, stops: &SEQUENTIAL }
+        Self { label: label.into(), range, middle: range[0].midpoint(range[1]), stops: &SEQUENTIAL }
+    }
+
+    /// For values from `lo` to `hi`, such as times or shares. If they are all the same, the scale begins at 0.
+    pub fn fitted(label: impl Into<String>, [lo, hi]: [f64; 2]) -> Self {
+        if lo < hi {
+            Self::sequential(label, lo, hi)
+        } else {
+            Self::sequential(label, 0.0, if hi > 0.0 { hi } else { 1.0 })
+        }
+    }
+
+    /// For margins from `lo` to `hi`. If some are negative, it is white at 0, and each side takes all of its colours.
+    pub fn of_margins(label: impl Into<String>, [lo, hi]: [f64; 2]) -> Self {
+        if lo >= 0.0 {
+            return Self::fitted(label, [lo, hi]);
+        }
+        Self { middle: 0.0, stops: &DIVERGING, ..Self::sequential(label, lo, hi.max(0.0)) }
     }
 
     /// Red at `-limit`, white at zero and blue at `limit`.
@@ -89,7 +114,9 @@ impl ColorScale {
             return CLEAR;
         }
         let [lo, hi] = self.range;
-        let step = (((value - lo) / (hi - lo)).clamp(0.0, 1.0) * STEPS + 0.5) as u8;
+        let half = if value < self.middle { self.middle - lo } else { hi - self.middle };
+        let from_middle = ((value - self.middle) / half.max(f64::MIN_POSITIVE)).clamp(-1.0, 1.0);
+        let step = (0.5 * (1.0 + from_middle) * STEPS + 0.5) as u8;
         let position = f64::from(step) / STEPS * (self.stops.len() - 1) as f64;
         let below = (position as usize).min(self.stops.len() - 2);
         Color::hex(self.stops[below]).mix(Color::hex(self.stops[below + 1]), position - below as f64)

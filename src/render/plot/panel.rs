@@ -1,5 +1,7 @@
 //! One pair of axes with its layers, legend and colour bar.
 
+use indexmap::IndexSet;
+
 use super::axis::{Axis, DataRange, drawable_range};
 use super::frame::{TICK_PITCH, Viewport};
 use super::layer::Layer;
@@ -8,10 +10,8 @@ use super::palette::{Color, ColorScale};
 use super::scene::{Align, Scene};
 use super::text::Font;
 
-const GRID_SIZE: [f64; 2] = [360.0, 320.0];
-const STACKED_SIZE: [f64; 2] = [640.0, 130.0];
+pub(super) const GRID_SIZE: [f64; 2] = [360.0, 320.0];
 const MAX_HEIGHT: f64 = 1400.0;
-const SIDE_LEGEND_WIDTH: f64 = 280.0;
 const MAX_LEGEND_ROWS: usize = 18;
 
 /// A plot. Layers are painted in the order they are added.
@@ -21,20 +21,33 @@ pub(crate) struct Panel {
     x: Axis,
     y: Axis,
     layers: Vec<Layer>,
-    keys: Vec<LegendEntry>,
+    pub(super) keys: IndexSet<LegendEntry>,
     color_bar: Option<ColorScale>,
+    is_to_scale: bool,
 }
 
 /// Where a panel is in its figure.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum PanelArea {
     Grid,
-    Stacked { last: bool },
+    /// With the size of its data area, unless it has named rows.
+    Stacked {
+        size: [f64; 2],
+        last: bool,
+    },
 }
 
 impl Panel {
     pub fn new(x: Axis, y: Axis) -> Self {
-        Self { title: String::new(), x, y, layers: Vec::new(), keys: Vec::new(), color_bar: None }
+        Self {
+            title: String::new(),
+            x,
+            y,
+            layers: Vec::new(),
+            keys: IndexSet::new(),
+            color_bar: None,
+            is_to_scale: false,
+        }
     }
 
     pub fn title(self, title: impl Into<String>) -> Self {
@@ -63,9 +76,14 @@ impl Panel {
         Self { color_bar: Some(scale), ..self }
     }
 
+    /// Gives both axes the same scale, so that a circle looks round, unless the panel would be a sliver.
+    pub fn drawn_to_scale(self, is_to_scale: bool) -> Self {
+        Self { is_to_scale, ..self }
+    }
+
     fn add_key(&mut self, key: LegendEntry) {
-        if !key.name.is_empty() && !self.keys.contains(&key) {
-            self.keys.push(key);
+        if !key.name.is_empty() {
+            self.keys.insert(key);
         }
     }
 
@@ -81,21 +99,22 @@ impl Panel {
         self.layers.iter().for_each(|layer| layer.0.extend(x, y));
     }
 
-    fn frame(&self, slot: PanelArea) -> Viewport {
+    pub(super) fn frame(&self, slot: PanelArea) -> Viewport {
         let (mut x, mut y) = Default::default();
         if self.x.range.is_none() || self.y.range.is_none() {
             self.extend(&mut x, &mut y);
         }
-        let [width, mut height] = if slot == PanelArea::Grid { GRID_SIZE } else { STACKED_SIZE };
+        let x = self.x.range.map_or(x.padded(0.03), drawable_range);
+        let y = self.y.range.map_or(y.padded(0.05), drawable_range);
+        let [mut width, mut height] = if let PanelArea::Stacked { size, .. } = slot { size } else { GRID_SIZE };
+        let aspect = (y[1] - y[0]) / (x[1] - x[0]);
         if let Some(rows) = &self.y.named_ticks {
-            let least = if slot == PanelArea::Grid { height } else { 3.0 * ROW_HEIGHT };
+            let least = if slot == PanelArea::Grid { height } else { 2.0 * ROW_HEIGHT };
             height = (rows.len() as f64 * (TICK_PITCH + 4.0)).clamp(least, MAX_HEIGHT);
+        } else if self.is_to_scale && (0.25..3.0).contains(&aspect) {
+            [width, height] = [width.min(width / aspect), width.min(width * aspect)].map(f64::round);
         }
-        Viewport {
-            size: [width, height],
-            x: self.x.range.map_or(x.padded(0.03), drawable_range),
-            y: self.y.range.map_or(y.padded(0.05), drawable_range),
-        }
+        Viewport { size: [width, height], x, y }
     }
 
     /// The origin of the result is the top left corner of the data area.
@@ -107,23 +126,21 @@ impl Panel {
         self.layers.iter().for_each(|layer| layer.0.draw(&frame, &mut scene));
         frame.draw_border(&mut scene);
         frame.draw_y_axis(&mut scene, &self.y);
-        frame.draw_x_axis(&mut scene, &self.x, slot != PanelArea::Stacked { last: false });
+        frame.draw_x_axis(&mut scene, &self.x, !matches!(slot, PanelArea::Stacked { last: false, .. }));
+        let (keys, top) = (self.keys.iter().collect::<Vec<_>>(), scene.bounds.top.min(-5.0));
         for (i, line) in Font::LABEL.wrap(&self.title, width, 2).into_iter().rev().enumerate() {
-            scene.text(line, [width / 2.0, -13.0 - 16.0 * i as f64], Font::LABEL, Align::Middle);
+            scene.text(line, [width / 2.0, top - 8.0 - 16.0 * i as f64], Font::LABEL, Align::Middle);
         }
-        let mut beside = width + 14.0;
         if let Some(scale) = &self.color_bar {
-            scene.place(color_bar(scale, height), [beside, 0.0]);
-            beside = scene.bounds.right + 14.0;
+            scene.place(color_bar(scale, height), [width + 14.0, 0.0]);
         }
-        if slot == PanelArea::Grid {
-            let legend = legend(&self.keys, width, 1..=MAX_LEGEND_ROWS);
-            let origin = [(width - legend.bounds.width()) / 2.0, scene.bounds.bottom + 8.0];
-            scene.place(legend, origin);
-        } else {
-            let rows = ((height / ROW_HEIGHT) as usize).max(4);
-            scene.place(legend(&self.keys, SIDE_LEGEND_WIDTH, rows..=rows), [beside, 0.0]);
-        }
+        let legend = legend(&keys, width, MAX_LEGEND_ROWS);
+        let spare = width - legend.bounds.width();
+        let origin = match slot {
+            PanelArea::Grid => [spare / 2.0, scene.bounds.bottom + 8.0],
+            PanelArea::Stacked { .. } => [spare, scene.bounds.top.min(-3.0) - legend.bounds.bottom],
+        };
+        scene.place(legend, origin);
         scene
     }
 }

@@ -84,8 +84,15 @@ pub(super) struct Text {
 }
 
 impl Text {
+    /// Where the baseline begins, for a text at this position.
+    pub fn origin(&self, [x, y]: PagePoint) -> PagePoint {
+        // Half the height of a capital.
+        let drop = 0.36 * self.font.size;
+        if self.upright { [x + drop, y + self.lead()] } else { [x - self.lead(), y + drop] }
+    }
+
     /// How far before its position the text starts.
-    pub fn lead(&self) -> f64 {
+    fn lead(&self) -> f64 {
         match self.align {
             Align::Start => 0.0,
             Align::Middle => self.font.width(&self.content) / 2.0,
@@ -182,13 +189,4 @@ pub(super) fn ellipse([x, y]: PagePoint, radii: [f64; 2], corners: usize) -> Vec
         .map(|i| (std::f64::consts::TAU * i as f64 / corners as f64).sin_cos())
         .map(|(sin, cos)| [x + radii[0] * sin, y - radii[1] * cos])
         .collect()
-}
-
-/// `point` on a backend's integer grid.
-pub(super) fn snap([x, y]: PagePoint, units_per_point: f64) -> (i32, i32) {
-    ((x * units_per_point).round() as i32, (y * units_per_point).round() as i32)
-}
-
-pub(super) fn backend_color(Color([red, green, blue, alpha]): Color) -> plotters::style::RGBAColor {
-    plotters::style::RGBAColor(red, green, blue, f64::from(alpha) / 255.0)
 }

@@ -114,19 +114,46 @@ fn long_legends_and_wide_trees_count_what_they_omit() {
 
 #[test]
 fn font_has_the_notation() {
-    let ink = |c: char| {
-        let mut samples = Vec::new();
-        let drawn = Font::LABEL.scaled(2.0).draw(&c.to_string(), (0, 0), |x, y, coverage| {
-            samples.push((x, y, coverage));
-            Ok::<(), ()>(())
-        });
-        drawn.unwrap().unwrap();
-        samples
-    };
-    let missing = ink('\u{10FFFD}');
-    for c in "→?⇉*…−θτλ′≤∞Δ�".chars() {
-        assert_ne!(ink(c), missing, "{c}");
+    assert!(glyphs::can_set("→?⇉*…−θτλ′≤∞Δ�"));
+}
+
+#[test]
+fn svg_text_needs_no_font_unless_ours_lacks_it() {
+    let svg = Figure::single("", DiagramNode::control("⇉ 2", ["Go", "充电"].map(DiagramNode::action))).to_svg();
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    let named = |name| document.descendants().filter(move |node| node.has_tag_name(name));
+    let seen = named("text").filter(|text| text.attribute("fill-opacity") != Some("0"));
+    assert_eq!(seen.map(|text| text.text().unwrap()).collect::<Vec<_>>(), ["充电"]);
+    let outlines: HashSet<_> = named("path").map(|path| format!("#{}", path.attribute("id").unwrap())).collect();
+    let used = named("use").map(|glyph| glyph.attribute(("http://www.w3.org/1999/xlink", "href")).unwrap().to_owned());
+    assert_eq!((outlines.len(), &outlines), ("⇉2Go".chars().count(), &used.collect()));
+}
+
+#[test]
+fn lines_break_only_between_words() {
+    let text = "distance_to_obstacle (m) and norm(a-b)+clearance*speed";
+    for width in 140..400 {
+        let lines = Font::LABEL.wrap(text, f64::from(width), 9);
+        assert!(lines.iter().all(|line| Font::LABEL.width(line) <= f64::from(width)), "{lines:?}");
+        for word in ["distance_to_obstacle", "(m)", "norm", "clearance", "speed"] {
+            assert!(lines.iter().any(|line| line.contains(word)), "{lines:?}");
+        }
     }
+    let low = Panel::new(Axis::new("t"), Axis::named("battery_is_nearly_empty", ["false", "true"]));
+    assert!(texts(&Figure::stack("", [low])).contains(&"battery_is_nearly_empty".to_owned()));
+}
+
+#[test]
+fn a_stack_names_a_shared_key_once() {
+    let panels = ["a", "b", "c"].map(|own| unit_square().keys([("shared", INK), (own, SUCCESS)]));
+    let texts = texts(&Figure::stack("", panels));
+    assert_eq!(["shared", "a", "c"].map(|key| texts.iter().filter(|text| *text == key).count()), [1; 3]);
+}
+
+#[test]
+fn a_slight_violation_takes_the_full_colour() {
+    let (lopsided, even) = (ColorScale::of_margins("", [-0.01, 10.0]), ColorScale::diverging("", 1.0));
+    assert_eq!([-0.01, 0.0, 10.0].map(|margin| lopsided.color(margin)), [-1.0, 0.0, 1.0].map(|at| even.color(at)));
 }
 
 #[test]

@@ -1,16 +1,7 @@
 //! Measuring, shortening and wrapping text in the embedded font.
 
-use std::sync::Once;
-
-use plotters::style::{FontDesc, FontFamily, FontStyle, register_font};
-
+use super::glyphs::{EM, set_line};
 use super::palette::{Color, INK, MUTED};
-
-/// Also the `font-family` in SVG. Verdana has nearly the same widths.
-const FAMILY: &str = "DejaVu Sans, Verdana, sans-serif";
-
-/// plotters sizes a font by its line height, which in DejaVu Sans is this many ems.
-pub(super) const LINE_HEIGHT: f64 = 1.164;
 
 /// No line is this long, so longer text need not be measured.
 const MAX_LINE_CHARS: usize = 400;
@@ -29,24 +20,9 @@ impl Font {
     pub const SMALL: Self = Self { size: 11.0, ..Self::LABEL };
     pub const CAPTION: Self = Self { color: MUTED, ..Self::SMALL };
 
-    /// This font for plotters, at `units_per_point` times its size.
-    pub fn scaled(self, units_per_point: f64) -> FontDesc<'static> {
-        static REGISTER: Once = Once::new();
-        REGISTER.call_once(|| {
-            let regular = register_font(FAMILY, FontStyle::Normal, dejavu::sans::regular());
-            let bold = register_font(FAMILY, FontStyle::Bold, dejavu::sans::bold());
-            assert!(regular.is_ok() && bold.is_ok(), "the embedded fonts are valid");
-        });
-        let style = if self.bold { FontStyle::Bold } else { FontStyle::Normal };
-        FontDesc::new(FontFamily::Name(FAMILY), self.size * units_per_point, style)
-    }
-
     /// The width of `text` in points.
     pub fn width(self, text: &str) -> f64 {
-        // plotters measures in whole units, so measure large.
-        const ZOOM: f64 = 32.0;
-        let size = self.scaled(ZOOM * LINE_HEIGHT).box_size(text);
-        size.map_or(0.0, |(width, _)| f64::from(width) / ZOOM)
+        set_line(text, self.bold).last().map_or(0.0, |(_, [_, end])| end * self.size / EM)
     }
 
     /// The width of the widest of `texts`.
@@ -67,7 +43,7 @@ impl Font {
         format!("{}{tail}", line[..kept].trim_end())
     }
 
-    /// `text` broken at spaces into at most `max_lines` lines.
+    /// `text` broken between words into at most `max_lines` lines. A word that is longer than a line is [cut](Self::fit).
     pub fn wrap(self, text: &str, width: f64, max_lines: usize) -> Vec<String> {
         let text: String = text.chars().take(MAX_LINE_CHARS * max_lines).map(printable).collect();
         let mut rest = text.trim();
@@ -78,8 +54,8 @@ impl Font {
                 lines.push(self.fit(rest, width));
                 break;
             }
-            let (line, tail) = rest.split_at(rest[..end].rfind(' ').unwrap_or(end));
-            lines.push(line.to_owned());
+            let (line, tail) = rest.split_at(line_break(rest, end));
+            lines.push(self.fit(line.trim_end(), width));
             rest = tail.trim_start();
         }
         lines
@@ -87,10 +63,21 @@ impl Font {
 
     /// The length in bytes of the longest start of `text` that fits in `width`.
     fn fitting_prefix(self, text: &str, width: f64) -> usize {
-        let ends: Vec<usize> = text.char_indices().map(|(at, c)| at + c.len_utf8()).collect();
-        let fitting = ends.partition_point(|&end| self.width(&text[..end]) <= width);
-        fitting.checked_sub(1).map_or(0, |last| ends[last])
+        let mut ends = text.char_indices().zip(set_line(text, self.bold));
+        ends.find(|(_, (_, [_, end]))| end * self.size / EM > width).map_or(text.len(), |((at, _), _)| at)
     }
+}
+
+/// Where to break `text`, of which `fitting` bytes fit: at the last space that does, else after the last sign such as
+/// `+` or `,`, else after the first word.
+fn line_break(text: &str, fitting: usize) -> usize {
+    // Chinese and Japanese have no spaces, and break after any character.
+    let ends_word = |c: char| " ,;+*/|)".contains(c) || ('\u{2E80}'..'\u{A000}').contains(&c);
+    let spaces = text.match_indices(' ').map(|(at, _)| at);
+    let mut word_ends = text.match_indices(ends_word).map(|(at, sign)| at + sign.len());
+    (spaces.take_while(|at| *at <= fitting).last())
+        .or_else(|| word_ends.clone().take_while(|end| *end <= fitting).last())
+        .unwrap_or_else(|| word_ends.next().unwrap_or(text.len()))
 }
 
 fn one_line(text: &str) -> String {

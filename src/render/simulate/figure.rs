@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::status_name;
 use crate::analysis::simulate::{Backdrop, Column, Overlay, Recording, Strip, Trace};
 use crate::model::Status;
-use crate::render::plot::{Axis, Boxes, Color, Figure, GuideLine, Line, Marker, Markers, Panel, Raster, palette};
+use crate::render::plot::{Axis, Boxes, Color, Figure, GuideLine, Line, Marker, Markers, Panel, palette};
 use crate::render::text::number;
 
 const MOST_STATES: usize = 8;
@@ -18,7 +18,7 @@ const BAND_OPACITY: f64 = 0.35;
 
 impl Trace {
     /// The path in the plane of two variables, each variable against time over bands that show the
-    /// acting leaves, and each node's status.
+    /// acting leaves, and each node's status. [`Sampling::axes`](crate::Sampling::axes) chooses the variables.
     pub fn figure(&self) -> Figure {
         let caption = self.replay.as_ref().map_or(format!("From {}.", self.start), |replay| replay.account.clone());
         self.titled_figure(format!("Tree {} {}", self.tree, self.ending()), caption)
@@ -26,57 +26,62 @@ impl Trace {
 
     pub(in crate::render) fn titled_figure(&self, title: String, mut caption: String) -> Figure {
         let recording = &self.recording;
-        if let Some(log) =
-            recording.log.as_ref().filter(|_| recording.states.columns.iter().all(|column| column.stepped))
-        {
+        let is_discrete = recording.states.columns.iter().all(|column| column.stepped);
+        if let Some(log) = recording.log.as_ref().filter(|_| is_discrete && recording.axes.is_empty()) {
             let cycle_from = recording.overlay.as_ref().and_then(|overlay| overlay.cycle_from);
             let (panel, omitted) = log.timeline(recording.clock, cycle_from);
             return Figure::stack(title, [panel]).caption(caption + &omitted);
         }
         let leaves = recording.acting.0.iter().map(|stretch| stretch.1.as_slice()).filter(|leaves| !leaves.is_empty());
         let (backdrop, strip) = recording.overlay.as_ref().map_or((None, None), |overlay| overlay.backdrops(self));
-        let mut painter = Painter { recording, last: self.ticks, leaves: leaves.collect(), backdrop, strip };
-        painter.leaves.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        let paths = backdrop.as_ref().map_or_else(|| recording.paths(&[]), |backdrop| backdrop.paths.clone());
         let variables = recording.states.columns.len();
-        let mut panels: Vec<Panel> = (0..variables.min(MOST_STATES)).map(|index| painter.variable(index)).collect();
+        let shown = match recording.axes.is_empty() {
+            true => (0..variables.min(MOST_STATES)).collect(),
+            false => recording.axes.iter().copied().take(2 * MOST_STATES).collect(),
+        };
+        let mut painter =
+            Painter { recording, last: self.ticks, leaves: leaves.collect(), paths, shown, backdrop, strip };
+        painter.leaves.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        let mut panels: Vec<Panel> = painter.shown.iter().map(|index| painter.variable(*index)).collect();
         panels.extend(painter.margin());
         panels.extend(painter.signals());
         panels.push(painter.timeline());
-        let shown = [
-            (variables, MOST_STATES, "state variables"),
+        let counts = [
+            (variables, painter.shown.len(), "state variables"),
             (recording.inputs.columns.len(), MOST_SIGNALS, "inputs"),
             (recording.disturbances.columns.len(), MOST_SIGNALS, "disturbances"),
             (recording.nodes.len(), MOST_NODES, "nodes"),
         ];
-        for (all, most, what) in shown.into_iter().filter(|(all, most, _)| all > most) {
+        for (all, most, what) in counts.into_iter().filter(|(all, most, _)| all > most) {
             caption += &format!(" Only {most} of the {all} {what} are shown.");
         }
-        let backdrop = painter.backdrop.as_ref();
-        let axes = backdrop.map(|backdrop| backdrop.axes).or_else(|| recording.plane(&[]));
-        if backdrop.is_some() && variables > 2 {
-            caption += " The sets in the plane are slices at this run's values of the other variables.";
-        }
-        if let Some(axes) = axes.filter(|_| self.ticks == 0) {
-            return Figure::single(title, painter.plane(axes)).caption(caption);
+        caption.extend(painter.plane_caption());
+        let mut plane = painter.plane();
+        if let Some(plane) = plane.take_if(|_| self.ticks == 0) {
+            return Figure::single(title, plane).caption(caption);
         }
         let keys = painter.leaves.iter().map(|leaves| {
             (format!("{} acts", recording.leaf_names(leaves)), painter.color(leaves).opacity(BAND_OPACITY))
         });
-        let figure = Figure::stack(title, panels).keys(keys).caption(caption);
-        axes.into_iter().fold(figure, |figure, axes| figure.beside(painter.plane(axes)))
+        Figure::stack_beside(title, plane, panels).keys(keys).caption(caption)
     }
 }
 
-struct Painter<'a> {
-    recording: &'a Recording,
-    last: u64,
+pub(super) struct Painter<'a> {
+    pub recording: &'a Recording,
+    pub last: u64,
     /// The sets of acting leaves, in the tree's order, by which a map colours them too.
     leaves: IndexSet<&'a [usize]>,
-    backdrop: Option<Backdrop>,
+    /// The variables of each path in the plane.
+    pub paths: Vec<[usize; 2]>,
+    /// The variables that are drawn against time.
+    shown: IndexSet<usize>,
+    pub backdrop: Option<Backdrop>,
     strip: Option<Strip>,
 }
 
-fn axis(column: &Column) -> Axis {
+pub(super) fn axis(column: &Column) -> Axis {
     if column.boolean {
         Axis::named(&column.name, ["false", "true"])
     } else {
@@ -84,7 +89,7 @@ fn axis(column: &Column) -> Axis {
     }
 }
 
-fn predicate_key(overlay: &Overlay) -> (String, Color) {
+pub(super) fn predicate_key(overlay: &Overlay) -> (String, Color) {
     let (role, color) = if overlay.is_goal { ("goal", palette::SUCCESS) } else { ("obstacle", palette::FAILURE) };
     (format!("{role}: {}", overlay.predicate), color.mix(palette::WHITE, 0.35))
 }
@@ -98,7 +103,7 @@ fn status_color(status: Status) -> Color {
 }
 
 impl Painter<'_> {
-    fn time(&self, tick: u64) -> f64 {
+    pub fn time(&self, tick: u64) -> f64 {
         tick as f64 * self.recording.clock.dt
     }
 
@@ -112,7 +117,7 @@ impl Painter<'_> {
         [self.time(ticks.start), if ticks.end > self.last { self.end() } else { self.time(ticks.end) }]
     }
 
-    fn color(&self, leaves: &[usize]) -> Color {
+    pub fn color(&self, leaves: &[usize]) -> Color {
         self.leaves.get_index_of(leaves).map_or(palette::MUTED, palette::category)
     }
 
@@ -127,7 +132,7 @@ impl Painter<'_> {
     }
 
     /// A point for each tick, with a gap wherever one of `variables` wraps round.
-    fn path(&self, ticks: Range<u64>, variables: &[usize], point: impl Fn(u64) -> [f64; 2]) -> Vec<[f64; 2]> {
+    pub fn path(&self, ticks: Range<u64>, variables: &[usize], point: impl Fn(u64) -> [f64; 2]) -> Vec<[f64; 2]> {
         let first = ticks.start;
         let wraps = |tick: u64| tick > first && variables.iter().any(|index| self.recording.wraps(tick - 1, *index));
         ticks.flat_map(|tick| wraps(tick).then_some([f64::NAN; 2]).into_iter().chain([point(tick)])).collect()
@@ -136,13 +141,14 @@ impl Painter<'_> {
     fn variable(&self, index: usize) -> Panel {
         let states = &self.recording.states;
         let point = |tick| [self.time(tick), states.row(tick)[index]];
-        let line = Line::new(self.path(0..self.last + 1, &[index], point), palette::INK);
+        let path = self.paths.iter().position(|axes| axes.contains(&index)).filter(|_| self.paths.len() > 1);
+        let line = Line::new(self.path(0..self.last + 1, &[index], point), path.map_or(palette::INK, palette::path));
         // A tube that fails ends far too wide to set the scale.
         let fitted = self.recording.overlay.as_ref().and_then(|overlay| overlay.sets.ranges.get(index));
         let y = fitted.into_iter().fold(axis(&states.columns[index]), |y, [lo, hi]| y.range(*lo, *hi));
         self.with_claim(self.banded(y), index)
             .layer(if states.columns[index].stepped { line.step() } else { line })
-            .layer(Markers::new(Marker::Dot, [point(self.last)], palette::INK))
+            .layer(Markers::new(Marker::Cross, [point(self.last)], palette::INK))
     }
 
     /// Adds to a variable's panel where the obstacle or goal lies, the deadline, and the start of a cycle.
@@ -158,16 +164,14 @@ impl Painter<'_> {
         panel = overlay.sets.over_time(panel, variable, self.recording.states.columns[variable].period, self.time(1));
         let marks = [("deadline", overlay.deadline), ("cycle begins", overlay.cycle_from)];
         let shown = marks.into_iter().filter_map(|(name, tick)| Some((name, tick.filter(|tick| *tick <= self.last)?)));
-        panel.layers(shown.map(|(name, tick)| {
-            GuideLine::vertical(self.time(tick), palette::FAILURE).label(if variable == 0 { name } else { "" })
-        }))
+        panel.layers(shown.map(|(name, tick)| GuideLine::vertical(self.time(tick), palette::FAILURE).label(name)))
     }
 
     /// Left out where the margin is just a variable that has its own panel.
     fn margin(&self) -> Option<Panel> {
         let margins = &self.recording.overlay.as_ref()?.margins;
         let states = self.recording.states.view();
-        if states.columns().into_iter().take(MOST_STATES).any(|values| values.iter().eq(margins)) {
+        if self.shown.iter().any(|index| states.column(*index).iter().eq(margins)) {
             return None;
         }
         let points = || (0..).zip(margins).map(|(tick, margin)| [self.time(tick), *margin]);
@@ -175,23 +179,6 @@ impl Painter<'_> {
         let panel = self.banded(Axis::new("margin")).layer(GuideLine::horizontal(0.0, palette::FAILURE));
         let least = Markers::new(Marker::Dot, [least], palette::INK).label(format!("least: {}", number(least[1])));
         Some(panel.layer(Line::new(points(), palette::INK)).layer(least))
-    }
-
-    /// The plane, with a check's starts and its obstacle or goal.
-    fn backdrop(&self, x: Axis, y: Axis, axes: [usize; 2]) -> Panel {
-        let (Some(overlay), Some(plane)) = (&self.recording.overlay, &self.backdrop) else {
-            return Panel::new(x, y);
-        };
-        let [[left, right], [bottom, top]] = plane.ranges;
-        let mut panel = Panel::new(x.range(left, right), y.range(bottom, top));
-        let sets = [(&plane.starts, ("starts".to_owned(), palette::FAINT)), (&plane.predicate, predicate_key(overlay))];
-        for (cells, (name, color)) in sets.into_iter().filter(|(cells, _)| cells.iter().any(|inside| *inside)) {
-            panel = panel.layer(Raster::colored(cells, |inside| inside.then_some(color))).keys([(name, color)]);
-        }
-        panel = overlay.sets.in_plane(panel, axes, axes.map(|index| self.recording.states.columns[index].period));
-        panel.layers(overlay.neighbour.iter().map(|state| {
-            Markers::new(Marker::Star, [axes.map(|index| state[index])], palette::FAILURE).label("not a start")
-        }))
     }
 
     /// One panel for the inputs, and one for the disturbances unless they are 0 throughout.
@@ -227,18 +214,5 @@ impl Painter<'_> {
         self.against_time(Axis::rows(names))
             .layer(Boxes::rows(boxes))
             .keys(Status::ALL.map(|status| (status_name(status), status_color(status))))
-    }
-
-    fn plane(&self, axes: [usize; 2]) -> Panel {
-        let states = &self.recording.states;
-        let point = |tick| axes.map(|index| states.row(tick)[index]);
-        let lines = self.recording.acting.0.iter().map(|(ticks, leaves)| {
-            Line::new(self.path(ticks.start..ticks.end.min(self.last) + 1, &axes, point), self.color(leaves)).width(2.0)
-        });
-        let [x, y] = axes.map(|index| axis(&states.columns[index]));
-        self.backdrop(x, y, axes)
-            .layers(lines)
-            .layer(Markers::new(Marker::Dot, [point(0)], palette::INK).label("start"))
-            .layer(Markers::new(Marker::Cross, [point(self.last)], palette::INK).label("end"))
     }
 }

@@ -1,6 +1,7 @@
 //! A recorded run as text, a table and a picture.
 
 mod figure;
+mod plane;
 mod sets;
 mod timeline;
 

@@ -1,9 +1,9 @@
 //! What a proof adds to the picture of a run: its tube, other runs, and the starts that it has left.
 
-use crate::analysis::simulate::ProofSets;
+use crate::analysis::simulate::{Column, ProofSets};
 use crate::render::plot::{Boxes, Color, GuideLine, Line, Panel, Raster, palette};
 
-const TUBE: Color = Color::hex(0x7FA8D6);
+const TUBE: Color = Color::hex(0x8FB4DE);
 
 impl ProofSets {
     fn tube_key(&self) -> (&'static str, Color) {
@@ -56,15 +56,15 @@ impl ProofSets {
             .layers(self.has_failed.then_some(fails))
     }
 
-    /// Adds to the plane of two variables.
-    pub(super) fn in_plane(&self, mut panel: Panel, axes: [usize; 2], periods: [Option<f64>; 2]) -> Panel {
+    /// Adds to the plane of some paths.
+    pub(super) fn in_plane(&self, mut panel: Panel, paths: &[[usize; 2]], columns: &[Column]) -> Panel {
         let flat = |boxes: &[[Vec<f64>; 2]], color: Color| -> Vec<_> {
-            let drawn = boxes.iter().filter(|[lo, _]| axes.iter().all(|axis| !lo[*axis].is_nan()));
-            drawn.map(|[lo, hi]| ([lo[axes[0]], hi[axes[0]]], [lo[axes[1]], hi[axes[1]]], color)).collect()
+            let all = boxes.iter().flat_map(|[lo, hi]| paths.iter().map(|axes| axes.map(|axis| [lo[axis], hi[axis]])));
+            all.filter(|[x, y]| !x[0].is_nan() && !y[0].is_nan()).map(|[x, y]| (x, y, color)).collect()
         };
         if let Some(shadow) = &self.shadow {
             panel = panel
-                .layer(Raster::colored(shadow, |inside| inside.then_some(TUBE.opacity(0.75))))
+                .layer(Raster::colored(shadow, |inside| inside.then_some(TUBE.opacity(0.8))))
                 .keys([self.tube_key()]);
         }
         let failed = if self.has_failed && self.unproved.is_empty() { flat(&self.boxes, TUBE) } else { Vec::new() };
@@ -76,6 +76,8 @@ impl ProofSets {
                 .layer(Boxes::new(flat(&self.unproved, palette::RUNNING)))
                 .keys([("starts not proved", palette::RUNNING)]);
         }
-        panel.layers(self.run_lines(move |_, state| axes.map(|axis| state[axis]), periods))
+        panel.layers(paths.iter().flat_map(|&axes| {
+            self.run_lines(move |_, state| axes.map(|axis| state[axis]), axes.map(|axis| columns[axis].period))
+        }))
     }
 }

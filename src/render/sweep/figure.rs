@@ -177,9 +177,9 @@ impl Sweep {
             let values = rows.mapv(series.2);
             let (lo, hi) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(lo, hi), v| (v.min(lo), v.max(hi)));
             let scale = match series.0 {
-                name if name == MARGIN.0 => ColorScale::diverging(label, hi.max(-lo)),
-                name if name == SUCCESS.0 => ColorScale::sequential(label, 0.0, 100.0),
-                _ => ColorScale::sequential(label, if lo < hi { lo } else { 0.0 }, hi),
+                name if name == MARGIN.0 => ColorScale::of_margins(label, [lo, hi]),
+                name if name == SUCCESS.0 && lo == hi => ColorScale::sequential(label, 0.0, 100.0),
+                _ => ColorScale::fitted(label, [lo, hi]),
             };
             let is_shown = if series.0 == SUCCESS.0 {
                 self.flips.is_none() || self.shows(&series) && !self.always_succeeds()

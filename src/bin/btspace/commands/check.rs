@@ -6,7 +6,7 @@ use btspace::CheckOptions;
 
 use crate::Result;
 use crate::interrupt::cancel_on_interrupt;
-use crate::options::{BudgetOptions, ModelOptions, SamplingOptions};
+use crate::options::{BudgetOptions, ModelOptions, PathsOption, SamplingOptions};
 use crate::output::{OutputOptions, note, print_line, with_progress, write_file};
 
 /// Prove or refute the checks of a model
@@ -32,6 +32,8 @@ pub struct CheckArguments {
     #[command(flatten)]
     budget: BudgetOptions,
     #[command(flatten)]
+    paths: PathsOption,
+    #[command(flatten)]
     output: OutputOptions,
 }
 
@@ -45,7 +47,8 @@ impl CheckArguments {
         let mut printed = Ok(());
         let report = with_progress(|progress| -> Result<_> {
             cancel_on_interrupt(progress)?;
-            let options = options.budget(self.budget.budget()).sampling(self.sampling.sampling(progress));
+            let options =
+                options.budget(self.budget.budget()).sampling(self.sampling.sampling(progress).axes(&self.paths.axes));
             Ok(model.check_each(&options, |result| {
                 if !self.output.json && printed.is_ok() {
                     printed = print_line(result);

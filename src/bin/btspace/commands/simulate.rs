@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use btspace::Witness;
 
-use crate::options::{ModelOptions, RunOptions, TreeOption};
+use crate::options::{ModelOptions, PathsOption, RunOptions, TreeOption};
 use crate::output::{OutputOptions, with_progress};
 use crate::{Finding, Result};
 
@@ -22,6 +22,8 @@ pub struct SimulateArguments {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["at", "horizon", "seed", "tree", "params"])]
     witness: Option<PathBuf>,
     #[command(flatten)]
+    paths: PathsOption,
+    #[command(flatten)]
     output: OutputOptions,
 }
 
@@ -35,6 +37,7 @@ impl SimulateArguments {
             Some(witness) => model.replay_witness(witness),
             None => tree.simulate(&self.run.sampling(progress)),
         })?;
+        let trace = trace.with_axes(&self.paths.axes)?;
         self.output.deliver(&trace, || trace.files())?;
         Ok(Finding::Fine)
     }
