@@ -1,6 +1,7 @@
 """The player: stepping through a run, the witness, and runs that are too long to keep whole."""
 
 import math
+import re
 import shutil
 
 from pages import HUMANOID, MODELS, STALE_MEMORY, at_share, humanoid_seconds, row, state_in
@@ -42,6 +43,22 @@ def test_a_witness_opens_at_its_violation_with_the_terms_of_the_claim(reports):
     shutil.copy(MODELS / STALE_MEMORY[0], reports.folder)
     trace = reports.repeat(page.locator("#repetition .command code"), reports.folder)
     assert trace["replay"]["reproduced"] and f"tick {trace['ticks']} " in clock
+
+
+def test_a_witness_tells_the_order_of_events_within_a_tick(reports):
+    model = """
+        dt = 1
+        state.x = { values = [0, 1, 2], start = 0 }
+        leaf.Ready = { condition = "x < 2" }
+        leaf.Go = { next.x = "x + 1" }
+        tree.main = "Sequence(Ready, Go)"
+        check.calm = { avoids = "halted(Go)", during = 2 }
+    """
+    page = reports.open(reports.write("halting.toml", model), "--sample", address="#maps/1")
+    expect(page.locator("#clock")).to_contain_text("tick 2")
+    expect(page.locator("#events li")).to_contain_text([re.compile("Ready.* fails"), re.compile("Go.* is halted")])
+    page.get_by_role("button", name="Step back").click()
+    expect(page.locator("#events")).to_contain_text("Nothing")
 
 
 def test_a_map_without_violations_does_not_deny_its_witness(reports):

@@ -8,7 +8,7 @@ const SHOWN: [usize; 2] = [16, 24];
 
 impl WitnessEvent {
     /// As in `Drive (line 12) is halted`.
-    fn phrase(&self) -> String {
+    pub(in crate::render) fn phrase(&self) -> String {
         let node =
             self.node.as_ref().map(|node| self.line.map_or(node.clone(), |line| format!("{node} (line {line})")));
         match (node, &self.set) {

@@ -12,6 +12,7 @@ use crate::analysis::check::{CheckResult, Verdict};
 use crate::analysis::compare::Comparison;
 use crate::analysis::lemmas::{CompositionLemma, Lemmas};
 use crate::analysis::lint::{LintFinding, LintReport};
+use crate::analysis::map::Summary;
 use crate::analysis::report::Report;
 use crate::kernel::ProofMethod;
 use crate::render::lemmas::{seconds, shortened, write_premises, write_safety};
@@ -19,13 +20,14 @@ use crate::render::lemmas::{seconds, shortened, write_premises, write_safety};
 pub fn of(report: &Report) -> Value {
     let has_view =
         |check: &CheckResult| report.exhibits.views.iter().any(|view| view.summary.check.as_ref() == Some(&check.name));
-    let mut sampled = lines(&report.map);
-    sampled.extend(sampling_note(&report.exhibits.views[0]));
+    let mut sampled = lines(Summary { solution: None, ..report.map.clone() });
+    sampled.extend(sampling_note(&report.exhibits.views[0]).filter(|_| report.map.note.is_none()));
     json!({
         "checks": report.checks.par_iter().map(|each| check(each, has_view(each))).collect::<Vec<_>>(),
         "region": {
             "tree": report.map.tree,
             "proved": report.proved.iter().flat_map(lines).collect::<Vec<_>>(),
+            "exact": Vec::from_iter(report.map.solution.iter().map(ToString::to_string)),
             "sampled": sampled,
         },
         "omitted": report.omitted,

@@ -104,5 +104,6 @@ fn witness(report: &Report, check: &CheckResult) -> Option<Value> {
     let file = OutputFile::name_of(&check.name, "witness.json");
     let command = simulate(report).map(|words| [words, vec!["--witness".to_owned(), file.clone()]].concat());
     let text = Some(witness.to_json()).filter(|text| text.len() <= MOST_BYTES);
-    Some(json!({ "account": witness.account, "file": file, "text": text, "command": command }))
+    let events: Vec<(u64, String)> = witness.events.iter().map(|event| (event.tick, event.phrase())).collect();
+    Some(json!({ "account": witness.account, "events": events, "file": file, "text": text, "command": command }))
 }

@@ -71,7 +71,7 @@ function comparisonSection({ heading, table: [titles, ...rows], notes }, views) 
     "Comparison",
     el("p", tag("sampled"), " ", heading),
     figures("Comparison of the trees", [titles, ...rows.map(row)]),
-    el("p.note", notes.join(" ")),
+    el("p.note", [...notes, views[0].samplingNote ?? ""].join(" ")),
   );
 }
 

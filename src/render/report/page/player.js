@@ -17,10 +17,11 @@ class Player {
     this.detour = el("div", { id: "detour", role: "status" });
     this.story = el("p", { id: "story", "aria-live": "polite" });
     this.timeline = new Timeline(dt, go);
+    this.events = el("div", { id: "events" });
     this.repetition = el("div", { id: "repetition" });
     const buttons = el("div.buttons", step("back", "Step back", "‹", -1), this.button, step("forward", "Step forward", "›", 1), this.slider);
     this.transport = el("div.transport", buttons, el("div.now", this.clock, this.toViolation));
-    this.element = el("div.player", this.transport, this.detour, this.story, this.zoomLabel, this.timeline.element, this.repetition);
+    this.element = el("div.player", this.transport, this.detour, this.story, this.zoomLabel, this.timeline.element, this.events, this.repetition);
   }
 
   /** A witness opens at the tick that breaks the claim. `picked` is the cell that was asked for, if the run is not its own. */
@@ -53,6 +54,7 @@ class Player {
     const isBroken = tick === this.run.broken;
     const time = `${seconds(tick * this.dt)}, tick ${count(tick)}`;
     fill(this.clock, el("b", time), isBroken ? " · ✗ the claim is broken here" : acting.length > 0 && ` · acting: ${acting.join(" + ")}`);
+    fill(this.events, this.run.isWitness && eventsAt(this.view.witness, tick));
     this.transport.classList.toggle("broken", isBroken);
     this.slider.setAttribute("aria-valuetext", this.clock.textContent);
     this.onFrame(this.frame);

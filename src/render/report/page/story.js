@@ -28,6 +28,12 @@ function storyOf(view, run, dt) {
   return [el("b", `${title}. `), prose(told.filter(Boolean).join(" "))];
 }
 
+/** What a witness's log has for one tick. Within a tick, only this shows the order of things, and the halts. */
+function eventsAt({ events }, tick) {
+  const now = events.filter(([at]) => at === tick).map(([, phrase]) => el("li", phrase));
+  return events.length > 0 && [el("h4", "New in this tick, in order"), now.length ? el("ol.scroll", now) : el("p.note", "Nothing.")];
+}
+
 /** A command for a POSIX shell, with a button that copies it. */
 function commandLine(words) {
   const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);

@@ -30,9 +30,10 @@ class Timeline {
     const swings = axis.run.series.some(({ bands }) => bands.some(([frame]) => gaps.includes(frame)));
     const group = ([name, title]) =>
       rows[name] && [el("h4", title), el(`div.${name}`, name === "nodes" ? (this.tree = scroller("The nodes at this tick", rows.nodes)) : rows[name])];
+    this.element.style.setProperty("--beyond", 1 - axis.of(axis.last) / 100);
     fill(
       this.element,
-      el("div.row.ends", el("span"), el("span", el("span", seconds(axis.from * this.dt)), el("span", seconds(axis.to * this.dt)))),
+      el("div.row.ends", el("span"), el("span", [...new Set([axis.from, axis.to])].map((tick) => el("span", seconds(tick * this.dt))))),
       Object.entries(GROUPS).map(group),
       view.omittedSignals > 0 && el("p.note", `${count(view.omittedSignals)} more inputs and disturbances are not shown.`),
       el(

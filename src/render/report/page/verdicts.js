@@ -11,9 +11,10 @@ const badge = (verdict, text = verdict) => el(`span.badge.${verdict}`, `${VERDIC
 const claimOf = ({ tree, claim }) => ["tree ", el("b", tree), prose(` ${claim}`)];
 
 /** What is certain and what was only seen, always in these two places. Only what is proved looks like a proof. */
-function evidence({ certainty = "proved", proved, sampled }) {
+function evidence({ certainty = "proved", proved, exact = [], sampled }) {
   const side = (kind, label, lines) => lines.length > 0 && el(`div.side.${kind}`, tag(kind, label), list(lines));
-  return el("div.evidence", side(certainty === "proved" ? "proved" : "certain", certainty, proved), side("sampled", "sampled", sampled));
+  const certain = side(certainty === "proved" ? "proved" : "certain", certainty, proved);
+  return el("div.evidence", certain, side("certain", "exact", exact), side("sampled", "sampled", sampled));
 }
 
 function checkCard(check, id, views) {
