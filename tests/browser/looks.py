@@ -40,6 +40,12 @@ def test_the_axes_show_in_every_theme(reports):
     page.emulate_media(forced_colors="none")
     page.context.new_cdp_session(page).send("Emulation.setAutoDarkModeOverride", {"enabled": True})
     ground()
+    # The light end of the scale is as light as on the map.
+    bar = page.locator(".bar")
+    bar.scroll_into_view_if_needed()
+    end = bar.bounding_box()
+    assert brightness(page, {**end, "x": end["x"] + end["width"] - 6, "width": 4})[1] > 200
+    page.locator("#maps").evaluate("maps => maps.scrollIntoView()")
     # As an extension would do it.
     page.add_style_tag(content="html, body { background: black !important; color: white !important; }")
     ground()

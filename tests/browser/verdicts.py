@@ -52,7 +52,7 @@ def test_each_kind_of_evidence_has_its_picture(reports):
         tree.main = "Turn"
         check.brief = { avoids = "abs(w) > 1.3", during = 3 }
         check.kept = { avoids = "x^2 + y^2 + z^2 + w^2 > 9", invariant = "x^2 + y^2 + z^2 + w^2 <= 5" }
-        check.wrong = { avoids = "x > 1.001" }
+        check.wrong = { avoids = "x > 0.99" }
     """
     page = reports.open(reports.write("turn.toml", model), "--samples", "256", "--work", "100000")
     for name, title in [("brief", "The tube"), ("kept", "The invariant"), ("wrong", "The timeline of the witness")]:

@@ -42,7 +42,11 @@ fn lines(text: impl Display) -> Vec<String> {
     let line = |line: &str| {
         let columns: Vec<&str> = line.split("  ").map(str::trim).filter(|column| !column.is_empty()).collect();
         let (label, rest) = columns.split_first()?;
-        Some(if rest.is_empty() { (*label).to_owned() } else { format!("{label}: {}", rest.join(", ")) })
+        Some(if rest.is_empty() {
+            (*label).to_owned()
+        } else {
+            format!("{label}: {}", rest.join(", ").replace(", (", " ("))
+        })
     };
     text.to_string().lines().filter_map(line).collect()
 }

@@ -221,12 +221,14 @@ fn margin(view: &View, check: &CheckLayers) -> Option<Value> {
 fn proved(view: &View, report: &Report) -> Option<Value> {
     let (proved, clock) = (view.proved.as_ref()?, report.exhibits.model.clock());
     let ((plane, ticks), seconds) = (&proved.picture, |ticks: &Option<u64>| ticks.map(|ticks| clock.seconds(ticks)));
+    // The greatest bound may be that of a box too small to draw.
+    let bounds = ticks.iter().filter_map(seconds).chain(report.proved.as_ref()?.tau);
     let hidden = plane.held().map_or("", |_| " A cell counts only if that holds for all starts behind its centre.");
     Some(json!({
         "id": "proved",
         "title": "Proved region",
         "caption": format!("Starts that are certain to succeed, under any disturbances, and within how long.{hidden}"),
-        "scale": scale("proved to succeed within (s)", ticks.iter().filter_map(seconds), false)?,
+        "scale": scale("proved to succeed within (s)", bounds, false)?,
         "grid": grid(plane, ticks.view(), seconds),
         "cells": proved.cells.iter().map(seconds).collect::<Vec<_>>(),
         "says": "proved within {} s",

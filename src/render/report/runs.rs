@@ -111,7 +111,8 @@ pub fn rounded(value: f64, digits: usize) -> f64 {
     let decimals = digits as f64 - 1.0 - value.abs().log10().floor();
     // Up to 10²², powers of ten are exact.
     match 10f64.powi(decimals.abs().min(23.0) as i32) {
-        power if power > 1e22 || digits > 15 => value,
+        _ if value == 0.0 || digits > 15 => value,
+        power if power > 1e22 => format!("{value:.*e}", digits - 1).parse().unwrap_or(value),
         power if decimals >= 0.0 => (value * power).round() / power,
         power => (value / power).round() * power,
     }

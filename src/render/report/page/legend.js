@@ -1,25 +1,30 @@
 // What a map's colours mean, and what its layers say of the cell under the cursor.
 
 const OBSTACLE = { color: [26, 26, 26, 110], name: "the obstacle" };
-const UNPROVED = { color: [0, 114, 178, 56], name: "pale: not proved; the sampled outcome shows" };
+/** The opacity of a layer that is drawn under another. */
+const PALE = 0.22;
+
+function usedKeys({ keys, marks, grid }) {
+  const used = new Set(marks ? marks.map((points, at) => points.length > 0 && at) : grid.cells);
+  return keys.filter((_, at) => used.has(at));
+}
+
+/** Colours as they look on a map's white ground. A browser that forces its own leaves a canvas alone, as it does the map. */
+function sample(kind, colors) {
+  const onWhite = ([red, green, blue, alpha]) => [...[red, green, blue].map((part) => 255 + ((part - 255) * alpha) / 255), 255];
+  return Object.assign(imageOf({ shape: [colors.length, 1], cells: colors }, onWhite), { className: kind });
+}
 
 function legendOf(view, layer) {
-  const key = ({ name, color }) => {
-    const swatch = el("span.swatch");
-    swatch.style.background = cssColor(color);
-    return el("li", swatch, name);
-  };
+  const key = ({ name, color }) => el("li", sample("swatch", [color]), name);
   const witness = view.witness && el("li", "★ the start of the witness");
-  if (layer.keys) {
-    const used = new Set(layer.marks ? layer.marks.map((points, at) => points.length > 0 && at) : layer.grid.cells);
-    return el("ul.keys", layer.keys.filter((_, at) => used.has(at)).map(key), layer.obstacle && key(OBSTACLE), witness);
-  }
+  if (layer.keys) return el("ul.keys", usedKeys(layer).map(key), layer.obstacle && key(OBSTACLE), witness);
+  const unproved = ({ name, color }) => key({ name: `not proved, sampled ${name}`, color: [...color.slice(0, 3), 255 * PALE] });
+  const under = layer.id === "proved" && usedKeys(layerOf(view, "outcome")).map(unproved);
   const { label, range, colors } = layer.scale;
-  const bar = el("div.bar");
-  bar.style.background = `linear-gradient(to right, ${colors.map(cssColor)})`;
   const digits = [4, 6].find((digits) => number(range[0], digits - 1) !== number(range[1], digits - 1)) ?? 7;
   const ticks = [range[0], (range[0] + range[1]) / 2, range[1]].map((value) => el("span", number(value, digits)));
-  return [el("div.scale", el("div", label), bar, el("div.ticks", ticks)), el("ul.keys", layer.id === "proved" && key(UNPROVED), witness)];
+  return [el("div.scale", el("div", label), sample("bar", colors), el("div.ticks", ticks)), el("ul.keys", under, witness)];
 }
 
 /** As in "x = 1, y = 2". */

@@ -126,7 +126,7 @@ class Plot {
 
   drawLayer(view, layer) {
     const under = layerOf(view, { proved: "outcome", boundaries: "acting" }[layer.id]);
-    if (under) this.drawGrid(under.grid, (value) => colorOf(under, value), 0.22);
+    if (under) this.drawGrid(under.grid, (value) => colorOf(under, value), PALE);
     if (layer.grid) this.drawGrid(layer.grid, (value) => colorOf(layer, value));
     if (layer.obstacle) this.drawGrid(layer.obstacle, () => OBSTACLE.color);
   }
@@ -135,7 +135,7 @@ class Plot {
   drawMarks(view, layer) {
     const tall = view.axes.length === 2 ? 4 : 200;
     layer.marks?.forEach((points, at) => {
-      this.pen.fillStyle = cssColor(layer.keys[at].color);
+      this.pen.fillStyle = `rgb(${layer.keys[at].color.slice(0, 3)})`;
       for (const [x, y] of points.map((point) => this.pixel(point))) this.pen.fillRect(x - 2, y - tall / 2, 4, tall);
     });
   }

@@ -13,9 +13,11 @@ function storyOf(view, run, dt) {
     diverged: `diverges${run.reason ? `: ${run.reason}` : ""}`,
   };
   const violation = run.broken == null ? "The run violates the check." : `The run violates the check at ${seconds(run.broken * dt)}.`;
+  const rootFinishes = run.spans.some((pattern) => statesOf(view, pattern, 0) & (STATES.success | STATES.failure));
   const sentences = [
     `The tree ${ending[run.outcome]}${run.switches > 0 && !run.cut ? `, after ${count(run.switches)} ${run.switches === 1 ? "switch" : "switches"}` : ""}.`,
     run.finished != null && run.finished < last && "It is ticked on, since the claim outlasts it.",
+    run.outcome === "running" && rootFinishes && "Each time its root finishes, it is ticked again.",
     run.violated != null && (run.violated ? violation : "This run shows no violation."),
   ];
   const extent = [
@@ -69,12 +71,14 @@ function repetitionOf(view, run) {
 function detourOf(view, run, picked) {
   const start = [...run.start];
   view.axes.forEach(({ variable }, side) => (start[variable] = coordinate(view, picked, side)));
-  const [place, facts] = [placeText(view, picked), factsAt(view, picked)];
-  if (!view.oneStartEach) return el("p", `You picked the cell at ${place} (${facts}). This is one recorded run from there or nearby.`);
+  const what = `${placeText(view, picked)} (${factsAt(view, picked)})`;
+  const [told, offered] = view.oneStartEach
+    ? [[`You picked ${what}, whose run is not recorded. `, el("b", "This is a neighbour's run,")], "the start that you picked"]
+    : [[`You picked the cell at ${what}. `, el("b", "This is one run from there or nearby,")], "the middle of that cell"];
   const isSampled = valueAt(startsOf(view), picked) != null;
   return [
-    el("p", `You picked ${place} (${facts}), whose run is not recorded. `, el("b", "This is a neighbour's run,"), " and the cursor has moved to it."),
-    isSampled && el("details", el("summary", "Simulate the start that you picked"), startCommand(view, start)),
+    el("p", told, " and the cursor has moved to its start."),
+    isSampled && el("details", el("summary", `Simulate ${offered}`), startCommand(view, start)),
   ];
 }
 

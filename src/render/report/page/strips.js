@@ -32,7 +32,7 @@ class TimeAxis {
 const boxPath = (left, right, top, bottom) => `M${left} ${top}H${right}V${bottom}H${left}Z`;
 
 /** `paths` has the outline to draw in each class. */
-function strip(paths) {
+function strip(paths, kind = "div.strip") {
   const create = (name) => document.createElementNS("http://www.w3.org/2000/svg", name);
   const svg = create("svg");
   svg.setAttribute("viewBox", "0 0 100 100");
@@ -42,7 +42,7 @@ function strip(paths) {
     path.setAttribute("class", name);
     path.setAttribute("d", outline);
   }
-  return el("div.strip", svg);
+  return el(kind, svg);
 }
 
 /** The least and the greatest value of a series, between its frames too. */

@@ -82,7 +82,3 @@ function quantity(signal, value) {
   return reading(signal, value) + (signal.unit ? ` ${signal.unit}` : "");
 }
 
-/** A colour as it looks on white, which is the ground of every map in any theme. */
-function cssColor([red, green, blue, alpha]) {
-  return `rgb(${[red, green, blue].map((part) => Math.round(255 + ((part - 255) * alpha) / 255)).join(" ")})`;
-}

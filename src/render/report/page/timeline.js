@@ -28,8 +28,10 @@ class Timeline {
     const gaps = axis.frames.slice(0, -1);
     const alternates = gaps.some((frame) => axis.run.spans[frame] !== axis.run.nodes[frame]);
     const swings = axis.run.series.some(({ bands }) => bands.some(([frame]) => gaps.includes(frame)));
+    const swatch = (paths) => strip(paths, "span.swatch");
     const group = ([name, title]) =>
       rows[name] && [el("h4", title), el(`div.${name}`, name === "nodes" ? (this.tree = scroller("The nodes at this tick", rows.nodes)) : rows[name])];
+    this.element.style.setProperty("--longest", `${this.nodes.reduce((most, { letters }) => Math.max(most, letters), 0)}ch`);
     this.element.style.setProperty("--beyond", 1 - axis.of(axis.last) / 100);
     fill(
       this.element,
@@ -38,9 +40,9 @@ class Timeline {
       view.omittedSignals > 0 && el("p.note", `${count(view.omittedSignals)} more inputs and disturbances are not shown.`),
       el(
         "ul.keys",
-        ["success", "failure", "running"].map((name) => el("li", el(`span.swatch.${name}`), name)),
-        alternates && el("li", el("span.swatch.alternates"), "a split row alternates"),
-        swings && el("li", el("span.swatch.swings"), "swings within this band"),
+        ["success", "failure", "running"].map((name) => el("li", swatch({ [name]: boxPath(0, 100, 0, 100) }), name)),
+        alternates && el("li", swatch({ success: boxPath(0, 100, 0, 50), running: boxPath(0, 100, 50, 100) }), "a split row alternates"),
+        swings && el("li", swatch({ band: boxPath(0, 100, 0, 100) }), "swings within this band"),
         marks.map(([name, tick, text]) => el("li", el(`span.mark.${name}`), prose(text), ` at ${seconds(tick * this.dt)}`)),
       ),
     );
@@ -62,7 +64,7 @@ class Timeline {
     const drawn = strip({ ...nodePaths(this.view, this.nodes.length, this.axis), ...this.marks });
     const row = el("div.row.node", el("span.name", el(`span.shape.${kind}`, { title: text }, text)), drawn, status);
     row.style.setProperty("--depth", depth);
-    this.nodes.push({ row, status, label });
+    this.nodes.push({ row, status, label, letters: depth * 1.2 + text.length + 4 });
     return [row, children.map((child) => this.nodeRows(child, depth + 1))];
   }
 
