@@ -41,10 +41,12 @@ def built(*target: str) -> str:
     )
 
 
-def once(command: Sequence[object]) -> Cost:
+def once(command: Sequence[object], folder: Path | None = None, may_refuse: bool = False) -> Cost:
+    """Runs a command in a folder. If it `may_refuse`, its errors count as output."""
+    errors = subprocess.STDOUT if may_refuse else subprocess.DEVNULL
     started = time.perf_counter()
     with subprocess.Popen(
-        [str(word) for word in command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        [str(word) for word in command], cwd=folder, stdout=subprocess.PIPE, stderr=errors, text=True
     ) as process:
         assert process.stdout is not None
         output = process.stdout.read()
@@ -59,10 +61,13 @@ def best(command: Sequence[object], repeats: int = 3) -> Cost:
     return min((once(command) for _ in range(repeats)), key=lambda cost: cost.wall)
 
 
+def binary() -> str:
+    """The release build, or the binary that BTSPACE names."""
+    return os.environ.get("BTSPACE") or built("--bin", "btspace")
+
+
 def btspace(*arguments: object, threads: int = 1, repeats: int = 3) -> Cost:
-    """Runs the release build, or the binary that BTSPACE names."""
-    binary = os.environ.get("BTSPACE") or built("--bin", "btspace")
-    return best([binary, *arguments, "--threads", threads, "--json"], repeats)
+    return best([binary(), *arguments, "--threads", threads, "--json"], repeats)
 
 
 def ticks_of(summary: dict[str, Any], dt: float) -> float:
