@@ -1,6 +1,6 @@
 //! Assigning through a leaf's arguments and ports, as in `rate.p` where `p` is given a state variable.
 
-use super::leaf::Assignments;
+use super::motion::Assignments;
 use super::scope::{is_part, whole_name};
 use super::{Leaf, Scope};
 use crate::error::{Result, Warning};

@@ -6,7 +6,7 @@ use super::{Gate, GateKind};
 use crate::error::Result;
 use crate::expr::{Binary, ExprId, Graph};
 use crate::model::Reads;
-use crate::model::leaf::state_assignments;
+use crate::model::motion::state_assignments;
 
 impl GateKind {
     /// What the model must supply, and an example of it.

@@ -42,7 +42,8 @@ pub use survey::{Access, How};
 pub use traits::Again;
 pub use undeclared::{Completion, Unbound};
 
-use super::leaf::{Assignments, FreeKind};
+use super::FreeKind;
+use super::motion::Assignments;
 use crate::error::Place;
 use crate::expr::Formula;
 

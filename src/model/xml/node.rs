@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::{GateKind, Liberties};
 use crate::expr::{ExprId, Graph, Slot};
-use crate::model::leaf::Writes;
+use crate::model::motion::Writes;
 use crate::model::{LeafUse, Scope, Status};
 
 /// What a tick of a node returns. The first three are numbered like `Status`.
