@@ -32,19 +32,26 @@ pub fn within_limit(starts: Starts) -> Result<Starts> {
     Ok(starts)
 }
 
-/// The starts at which `from` holds, with their indices.
-pub fn admitted(model: &Model, starts: &Starts) -> Result<(Vec<u64>, Vec<Vec<f64>>)> {
+/// The indices of the starts at which `from` holds.
+pub fn admitted_indices(model: &Model, starts: &Starts) -> Result<Vec<u64>> {
     let (mut point, slots) = (Point::new(model.graph()), model.state_slots());
-    let each = (0..starts.count()).map(|index| (index, starts.state(index)));
-    let (indices, states): (Vec<_>, Vec<_>) = each
-        .filter(|(_, state)| {
-            point.set_all(&slots, state);
-            starts.from.is_none_or(|from| point.holds(from))
+    let is_admitted = |index: &u64| {
+        starts.from.is_none_or(|from| {
+            point.set_all(&slots, &starts.state(*index));
+            point.holds(from)
         })
-        .unzip();
+    };
+    let indices: Vec<u64> = (0..starts.count()).filter(is_admitted).collect();
     if indices.is_empty() {
         return Err(Error::new("no sampled start meets the check's `from`").hint("use more starts"));
     }
+    Ok(indices)
+}
+
+/// Those indices, and their states.
+pub fn admitted(model: &Model, starts: &Starts) -> Result<(Vec<u64>, Vec<Vec<f64>>)> {
+    let indices = admitted_indices(model, starts)?;
+    let states = indices.iter().map(|index| starts.state(*index)).collect();
     Ok((indices, states))
 }
 
@@ -129,9 +136,23 @@ impl<'a> Probe<'a> {
 
     pub fn at(&self, states: &[Vec<f64>]) -> Result<Vec<Ticked>> {
         self.runner.each(&self.machine, states, 0, |run| Ticked {
-            status: run.stop.is_none().then(|| Status::ALL[run.get(self.status) as usize]),
-            actors: Tick::recorded_leaves(self.seats.iter().map(|seat| run.get(*seat))).into(),
+            status: self.status(run),
+            actors: self.actors(run),
             next: self.runner.state(run),
         })
+    }
+
+    /// The acting leaves at each state, unless the run ends there.
+    pub fn acting_at(&self, states: &[Vec<f64>]) -> Result<Vec<Option<Actors>>> {
+        let acting = |run: &Run| (self.status(run) == Some(Status::Running)).then(|| self.actors(run));
+        self.runner.each(&self.machine, states, 0, acting)
+    }
+
+    fn status(&self, run: &Run) -> Option<Status> {
+        run.stop.is_none().then(|| Status::ALL[run.get(self.status) as usize])
+    }
+
+    fn actors(&self, run: &Run) -> Actors {
+        Tick::recorded_leaves(self.seats.iter().map(|seat| run.get(*seat))).into()
     }
 }

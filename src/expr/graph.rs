@@ -161,6 +161,18 @@ impl Graph {
         graph
     }
 
+    /// Makes a copy of `original` equal to it again, at the cost of what has been added to the copy.
+    pub fn revert_to(&mut self, original: &Self) {
+        let Self { nodes, facts, literals, matrices, tables, array_work, slots, choices } = self;
+        nodes.truncate(original.nodes.len());
+        facts.truncate(original.facts.len());
+        literals.truncate(original.literals.len());
+        matrices.truncate(original.matrices.len());
+        tables.truncate(original.tables.len());
+        slots.truncate(original.slots.len());
+        (*array_work, *choices) = (original.array_work, original.choices);
+    }
+
     pub fn len(&self) -> usize {
         self.facts.len()
     }

@@ -111,10 +111,13 @@ impl Tree {
         let mut ids: Vec<NodeId> = children.iter().flat_map(|child| self.under(*child)).chain([top]).collect();
         ids.sort_unstable();
         let renumber = |id: NodeId| ids.partition_point(|other| *other < id);
-        let mut nodes: Vec<TreeNode> = ids.iter().map(|id| self.nodes[*id].clone()).collect();
-        let root = renumber(top);
-        nodes[root].children = children.to_vec();
-        nodes.iter_mut().flat_map(|node| &mut node.children).for_each(|child| *child = renumber(*child));
+        let copy = |id: &NodeId| {
+            let TreeNode { kind, children: own, label, name, aliases, place } = &self.nodes[*id];
+            let children = if *id == top { children } else { own }.iter().map(|child| renumber(*child)).collect();
+            let (label, name, aliases) = (label.clone(), name.clone(), aliases.clone());
+            TreeNode { kind: kind.clone(), children, label, name, aliases, place: place.clone() }
+        };
+        let (mut nodes, root): (Vec<TreeNode>, _) = (ids.iter().map(copy).collect(), renumber(top));
         if let Kind::Xml(node) = &mut nodes[root].kind {
             node.driver.loops = false;
         }

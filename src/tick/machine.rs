@@ -150,7 +150,11 @@ impl Machine {
 
     /// The machine of a plain run, which ends when the root finishes. Its marks are the leaves that act.
     pub fn of_runs(model: &Model, tree: &Tree) -> Self {
-        let mut tick = Tick::decide(model, tree, Detail::Plain);
+        Self::of_runs_after(Tick::decide(model, tree, Detail::Plain))
+    }
+
+    /// The same, from a tick that has only ticked its nodes.
+    pub fn of_runs_after(mut tick: Tick) -> Self {
         tick.stop_if_finished();
         tick.mark_acting();
         tick.set_inputs();

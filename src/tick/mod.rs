@@ -82,7 +82,12 @@ impl<'a> Tick<'a> {
 
     /// The same, for a caller that needs some of their events.
     pub fn listening(model: &'a Model, tree: &'a Tree, detail: Detail, listening: Listening) -> Self {
-        let mut program = ProgramBuilder::new(model.graph().clone());
+        Self::in_graph(model.graph().clone(), model, tree, detail, listening)
+    }
+
+    /// The same, for a caller that has a copy of the model's graph at hand.
+    pub fn in_graph(graph: Graph, model: &'a Model, tree: &'a Tree, detail: Detail, listening: Listening) -> Self {
+        let mut program = ProgramBuilder::new(graph);
         let (status, culprit) = (program.graph.new_choice(), program.graph.new_choice());
         let traced_nodes = if detail == Detail::Traced { tree.nodes.len() } else { 0 };
         let node_statuses: Vec<Choice> = (0..traced_nodes).map(|_| program.graph.new_choice()).collect();

@@ -4,7 +4,7 @@ use approx::assert_abs_diff_eq;
 use btspace::nalgebra::dvector;
 use btspace::{BoundaryClass, Chatter, Leaf, Model, Node, Sampling, Status};
 
-use crate::support::{example, model};
+use crate::support::{example, model, stages};
 
 /// `Sequence(A, B)` on x in [−1, 1], where A succeeds at `guard` and B never ends.
 fn on_a_line(guard: &str, first: &str, second: &str) -> Chatter {
@@ -214,4 +214,18 @@ fn the_command_writes_json_and_a_plot_on_any_number_of_threads() {
     assert!(x < 0.0, "the goal pulls into the pillar only from behind it");
     assert_eq!(json["min_dwell"], 0.1);
     assert!(std::fs::read(out.path().join("chatter.png")).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn every_boundary_of_a_wide_tree_is_found_with_a_share_of_the_points() {
+    let chatter = stages(200).default_tree().chatter(&Sampling::new().grid([16, 64]).horizon(1.0)).unwrap();
+    assert_eq!(chatter.boundaries.len(), 199);
+    for (at, boundary) in chatter.boundaries.iter().enumerate() {
+        assert_eq!(boundary.between, [format!("A{at}"), format!("A{}", at + 1)]);
+        assert!((8..64).contains(&boundary.points) && boundary.crossing == boundary.points, "{boundary:?}");
+        boundary
+            .samples
+            .iter()
+            .for_each(|point| assert_abs_diff_eq!(point.state["x"], at as f64 + 1.0, epsilon = 1e-9));
+    }
 }

@@ -6,7 +6,7 @@ use approx::assert_abs_diff_eq;
 use btspace::nalgebra::dvector;
 use btspace::{CompositionLemma, Inapplicable, Leaf, Model, Node, Premise, SafetyLemma, Sampling, Status};
 
-use crate::support::{example, example_path, model};
+use crate::support::{example, example_path, model, stages};
 
 fn root_of(model: &Model, sampling: &Sampling) -> CompositionLemma {
     model.default_tree().lemmas(sampling).unwrap().nodes.remove(0)
@@ -280,4 +280,12 @@ fn the_command_writes_json_and_a_plot() {
     assert_eq!((&root["applies"], &root["tau_bound"], &root["tau"]), (&true.into(), &19.0.into(), &19.0.into()));
     assert!(root["premises"][0]["witness"]["z"].as_f64().unwrap() >= 0.48);
     assert!(fs::read(out.path().join("lemmas.png")).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn each_child_of_a_wide_node_is_run_alone() {
+    let root = root_of(&stages(200), &Sampling::new().grid([200, 1]));
+    assert_eq!((root.attracted, root.tau), (Some(200), Some(399.0)));
+    // The starts are 0.5, 1.5, …, and an action fails at those above its own stretch.
+    assert!(root.children[1..].iter().map(|child| child.failure).eq((0..200).rev()));
 }

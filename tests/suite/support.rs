@@ -15,6 +15,16 @@ pub fn model(text: &str) -> Model {
     Model::from_toml(text).unwrap()
 }
 
+/// A Fallback of actions that share x from 0 to `count`. `A3` acts from 3 to 4, and takes a step of 0.5 down.
+pub fn stages(count: usize) -> Model {
+    let leaf = |at| format!("leaf.A{at} = {{ failure = 'x > {at} + 1', next.x = 'x - 0.5' }}\n");
+    let (leaves, names): (String, String) = (0..count).map(|at| (leaf(at), format!(", A{at}"))).unzip();
+    model(&format!(
+        "dt = 1\nstate = {{ x = [0, {count}], y = [0, 1] }}\nleaf.Done.condition = 'x <= 0'\n{leaves}\
+         tree.main = 'Fallback(Done{names})'"
+    ))
+}
+
 /// What the `btspace` command did.
 #[cfg(feature = "cli")]
 pub struct Ran {

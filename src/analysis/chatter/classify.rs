@@ -4,7 +4,7 @@
 //! `docs/theory.md` explains. A point is undecided where a field runs along the boundary or the boundary has a corner.
 
 use super::BoundaryClass;
-use super::normal::scaled_length;
+use super::normal::{Guards, scaled_length};
 use super::search::{BoundarySearch, Crossing};
 use crate::analysis::memoryless::Actors;
 use crate::error::Result;
@@ -27,7 +27,15 @@ pub struct Classified {
 
 impl BoundarySearch<'_> {
     pub fn classify(&self, crossings: Vec<Crossing>) -> Result<Vec<Classified>> {
-        let (gradients, scales) = (self.gradients(&crossings)?, self.scales());
+        let (guards, mut points, mut waiting) = (self.guards(), Vec::new(), crossings.into_iter());
+        while waiting.len() > 0 {
+            points.extend(self.classify_batch(&guards, waiting.by_ref().take(self.batch()).collect())?);
+        }
+        Ok(points)
+    }
+
+    fn classify_batch(&self, guards: &Guards, crossings: Vec<Crossing>) -> Result<Vec<Classified>> {
+        let (gradients, scales) = (self.gradients(guards, &crossings)?, self.scales());
         let ticks = self.tick(crossings.iter().flat_map(|crossing| &crossing.sides))?;
         let mut points = Vec::new();
         for ((crossing, gradient), ticks) in crossings.into_iter().zip(gradients).zip(ticks.chunks(2)) {

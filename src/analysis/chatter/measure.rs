@@ -90,9 +90,10 @@ impl<'a> RunFollower<'a> {
     }
 
     /// Steps in which the acting leaves change: the first few of each kind, in a few of the runs from `starts`.
-    pub fn switches(&self, starts: &Starts) -> Vec<Segment> {
-        const RUNS: usize = 61;
+    pub fn switches(&self, starts: &Starts, tree: &Tree) -> Vec<Segment> {
         const STEPS_OF_A_KIND: usize = 4;
+        // A run may cross every boundary, so a large tree gets fewer.
+        let runs = ((1 << 13) / tree.nodes.len()).clamp(4, 61);
         let switches = |index: usize| {
             let (mut steps, mut seen) = (Vec::new(), FxHashMap::<_, usize>::default());
             self.follow(starts, index as u64).reduce(|last, now| {
@@ -109,6 +110,6 @@ impl<'a> RunFollower<'a> {
         };
         // An odd stride seldom keeps to one column of a grid.
         let count = starts.count() as usize;
-        (0..count).into_par_iter().step_by((count / RUNS) | 1).flat_map_iter(switches).collect()
+        (0..count).into_par_iter().step_by((count / runs) | 1).flat_map_iter(switches).collect()
     }
 }

@@ -9,7 +9,7 @@ mod search;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::memoryless::{Actors, Probe, Runner, admitted, starts_or_about, within_limit};
+use super::memoryless::{Actors, Probe, Runner, admitted_indices, starts_or_about, within_limit};
 use super::objection::Objection;
 use super::{Inapplicable, Sampling};
 use crate::behavior_tree::BehaviorTree;
@@ -126,7 +126,7 @@ impl BehaviorTree {
         let horizon = model.horizon(sampling.horizon)?;
         let runs = sampling.runs.unwrap_or(1);
         let candidates = within_limit(starts_or_about(model, sampling, (RUNS / runs.max(1)).max(1))?.with_runs(runs)?)?;
-        let run_starts = candidates.subset(&admitted(model, &candidates)?.0);
+        let run_starts = candidates.subset(&admitted_indices(model, &candidates)?);
         let nominal = Runner::nominal(model, &sampling.progress);
         let disturbed = Runner { disturbances: sampling.disturbances(model), ..nominal.clone() };
         let measured = measure::runs(&disturbed, tree, &run_starts, horizon)?;
@@ -137,7 +137,7 @@ impl BehaviorTree {
         if let Some(starts) = &searched {
             let search = BoundarySearch { probe: Probe::new(&nominal, tree), tree };
             let mut crossings = search.among(starts)?;
-            let switches = RunFollower::new(&disturbed, tree, horizon).switches(&run_starts);
+            let switches = RunFollower::new(&disturbed, tree, horizon).switches(&run_starts, tree);
             search.add_from_runs(&mut crossings, starts, switches)?;
             points = search.classify(crossings)?;
         }

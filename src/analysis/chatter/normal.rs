@@ -4,8 +4,9 @@ use rayon::prelude::*;
 
 use super::search::{BoundarySearch, Crossing, Segment};
 use crate::error::Result;
-use crate::eval::Point;
-use crate::expr::{Binary, ExprId, Graph, Node};
+use crate::eval::{LANES, Lanes, Mask, Point, ProgramBuilder, Tape};
+use crate::expr::syntax::Relation;
+use crate::expr::{Binary, ExprId, Graph, Node, Slot};
 use crate::model::{Rule, TreeNode};
 
 /// What the guards say of a point.
@@ -24,6 +25,15 @@ struct GuardComparison {
     gradient: Vec<ExprId>,
 }
 
+/// The comparisons in a tree's guards.
+pub struct Guards {
+    graph: Graph,
+    comparisons: Vec<GuardComparison>,
+    /// It marks each comparison that differs between the two states in `sides`.
+    differences: Tape,
+    sides: [Vec<Slot>; 2],
+}
+
 /// The length of a gradient once every variable is measured in its own scale.
 pub fn scaled_length(gradient: &[f64], scales: &[f64]) -> f64 {
     gradient.iter().zip(scales).map(|(slope, scale)| (slope * scale).powi(2)).sum::<f64>().sqrt()
@@ -31,13 +41,13 @@ pub fn scaled_length(gradient: &[f64], scales: &[f64]) -> f64 {
 
 impl BoundarySearch<'_> {
     /// The gradient at each point that has one. Its length is arbitrary.
-    pub fn gradients(&self, crossings: &[Crossing]) -> Result<Vec<Option<Vec<f64>>>> {
-        let mut graph = self.model().graph().clone();
-        let (comparisons, scales) = (self.comparisons(&mut graph), self.scales());
-        let readings: Vec<Reading> = crossings
-            .par_iter()
-            .map_init(|| Point::new(&graph), |point, crossing| self.read(point, &comparisons, &scales, crossing))
-            .collect();
+    pub fn gradients(&self, guards: &Guards, crossings: &[Crossing]) -> Result<Vec<Option<Vec<f64>>>> {
+        let scales = self.scales();
+        let read = |crossings: &[Crossing]| {
+            let (mut point, changing) = (Point::new(&guards.graph), self.changing(guards, crossings));
+            crossings.iter().map(|crossing| self.read(&mut point, &changing, &scales, crossing)).collect::<Vec<_>>()
+        };
+        let readings: Vec<Reading> = crossings.par_chunks(LANES).flat_map_iter(read).collect();
         let silent = crossings.iter().zip(&readings).filter(|(_, reading)| matches!(reading, Reading::Silent));
         let silent: Vec<(&Segment, &[f64])> =
             silent.filter_map(|(crossing, _)| Some((&crossing.sides, crossing.direction.as_deref()?))).collect();
@@ -48,6 +58,38 @@ impl BoundarySearch<'_> {
             Reading::Silent => estimates.next().flatten(),
         };
         Ok(readings.into_iter().map(gradient).collect())
+    }
+
+    pub fn guards(&self) -> Guards {
+        let mut graph = self.model().graph().clone();
+        let (comparisons, own) = (self.comparisons(&mut graph), self.model().state_slots());
+        let others: Vec<Slot> = own.iter().map(|slot| graph.new_slot(graph.slot_kind(*slot))).collect();
+        let moved: Vec<_> = own.iter().zip(&others).map(|(own, other)| (*own, graph.read(*other))).collect();
+        let here: Vec<ExprId> = comparisons.iter().map(|each| each.holds).collect();
+        let there = graph.substitute(&here, &moved);
+        let mut program = ProgramBuilder::new(graph);
+        for (mark, (here, there)) in here.into_iter().zip(there).enumerate() {
+            let differs = program.graph.compare(here, Relation::Unequal, there);
+            let after = program.only_if(differs);
+            program.mark(mark);
+            program.place(after);
+        }
+        let program = program.finish();
+        Guards { differences: Tape::compile(&program), graph: program.graph, comparisons, sides: [own, others] }
+    }
+
+    /// The comparisons that change at any of these points, of which there is one for each lane at most.
+    fn changing<'g>(&self, guards: &'g Guards, crossings: &[Crossing]) -> Vec<&'g GuardComparison> {
+        let (mut lanes, mut live) = (Lanes::new(&guards.differences), Mask::NONE);
+        for (lane, crossing) in crossings.iter().enumerate() {
+            live.insert(lane);
+            self.model().disturbances().iter().for_each(|each| lanes.set(each.slot, lane, each.nominal()));
+            for (slots, side) in guards.sides.iter().zip(&crossing.sides) {
+                slots.iter().zip(self.wrapped(side)).for_each(|(slot, value)| lanes.set(*slot, lane, value));
+            }
+        }
+        lanes.tick(live);
+        guards.comparisons.iter().zip(lanes.marked()).filter(|(_, is_marked)| **is_marked).map(|each| each.0).collect()
     }
 
     /// The comparisons in the guards. With a closure in the tree they do not tell the whole story, so there are none.
@@ -68,7 +110,13 @@ impl BoundarySearch<'_> {
         ids.into_iter().filter_map(comparison).collect()
     }
 
-    fn read(&self, point: &mut Point, comparisons: &[GuardComparison], scales: &[f64], crossing: &Crossing) -> Reading {
+    fn read(
+        &self,
+        point: &mut Point,
+        comparisons: &[&GuardComparison],
+        scales: &[f64],
+        crossing: &Crossing,
+    ) -> Reading {
         /// A comparison whose s is further from zero than this share of a range has jumped.
         const NEAR: f64 = 1e-9;
         if crossing.direction.is_none() {

@@ -1,14 +1,16 @@
 //! Finds points of switching boundaries, by bisecting segments whose ends have different acting leaves.
 //!
-//! Each start gives a segment across its cell along each axis. A segment is halved 44 times, and its remainder is then
-//! searched again. A region that lies wholly inside one segment, with the same leaves on both sides, is missed.
+//! Each start gives a segment across its cell along each axis. A segment is halved 44 times, and each half whose ends
+//! differ is kept. A region that lies wholly inside one segment, with the same leaves on both sides, is missed.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::memoryless::{Actors, Probe, Ticked, admitted, period};
+use crate::analysis::memoryless::{Actors, Probe, Ticked, admitted_indices, period};
 use crate::error::Result;
-use crate::model::{Extent, Model, Status, Tree};
+use crate::model::{Extent, Model, Tree};
 use crate::sample::Starts;
+
+const HALVINGS: usize = 44;
 
 /// The acting leaves at a state, or `None` where the run ends.
 pub type ActingAt = Option<Actors>;
@@ -41,6 +43,14 @@ impl Crossing {
         }
         (first != second).then_some(Self { sides, between, direction, is_start: true })
     }
+}
+
+/// A part of a segment whose ends have different modes.
+struct SegmentPart {
+    ends: Segment,
+    modes: [ActingAt; 2],
+    /// The index of the segment.
+    whole: usize,
 }
 
 pub struct BoundarySearch<'a> {
@@ -80,16 +90,18 @@ impl BoundarySearch<'_> {
     }
 
     pub fn modes<'s>(&self, states: impl IntoIterator<Item = &'s Vec<f64>>) -> Result<Vec<ActingAt>> {
-        let mode = |ticked: Ticked| (ticked.status == Some(Status::Running)).then_some(ticked.actors);
-        Ok(self.tick(states)?.into_iter().map(mode).collect())
+        self.probe.acting_at(&states.into_iter().map(|state| self.wrapped(state)).collect::<Vec<_>>())
+    }
+
+    /// How many points to work on at a time, so that their states take little memory.
+    pub fn batch(&self) -> usize {
+        ((1 << 18) / self.model().state().len().max(1)).clamp(256, 1 << 15)
     }
 
     /// Shrinks each segment to a point at which the mode of its first end gives way to another.
     pub fn bisect(&self, segments: &mut [Segment]) -> Result<()> {
-        const HALVINGS: usize = 44;
         let first = self.modes(segments.iter().map(|segment| &segment[0]))?;
         for _ in 0..HALVINGS {
-            let middle = |[from, to]: &Segment| from.iter().zip(to).map(|(from, to)| from.midpoint(*to)).collect();
             let middles: Vec<Vec<f64>> = segments.iter().map(middle).collect();
             let modes = self.modes(&middles)?;
             for ((segment, middle), (mode, first)) in segments.iter_mut().zip(middles).zip(modes.iter().zip(&first)) {
@@ -99,32 +111,45 @@ impl BoundarySearch<'_> {
         Ok(())
     }
 
-    /// The boundary points along `segments`. After each one the search goes on to the segment's end.
-    fn along(&self, mut segments: Vec<Segment>) -> Result<Vec<Crossing>> {
-        let mut found = Vec::new();
+    /// The boundary points along `segments`, in order. At most about `alike` are searched that have the same two modes.
+    fn along(&self, segments: Vec<Segment>, alike: usize) -> Result<Vec<Crossing>> {
+        let modes = self.modes(segments.iter().flatten())?;
+        let differing = segments.into_iter().zip(modes.chunks(2)).filter(|(_, modes)| modes[0] != modes[1]);
+        let part = |((ends, modes), whole): ((Segment, &[ActingAt]), usize)| SegmentPart {
+            ends,
+            modes: [modes[0].clone(), modes[1].clone()],
+            whole,
+        };
+        let mut parts: Vec<SegmentPart> = differing.zip(0..).map(part).collect();
+        let direction = |SegmentPart { ends: [from, to], .. }: &SegmentPart| {
+            to.iter().zip(from).map(|(to, from)| to - from).collect()
+        };
+        let directions: Vec<Vec<f64>> = parts.iter().map(direction).collect();
         // A guard such as `sin(1 / x) > 0` has no last boundary.
-        for _ in 0..(2 * self.tree.nodes.len()).max(16) {
-            let ends = self.modes(segments.iter().flatten())?;
-            let mut differ = ends.chunks(2).map(|ends| ends[0] != ends[1]);
-            segments.retain(|_| differ.next() == Some(true));
-            if segments.is_empty() {
-                break;
+        let mut splits_left = vec![(2 * self.tree.nodes.len()).max(16); parts.len()];
+        for _ in 0..HALVINGS {
+            let middles: Vec<Vec<f64>> = parts.iter().map(|part| middle(&part.ends)).collect();
+            let (modes, count) = (self.modes(&middles)?, parts.len());
+            let mut halves = Vec::with_capacity(count);
+            for ((mut part, middle), mode) in parts.into_iter().zip(middles).zip(modes) {
+                let mut moved_end = usize::from(mode != part.modes[0]);
+                if !part.modes.contains(&mode) && splits_left[part.whole] > 0 {
+                    splits_left[part.whole] -= 1;
+                    let (ends, modes) = ([part.ends[0].clone(), middle.clone()], [part.modes[0].clone(), mode.clone()]);
+                    halves.push(SegmentPart { ends, modes, whole: part.whole });
+                    moved_end = 0;
+                }
+                (part.ends[moved_end], part.modes[moved_end]) = (middle, mode);
+                halves.push(part);
             }
-            let mut points = segments.clone();
-            self.bisect(&mut points)?;
-            let modes = self.modes(points.iter().flatten())?;
-            for ((segment, sides), modes) in segments.iter_mut().zip(points).zip(modes.chunks(2)) {
-                let direction = segment[1].iter().zip(&segment[0]).map(|(to, from)| to - from).collect();
-                segment[0].clone_from(&sides[1]);
-                found.extend(Crossing::new(sides, [modes[0].clone(), modes[1].clone()], Some(direction)));
-            }
+            parts = if halves.len() > count { thinned(halves, alike) } else { halves };
         }
-        Ok(found)
+        let crossing = |part: SegmentPart| Crossing::new(part.ends, part.modes, Some(directions[part.whole].clone()));
+        Ok(parts.into_iter().filter_map(crossing).collect())
     }
 
     /// The boundary points in the cells round the starts.
     pub fn among(&self, starts: &Starts) -> Result<Vec<Crossing>> {
-        const STARTS_AT_ONCE: usize = 1 << 15;
         let range = |(axis, extent): (usize, &Extent)| match extent {
             Extent::Range([lo, hi]) => Some((axis, lo.value, hi.value)),
             _ => None,
@@ -141,15 +166,25 @@ impl BoundarySearch<'_> {
             })
         };
         let mut found = Vec::new();
-        for states in admitted(self.model(), starts)?.1.chunks(STARTS_AT_ONCE) {
+        for (batch, indices) in admitted_indices(self.model(), starts)?.chunks(self.batch()).enumerate() {
+            let states: Vec<Vec<f64>> = indices.iter().map(|index| starts.state(*index)).collect();
             // Samples are for many variables, so each takes one axis in turn.
+            let in_turn = axes.iter().cycle().skip(batch * self.batch() % axes.len().max(1));
             let segments = match starts.grid() {
                 Some(_) => states.iter().flat_map(|state| axes.iter().map(|axis| through(state, axis))).collect(),
-                None => states.iter().zip(axes.iter().cycle()).map(|(state, axis)| through(state, axis)).collect(),
+                None => states.iter().zip(in_turn).map(|(state, axis)| through(state, axis)).collect(),
             };
-            found.extend(self.along(segments)?);
+            found.extend(self.along(segments, self.points_each(states.len()))?);
         }
         Ok(self.distinct(found))
+    }
+
+    /// The points that each boundary may have among so many starts. Each point costs ticks of the whole tree, so a
+    /// large tree shares a fixed number among its boundaries.
+    fn points_each(&self, starts: usize) -> usize {
+        const FEWEST: usize = 8;
+        const SMALL_TREE: usize = 64;
+        if self.tree.nodes.len() <= SMALL_TREE { usize::MAX } else { (starts / self.tree.nodes.len()).max(FEWEST) }
     }
 
     /// Adds the points that runs cross in `steps`, where they lie outside the starts or on a boundary not yet found.
@@ -157,7 +192,7 @@ impl BoundarySearch<'_> {
         let glide = |[from, to]: &Segment| -> Segment {
             [from.clone(), from.iter().zip(self.displacement(from, to)).map(|(from, step)| from + step).collect()]
         };
-        let mut crossed = self.along(steps.iter().map(glide).collect())?;
+        let mut crossed = self.along(steps.iter().map(glide).collect(), usize::MAX)?;
         // What is left of each step is the jump of its discrete variables.
         let jump = |[from, to]: Segment| -> Segment {
             let each = self.model().state().iter().zip(from.iter().zip(&to));
@@ -194,4 +229,22 @@ impl BoundarySearch<'_> {
         });
         crossings
     }
+}
+
+fn middle([from, to]: &Segment) -> Vec<f64> {
+    from.iter().zip(to).map(|(from, to)| from.midpoint(*to)).collect()
+}
+
+/// Keeps an even spread of at most `most` of the parts that have the same two modes.
+fn thinned(mut parts: Vec<SegmentPart>, most: usize) -> Vec<SegmentPart> {
+    if parts.len() > most {
+        let mut counts = FxHashMap::<[ActingAt; 2], (usize, usize)>::default();
+        parts.iter().for_each(|part| counts.entry(part.modes.clone()).or_default().0 += 1);
+        parts.retain(|part| {
+            let (all, passed) = counts.get_mut(&part.modes).expect("each part was counted");
+            *passed += 1;
+            *all <= most || *passed * most % *all < most
+        });
+    }
+    parts
 }

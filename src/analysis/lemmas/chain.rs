@@ -12,7 +12,7 @@ use super::{Prediction, Premise, PremiseFailure};
 use crate::error::Result;
 use crate::expr::{Graph, Slot, SlotKind};
 use crate::model::{Status, Tree};
-use crate::tick::{Detail, Machine, Stop, Tick};
+use crate::tick::{Detail, Machine, Stop};
 
 /// The step with which one child's work ends.
 struct ChildHandover {
@@ -90,11 +90,14 @@ impl Experiment<'_> {
         let mut arrivals: Vec<Vec<ChildHandover>> = children.iter().map(|_| Vec::new()).collect();
         let only_tests = |child: &Subtree| child.tree.only_tests(child.tree.root);
         let leading_tests = children.iter().take_while(|child| only_tests(child)).count();
+        let mut own_starts = vec![Vec::new(); children.len()];
+        for (state, at_work) in self.states.iter().zip(region) {
+            at_work.inspect(|child| own_starts[*child].push(state));
+        }
         let (mut stranded, mut backward) = (None, None);
         for turn in 0..children.len() {
             let child = if is_sequence { turn } else { children.len() - 1 - turn };
-            let own = self.states.iter().zip(region).filter(|(_, at_work)| **at_work == Some(child));
-            let mut states: Vec<Vec<f64>> = own.map(|(state, _)| state.clone()).collect();
+            let mut states: Vec<Vec<f64>> = own_starts[child].iter().map(|state| state.to_vec()).collect();
             let arrived = std::mem::take(&mut arrivals[child]);
             let landings: Vec<Vec<f64>> = arrived.iter().map(|handover| handover.after.clone()).collect();
             for (membership, handover) in self.memberships(&children[child], &landings)?.into_iter().zip(arrived) {
@@ -118,11 +121,12 @@ impl Experiment<'_> {
                 }
             }
         }
+        self.graphs.take_back(stage.machine);
         Ok([stranded, backward])
     }
 
     fn stage(&self, tree: &Tree) -> Stage {
-        let mut tick = Tick::decide(self.runner.model, tree, Detail::Traced);
+        let mut tick = self.graphs.decide(tree, Detail::Traced);
         let deciding = tick.temporary(SlotKind::Discrete, Graph::ZERO);
         for (position, child) in tree.nodes[tree.root].children.iter().enumerate().skip(1) {
             let statuses = Status::ALL.map(|status| returned(&mut tick, *child, status));

@@ -13,12 +13,17 @@ impl Experiment<'_> {
     /// Expressions show what they read. Closures do not, so they are tried on states that differ in what others move.
     pub(super) fn coupling(&self, whole: &Subtree, children: &[Subtree]) -> Result<Option<PremiseFailure>> {
         let model = self.runner.model;
-        let moved: Vec<IndexMap<Slot, &str>> = children.iter().map(|child| self.influence(&child.tree)).collect();
-        let stepped = Probe::new(&self.runner, &whole.tree).at(&self.states)?;
+        // For each slot that is moved, its name and the positions of the children that move it.
+        let mut movers = IndexMap::<Slot, (&str, Vec<usize>)>::new();
+        for (position, child) in children.iter().enumerate() {
+            for (slot, name) in self.influence(&child.tree) {
+                movers.entry(slot).or_insert((name, Vec::new())).1.push(position);
+            }
+        }
         for (position, child) in children.iter().enumerate() {
             let mover = |slot: &Slot| {
-                let mut others = moved.iter().zip(children).enumerate().filter(|(other, _)| *other != position);
-                others.find_map(|(_, (moved, other))| Some((*moved.get(slot)?, &other.name)))
+                let (name, positions) = movers.get(slot)?;
+                positions.iter().find(|other| **other != position).map(|other| (*name, &children[*other].name))
             };
             let leaves = || child.tree.leaves(child.tree.root).map(|(_, leaf)| leaf);
             let read = model.graph().slots_read(leaves().flat_map(|leaf| leaf.expressions())).iter().find_map(mover);
@@ -27,6 +32,7 @@ impl Experiment<'_> {
             }
             let foreign: Vec<bool> = model.state_slots().iter().map(|slot| mover(slot).is_some()).collect();
             // One tick of the whole node moves even a variable that is pinned at the start.
+            let stepped = Probe::new(&self.runner, &whole.tree).at(&self.states)?;
             let donors = stepped.iter().map(|ticked| &ticked.next).chain(self.states.iter().rev());
             let witness = self.influenced(&child.tree, &foreign, donors)?;
             let detail = match (read, witness) {

@@ -2,6 +2,7 @@
 
 mod chain;
 mod coupling;
+mod graphs;
 mod parallel;
 pub(crate) mod picture;
 mod regions;
@@ -19,6 +20,7 @@ use crate::behavior_tree::BehaviorTree;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::{NodeId, Shape, State, Status};
+use graphs::SpareGraphs;
 use picture::{NodePicture, PictureSetup};
 use regions::{Experiment, Membership, Subtree};
 
@@ -191,6 +193,7 @@ impl BehaviorTree {
         }
         let experiment = Experiment {
             runner: Runner::nominal(model, &sampling.progress),
+            graphs: SpareGraphs::new(model),
             tree,
             plane: Plane::new(model, &starts, &[])?,
             indices,

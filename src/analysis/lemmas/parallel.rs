@@ -5,7 +5,7 @@ use super::{Prediction, Premise, PremiseFailure};
 use crate::error::Result;
 use crate::expr::Graph;
 use crate::model::Status;
-use crate::tick::{Detail, Stop, Tick};
+use crate::tick::{Detail, Stop};
 
 fn count(children: &[Subtree], start: usize, is_counted: fn(Membership) -> bool) -> usize {
     children.iter().filter(|child| is_counted(child.memberships[start])).count()
@@ -42,7 +42,7 @@ impl Experiment<'_> {
 
     /// A step that takes the child out of its S, in runs that go on for as long as it may have to wait.
     fn lost_success(&self, child: &Subtree, wait: u64) -> Result<Option<PremiseFailure>> {
-        let mut tick = Tick::decide(self.runner.model, &child.tree, Detail::Plain);
+        let mut tick = self.graphs.decide(&child.tree, Detail::Plain);
         let (succeeds, has_succeeded) = (tick.returned(Status::Success), tick.new_tally(0.0));
         let graph = tick.graph();
         let (did, does_not) = (graph.flag(has_succeeded), graph.not(succeeds));
@@ -54,10 +54,12 @@ impl Experiment<'_> {
 
         let states = self.states.iter().zip(&child.memberships).filter(|(_, membership)| membership.succeeds());
         let states: Vec<Vec<f64>> = states.map(|(state, _)| state.clone()).collect();
-        let steps = self.runner.each(&tick.advance(), &states, wait + 1, |run| {
+        let machine = tick.advance();
+        let steps = self.runner.each(&machine, &states, wait + 1, |run| {
             let step = || (before.iter().map(|slot| run.get(*slot)).collect::<Vec<_>>(), self.runner.state(run));
             (run.stop == Some(&Stop::Met)).then(step)
         })?;
+        self.graphs.take_back(machine);
         Ok(steps.into_iter().flatten().next().map(|(before, after)| {
             let detail =
                 format!("`{}` returns Success and steps to {}, where it does not", child.name, self.named(&after));

@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use super::graphs::SpareGraphs;
 use super::regions::{Experiment, Membership, Subtree};
 use super::{CompositionLemma, Lemmas, chain, parallel};
 use crate::analysis::Plane;
@@ -64,7 +65,10 @@ impl Lemmas {
         };
         let (indices, states) = admitted(model, &plane.starts).ok()?;
         let (runner, horizon) = (Runner::nominal(model, progress), *horizon);
-        Experiment { runner, tree: &tree.tree, plane, indices, states, horizon, seed: 0 }.shaded(*id, goals).ok()
+        let graphs = SpareGraphs::new(model);
+        Experiment { runner, graphs, tree: &tree.tree, plane, indices, states, horizon, seed: 0 }
+            .shaded(*id, goals)
+            .ok()
     }
 }
 

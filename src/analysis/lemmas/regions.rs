@@ -2,17 +2,19 @@
 
 use rayon::prelude::*;
 
+use super::graphs::SpareGraphs;
 use super::{ChildRegions, PremiseFailure};
 use crate::analysis::memoryless::Runner;
 use crate::analysis::{Outcome, Plane};
 use crate::error::Result;
 use crate::expr::{ExprId, Node, Slot};
 use crate::model::{Clock, NodeId, Shape, State, Status, Tree};
-use crate::tick::{Machine, Tick};
+use crate::tick::{Detail, Machine, Tick};
 
 /// The tree under test, and the starts that it is tested on.
 pub struct Experiment<'a> {
     pub runner: Runner<'a>,
+    pub graphs: SpareGraphs<'a>,
     pub tree: &'a Tree,
     pub plane: Plane,
     /// The index of each of `states` among the plane's starts.
@@ -64,7 +66,6 @@ impl Membership {
 pub struct Subtree {
     pub name: String,
     pub tree: Tree,
-    machine: Machine,
     /// Where each start lies.
     pub memberships: Vec<Membership>,
     /// The longest time to Success seen so far, in ticks.
@@ -98,8 +99,7 @@ impl Experiment<'_> {
     }
 
     fn measured(&self, tree: Tree) -> Result<Subtree> {
-        let machine = Machine::of_runs(self.runner.model, &tree);
-        let mut subtree = Subtree { name: tree.name.clone(), tree, machine, memberships: Vec::new(), tau: None };
+        let mut subtree = Subtree { name: tree.name.clone(), tree, memberships: Vec::new(), tau: None };
         subtree.memberships = self.memberships(&subtree, &self.states)?;
         subtree.tau = subtree.memberships.iter().filter_map(|membership| membership.ticks()).max();
         Ok(subtree)
@@ -108,9 +108,11 @@ impl Experiment<'_> {
     /// Each child of a node, run alone. With `goals`, a child also succeeds where one of those before it does.
     pub fn children(&self, id: NodeId, goals: &[NodeId]) -> Result<Vec<Subtree>> {
         let children = &self.tree.nodes[id].children;
+        let positions: Vec<_> =
+            goals.iter().filter_map(|goal| children.iter().position(|child| child == goal)).collect();
         let child = |(position, child): (usize, &NodeId)| {
             let mut parts: Vec<NodeId> =
-                goals.iter().copied().filter(|goal| children[..position].contains(goal)).collect();
+                positions.iter().filter(|goal| **goal < position).map(|goal| children[*goal]).collect();
             if parts.is_empty() || goals.contains(child) {
                 return self.subtree(*child);
             }
@@ -143,12 +145,19 @@ impl Experiment<'_> {
     }
 
     pub fn memberships(&self, subtree: &Subtree, states: &[Vec<f64>]) -> Result<Vec<Membership>> {
-        self.runner.each(&subtree.machine, states, self.horizon, |run| match (Outcome::of(run.stop), run.ticks) {
-            (Outcome::Success, 0) => Membership::Success,
-            (Outcome::Failure, 0) => Membership::Failure,
-            (Outcome::Success, ticks) => Membership::Attracted(ticks as u32),
-            (outcome, _) => Membership::Lost(outcome),
-        })
+        if states.is_empty() {
+            return Ok(Vec::new());
+        }
+        let machine = Machine::of_runs_after(self.graphs.decide(&subtree.tree, Detail::Plain));
+        let memberships =
+            self.runner.each(&machine, states, self.horizon, |run| match (Outcome::of(run.stop), run.ticks) {
+                (Outcome::Success, 0) => Membership::Success,
+                (Outcome::Failure, 0) => Membership::Failure,
+                (Outcome::Success, ticks) => Membership::Attracted(ticks as u32),
+                (outcome, _) => Membership::Lost(outcome),
+            });
+        self.graphs.take_back(machine);
+        memberships
     }
 
     /// The node's name as a tree, else its notation.
