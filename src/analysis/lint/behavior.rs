@@ -28,6 +28,8 @@ pub struct Searched<'a> {
     /// Those in which any action may finish at once, which are all.
     pub all: Runs,
     slowed: [OnceCell<Option<Runs>>; 2],
+    /// The shortest of those in which every action takes time.
+    shortest: OnceCell<Option<Runs>>,
     pub parents: Vec<Option<NodeId>>,
 }
 
@@ -48,10 +50,10 @@ impl Searched<'_> {
         runs.as_ref().expect("sketches of one subject have the same variables")
     }
 
-    /// Whether `shows` finds what it seeks in [`Self::runs`]. The shortest are tried first, and often spare the rest.
-    pub fn has_run(&self, slow: Slow, shows: impl Fn(&Runs) -> bool) -> bool {
-        let shortest = Runs::first(self.all.graph.vertices.len() / 4, self.subject.sketch(slow), self.progress);
-        shortest.as_ref().is_some_and(&shows) || shows(self.runs(slow))
+    /// Whether `shows` finds what it seeks where every action takes time. The shortest runs often spare the rest.
+    pub fn has_slow_run(&self, shows: impl Fn(&Runs) -> bool) -> bool {
+        let first = || Runs::first(self.all.graph.vertices.len() / 4, self.subject.sketch(Slow::All), self.progress);
+        self.shortest.get_or_init(first).as_ref().is_some_and(&shows) || shows(self.runs(Slow::All))
     }
 
     pub fn original(&self, id: NodeId) -> &TreeNode {
@@ -126,7 +128,8 @@ pub fn check(model: &Model, tree: &Tree, knows_scripts: bool, findings: &mut Fil
         for (id, node) in all.tree().nodes.iter().enumerate() {
             node.children.iter().for_each(|child| parents[*child] = Some(id));
         }
-        let searched = Searched { subject, progress, all, slowed: Default::default(), parents };
+        let searched =
+            Searched { subject, progress, all, slowed: Default::default(), shortest: OnceCell::new(), parents };
         report(&searched, findings);
         let is_reached = |(id, origin): &(NodeId, &(NodeId, bool))| {
             searched.all.sketch.cut.contains(&origin.0)

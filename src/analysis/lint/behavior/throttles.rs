@@ -3,7 +3,6 @@
 use super::Searched;
 use crate::analysis::lint::finding::{FileFindings, LintLevel, LintRule};
 use crate::analysis::lint::runs::{Happening, Next, Runs};
-use crate::analysis::lint::sketch::Slow;
 use crate::model::xml::{GateKind, XmlRule};
 use crate::model::{Event, NodeId};
 
@@ -73,7 +72,7 @@ fn throttle(searched: &Searched, id: NodeId, parent: NodeId, findings: &mut File
     }
     // It may be both, as in a loop whose last action fails at once. Then what holds if actions take time decides.
     if let Some((sibling, run)) = left_behind(searched, id)
-        && !searched.has_run(Slow::All, |runs| restarted(searched, runs, id).is_some())
+        && !searched.has_slow_run(|runs| restarted(searched, runs, id).is_some())
     {
         let message =
             format!("`{name}` is not ticked again while {} runs, so its child runs only once", all.located(sibling));
