@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
@@ -16,6 +16,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub(crate) struct Source {
     pub file: Option<String>,
     pub text: String,
+    /// Where each line ends, once a line is asked for. A file may have a warning on every one.
+    line_ends: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    pub fn new(file: Option<String>, text: String) -> Arc<Self> {
+        Arc::new(Self { file, text, line_ends: OnceLock::new() })
+    }
 }
 
 /// A range of bytes in a [`Source`].
@@ -34,7 +42,9 @@ impl Place {
 
     /// The line on which the range starts, counted from 1.
     pub fn line(&self) -> usize {
-        self.source.text[..self.range.start].matches('\n').count() + 1
+        let Source { text, line_ends, .. } = &*self.source;
+        let ends = line_ends.get_or_init(|| text.match_indices('\n').map(|(at, _)| at).collect());
+        ends.partition_point(|end| *end < self.range.start) + 1
     }
 
     /// The column in which it starts, in characters and counted from 1.
@@ -137,18 +147,9 @@ impl Error {
     /// Hints at the known name nearest to `name`, or lists the known names if none is near.
     pub(crate) fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         const MOST_LISTED: usize = 24;
-        const LONGEST_COMPARED: usize = 100;
         let known: Vec<&str> = known.into_iter().collect();
-        let wanted: String = name.to_lowercase().chars().take(LONGEST_COMPARED).collect();
-        let length = wanted.chars().count();
-        let nearest = known
-            .iter()
-            .filter(|other| other.len() <= 4 * LONGEST_COMPARED)
-            .map(|other| (strsim::osa_distance(&wanted, &other.to_lowercase()), other))
-            .min_by_key(|(distance, _)| *distance)
-            .filter(|(distance, _)| *distance < length && *distance <= length.div_ceil(3));
-        match nearest {
-            Some((_, other)) => self.hint(format!("did you mean `{other}`?")),
+        match nearest(name, known.iter().copied()) {
+            Some(other) => self.hint(format!("did you mean `{other}`?")),
             None if (1..=MOST_LISTED).contains(&known.len()) => {
                 self.hint(format!("expected one of: {}", known.join(", ")))
             }
@@ -199,6 +200,18 @@ impl Error {
         let group = group.elements(note.map(|note| Level::NOTE.with_name("run").message(note)));
         Renderer::plain().render(&[group.elements(self.help().map(|help| Level::HELP.message(help)))])
     }
+}
+
+/// The known name that differs least from `name`, if that is by their case and a few slips.
+pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST_COMPARED: usize = 100;
+    let wanted: String = name.to_lowercase().chars().take(LONGEST_COMPARED).collect();
+    let length = wanted.chars().count();
+    let comparable = known.into_iter().filter(|other| other.len() <= 4 * LONGEST_COMPARED);
+    let (distance, other) = comparable
+        .map(|other| (strsim::osa_distance(&wanted, &other.to_lowercase()), other))
+        .min_by_key(|(distance, _)| *distance)?;
+    (distance < length && distance <= length.div_ceil(3)).then_some(other)
 }
 
 impl fmt::Display for Error {

@@ -2,6 +2,10 @@
 
 /// Bytes in a model or tree file.
 pub const FILE_BYTES: u64 = 16 << 20;
+/// Elements and attributes in one tree file.
+pub const MARKUP_PARTS: usize = 1 << 20;
+/// Names, numbers and signs in one expression.
+pub const TOKENS: usize = 1 << 22;
 /// Depth of an expression, defines included, and of a tree.
 pub const NESTING: usize = 256;
 /// Nodes in one tree, once named trees are expanded.

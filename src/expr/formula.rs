@@ -93,7 +93,7 @@ impl fmt::Display for Formula {
 
 impl From<&str> for Formula {
     fn from(text: &str) -> Self {
-        let source = Arc::new(Source { file: None, text: text.to_owned() });
+        let source = Source::new(None, text.to_owned());
         Self::located(text, Place::new(&source, 0..text.len()))
     }
 }

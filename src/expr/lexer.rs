@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Formula;
 use crate::error::Result;
+use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Token {
@@ -91,6 +92,10 @@ pub fn tokens(formula: &Formula) -> Result<Vec<(Token, Range<usize>)>> {
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
         let at = text.len() - rest.len();
+        if tokens.len() == limits::TOKENS {
+            let message = format!("this has more than {} names, numbers and signs, which is the limit", limits::TOKENS);
+            return Err(formula.part(at..at + 1).error(message));
+        }
         let starts_number = rest.strip_prefix('.').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit());
         let (token, length) = if starts_number {
             (Token::Number, number_length(rest))

@@ -200,6 +200,7 @@ impl Parser<'_> {
             while let (Form::Compare(relations), Some(next)) = (&mut form, relation(self.peek())) {
                 self.next += 1;
                 relations.push(next);
+                self.refuse_many(&parts)?;
                 parts.push(self.expression(SUM)?);
             }
             left = self.node(form, parts, start)?;
@@ -243,10 +244,20 @@ impl Parser<'_> {
         Ok(array)
     }
 
+    /// Refuses one more item after these, long before a list would fill the memory.
+    fn refuse_many(&self, items: &[Syntax]) -> Result<()> {
+        if items.len() < limits::COMPUTED_ELEMENTS {
+            return Ok(());
+        }
+        let message = format!("this has more than {} items, which is the limit", limits::COMPUTED_ELEMENTS);
+        Err(self.formula.part(self.span()).error(message).hint("a large array of numbers can come from a file"))
+    }
+
     /// Expressions between commas, up to the bracket that `closes` them.
     fn items(&mut self, closes: &'static str) -> Result<Vec<Syntax>> {
         let mut items = Vec::new();
         while !self.take(closes) {
+            self.refuse_many(&items)?;
             items.push(self.expression(OR)?);
             if !self.take(",") && self.peek() != Token::Symbol(closes) {
                 return Err(self.unexpected(&format!("`,` or `{closes}`")));

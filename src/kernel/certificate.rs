@@ -119,15 +119,20 @@ impl Certificate {
     pub(crate) fn from_json(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
-            btspace_certificate: u32,
+            btspace_certificate: Option<u32>,
         }
         if text.len() as u64 > limits::CERTIFICATE_BYTES {
             let most = limits::CERTIFICATE_BYTES >> 20;
             return Err(Error::new(format!("the certificate is larger than {most} MiB, which is the limit")));
         }
         let text = text.trim_start_matches('\u{feff}');
+        if text.chars().take(8).filter(|c| *c == '\0').count() > 1 {
+            return Err(Error::new("the certificate is UTF-16 text; save it as UTF-8"));
+        }
         let damaged = |error: serde_json::Error| Error::new(format!("the certificate is damaged: {error}"));
-        match serde_json::from_str::<Header>(text).map_err(damaged)?.btspace_certificate {
+        let other_file =
+            || Error::new("this is not a certificate: a proved check's is NAME.cert, beside any witnesses");
+        match serde_json::from_str::<Header>(text).map_err(damaged)?.btspace_certificate.ok_or_else(other_file)? {
             1 => serde_json::from_str::<FirstFormat>(text).map(Self::from).map_err(damaged),
             FORMAT => serde_json::from_str(text).map_err(damaged),
             format => Err(Error::new(format!(

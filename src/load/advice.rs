@@ -1,6 +1,11 @@
-//! Hints for the usual ways in which a model file fails to be TOML.
+//! Hints for the usual ways in which a model file fails to be TOML, and a path to name a file.
 
+use std::path::Path;
+
+use crate::error::Error;
 use crate::expr::comma::DECIMAL_POINT;
+
+const BACKSLASH: &str = "write a path with `/`: outside single quotes, a backslash begins an escape";
 
 /// What is likely to mend the `line` on which the parser gave this `message`.
 pub fn for_toml(message: &str, line: &str) -> Option<&'static str> {
@@ -17,7 +22,7 @@ pub fn for_toml(message: &str, line: &str) -> Option<&'static str> {
         () if line.contains(['“', '”', '„', '‘', '’', '«']) => {
             "use straight quotes (\") in place of curly ones"
         }
-        () if value.contains('\\') => "write a path with `/`, or in single quotes",
+        () if value.contains('\\') => BACKSLASH,
         () if value.contains(';') && has_comma_in_digits(value) => {
             "write a range as [0.5, 1.5], with a point in decimals"
         }
@@ -34,4 +39,18 @@ pub fn for_toml(message: &str, line: &str) -> Option<&'static str> {
 
 fn has_comma_in_digits(text: &str) -> bool {
     text.as_bytes().windows(3).any(|bytes| matches!(bytes, [b'0'..=b'9', b',', b'0'..=b'9']))
+}
+
+/// The error of a file that is not there, with the `message` about its path as that was typed.
+pub fn about_path(path: &Path, message: impl FnOnce(&str) -> String) -> Error {
+    let text = path.to_string_lossy();
+    let escaped = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    Error::new(message(&text.chars().map(escaped).collect::<String>())).hint_if(match () {
+        () if text.contains(char::is_control) => Some(BACKSLASH),
+        () if text.contains('\\') && !cfg!(windows) => {
+            Some("write the path with `/`, which works on every system; a backslash parts folders only on Windows")
+        }
+        () if path.iter().any(|part| part == "~") => Some("only a shell knows `~`: write the folder out"),
+        () => None,
+    })
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
-use super::{TreeFile, model_file};
+use super::{TreeFile, advice, model_file};
 use crate::error::{Error, Place, Result, Source};
 use crate::expr::Formula;
 use crate::limits;
@@ -103,11 +103,11 @@ impl ModelFiles {
     pub(super) fn read(&mut self, path: &Path) -> Result<Arc<Source>> {
         let file = path.display().to_string();
         if !self.texts.contains_key(path) {
-            self.insert(path, read_text(path)?);
+            self.insert(path, read_text(path, limits::FILE_BYTES)?);
         }
         let text = &self.texts[path];
         refuse_large(path, text.len() as u64, limits::FILE_BYTES)?;
-        Ok(Arc::new(Source { file: Some(file), text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n") }))
+        Ok(Source::new(Some(file), text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
     }
 
     /// Where ROS 2 has installed a package's files.
@@ -128,7 +128,7 @@ impl ModelFiles {
 }
 
 fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
-    let unreadable = |error| Error::new(format!("cannot read {}: {error}", path.display()));
+    let unreadable = |error| advice::about_path(path, |path| format!("cannot read {path}: {error}"));
     let (opened, mut bytes) = (std::fs::File::open(path).map_err(unreadable)?, Vec::new());
     refuse_large(path, opened.metadata().map_or(0, |about| about.len()), most)?;
     // A pipe has no length.
@@ -136,9 +136,10 @@ fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
     refuse_large(path, bytes.len() as u64, most).map(|()| bytes)
 }
 
-fn read_text(path: &Path) -> Result<String> {
+/// Reads a UTF-8 file of at most so many bytes.
+pub(crate) fn read_text(path: &Path, most: u64) -> Result<String> {
     let file = path.display();
-    String::from_utf8(read_bytes(path, limits::FILE_BYTES)?).map_err(|error| {
+    String::from_utf8(read_bytes(path, most)?).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|byte| *byte == b'\n').count();
         Error::new(format!("cannot read {file}: line {line} is not UTF-8 text"))
             .hint("save the file as UTF-8, not as UTF-16 or in a code page")

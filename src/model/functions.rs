@@ -63,6 +63,7 @@ const FUNCTIONS: &[(&str, Function)] = &[
 pub(super) fn spelling(name: &str) -> Option<&'static str> {
     Some(match name {
         "π" => "write `pi`",
+        "True" | "TRUE" | "yes" | "False" | "FALSE" | "no" => "write `true` or `false`",
         "pow" => "write a power as `x^2`",
         "ceil" => "write `-floor(-x)`",
         "round" => "write `floor(x + 0.5)`",

@@ -1,5 +1,6 @@
 //! A model's parameters and data, as seen from outside.
 
+use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 
 use super::scope::{is_part, whole_name};
@@ -41,27 +42,51 @@ impl Model {
         params: impl IntoIterator<Item = (N, V)>,
     ) -> Result<Self> {
         let mut written = self.0.written.clone();
+        let mut by_name: IndexMap<String, _> =
+            written.params.drain(..).map(|each| (each.0.to_string(), each)).collect();
+        let mut given = Vec::new();
         for (name, value) in params {
             let (name, value) = (name.as_ref(), value.into());
-            if !written.params.iter().any(|param| param.0.text() == whole_name(name)) {
+            if !by_name.contains_key(whole_name(name)) {
                 let known = self.0.written.params.iter().map(|param| param.0.text());
                 return Err(Error::new(format!("the model has no parameter `{name}`")).suggest(name, known));
             }
             // A whole array replaces the elements that were set before it.
-            let stays = |other: &str| other == name || !is_part(other, name);
-            written.params.retain(|param| stays(param.0.text()));
-            written.changed_params.retain(|other, _| stays(other));
+            if self.0.scope.arrays.contains_key(name) {
+                let stays = |other: &str| other == name || !is_part(other, name);
+                by_name.retain(|other, _| stays(other));
+                written.changed_params.retain(|other, _| stays(other));
+            }
             if value.data().is_none_or(|data| data.len() <= limits::LISTED_ELEMENTS) {
                 written.changed_params.insert(name.to_owned(), value.to_string());
             } else {
                 written.changed_params.shift_remove(name);
             }
-            match written.params.iter_mut().find(|param| param.0.text() == name) {
-                Some(param) => param.1 = value,
-                None => written.params.push((name.into(), value)),
-            }
+            by_name.entry(name.to_owned()).or_insert_with(|| (name.into(), value.clone())).1 = value.clone();
+            given.push((name.to_owned(), value));
         }
-        written.build()
+        written.params = by_name.into_values().collect();
+        // A value of the wrong type shows where the parameter is used, far from its cause.
+        written.build().map_err(|error| {
+            let mut scope = self.0.scope.clone();
+            let mut mistyped = given.iter().filter_map(|(name, value)| {
+                let given = scope.tensor(value, &[]).ok()?.is_predicate(&scope.graph);
+                self.refuse_other_type(name, value, given).err()
+            });
+            mistyped.next().unwrap_or(error)
+        })
+    }
+
+    /// Refuses a `value` for a parameter, if only one of the two is a boolean.
+    pub(crate) fn refuse_other_type(&self, param: &str, value: &Formula, is_boolean: bool) -> Result<()> {
+        let own = self.0.scope.named(whole_name(param)).map(|own| own.is_predicate(self.graph()));
+        match (own, is_boolean) {
+            (Some(false), true) => Err(value.error(format!("`{param}` is a number, so it cannot be `{value}`"))),
+            (Some(true), false) => Err(value
+                .error(format!("`{param}` is a boolean, so it cannot be `{value}`"))
+                .hint("write `true` or `false`")),
+            _ => Ok(()),
+        }
     }
 
     /// A digest of the numbers that are neither in the model's text nor among its [`params`](Self::params), if it has any.

@@ -1,14 +1,16 @@
 //! What is legal in a model but probably a mistake.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
-use crate::error::Warning;
-use crate::model::{LeafUse, Model, Motion, NodeId, Tree};
+use crate::error::{Warning, nearest};
+use crate::model::{Leaf, LeafUse, Model, Motion, NodeId, Tree};
 use crate::tick::{Detail, Machine, Obligation, Tick};
 
 /// Each tree that is examined has to be compiled, so their number is bounded.
 const MOST_EXAMINED_TREES: usize = 64;
+/// So many of the unused leaves are each compared with every free one.
+const MOST_SOUGHT_LEAVES: usize = 10;
 
 impl Model {
     /// Settings under the wrong table, leaves whose motion can never apply, leaves that no tree uses, and inputs that nothing reads.
@@ -68,8 +70,17 @@ impl Model {
 
     fn unused_leaves(&self) -> impl Iterator<Item = Warning> {
         let used: FxHashSet<&str> = self.leaf_uses().map(|leaf| leaf.name.as_str()).collect();
+        let tables: FxHashSet<&str> = self.0.written.leaves.iter().map(|leaf| leaf.name.text()).collect();
+        let free = self.leaf_uses().filter(|leaf| leaf.free.is_some()).map(|leaf| leaf.name.as_str());
+        let without_table: IndexSet<&str> = free.filter(|name| !tables.contains(name)).collect();
         let unused = self.0.written.leaves.iter().filter(move |leaf| !used.contains(leaf.name.text()));
-        unused.map(|leaf| Warning(leaf.name.error(format!("no tree uses the leaf `{}`", leaf.name))))
+        unused.enumerate().map(move |(position, Leaf { name, .. })| {
+            let meant = (position < MOST_SOUGHT_LEAVES).then(|| nearest(name.text(), without_table.iter().copied()));
+            let hint = || {
+                Some(format!("a tree file has `{}`, which is free since it has no table: spell them alike", meant??))
+            };
+            Warning(name.error(format!("no tree uses the leaf `{name}`")).or_hint(hint))
+        })
     }
 
     fn unread_inputs(&self) -> impl Iterator<Item = Warning> {

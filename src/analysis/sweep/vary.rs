@@ -2,7 +2,7 @@
 
 use crate::caller::CallOption;
 use crate::error::{Error, Result};
-use crate::expr::Formula;
+use crate::expr::{Formula, tensor};
 use crate::limits;
 use crate::model::{Model, Value};
 
@@ -51,6 +51,16 @@ impl Vary {
     pub(super) fn resolve(&self, model: &Model) -> Result<SweepAxis> {
         let (param, params) = (&self.param, model.params());
         let Some(written) = params.get(param) else {
+            if let Some(array) = model.param_array(param) {
+                let first = tensor::subscript(array.shape(), 0);
+                let error = Error::new(format!(
+                    "`{param}` is {}, and a sweep varies a number",
+                    tensor::describe(array.shape())
+                ));
+                return Err(
+                    error.hint(format!("name one element, as in `{param}{first}`, or scale it by another parameter"))
+                );
+            }
             let error = Error::new(format!("the model has no parameter `{param}`"));
             return Err(match params.iter().next() {
                 None => error.hint("declare it under `[params]`"),
@@ -58,13 +68,19 @@ impl Vary {
             });
         };
         let (mut scope, is_boolean) = (model.0.scope.clone(), matches!(written, Value::Bool(_)));
+        let mut value = |formula: &Formula| {
+            let id = scope.constant(formula);
+            let id = id.map_err(|error| error.reworded(|message| format!("in a value of `{param}`: {message}")))?;
+            model.refuse_other_type(param, formula, scope.graph.is_predicate(id))?;
+            Ok::<_, Error>(Value::new(scope.value(id).value, is_boolean))
+        };
         let values = match &self.form {
             VariedValues::Range(..) if is_boolean => {
                 let error = Error::new(format!("`{param}` is a boolean, so it has no range"));
                 return Err(error.advise("list its values, as in", CallOption::VaryBoolean(param.clone())));
             }
             VariedValues::Range([lo, hi], count) => {
-                let (lo, hi) = (scope.number(lo)?, scope.number(hi)?);
+                let (lo, hi) = (value(lo)?.as_f64(), value(hi)?.as_f64());
                 if *count < 2 && (*count, lo) != (1, hi) {
                     return Err(Error::new(format!("a range of `{param}` needs at least 2 values, not {count}")));
                 }
@@ -76,13 +92,7 @@ impl Vary {
             VariedValues::Values(values) if values.is_empty() => {
                 return Err(Error::new(format!("`{param}` is given no values")));
             }
-            VariedValues::Values(values) => {
-                let value = |formula: &Formula| match is_boolean {
-                    true => scope.number(&format!("if({formula}, 1, 0)").into()).map(|truth| Value::new(truth, true)),
-                    false => scope.number(formula).map(Value::Number),
-                };
-                values.iter().map(value).collect::<Result<_>>()?
-            }
+            VariedValues::Values(values) => values.iter().map(value).collect::<Result<_>>()?,
         };
         Ok(SweepAxis { param: param.clone(), values, is_range: matches!(self.form, VariedValues::Range(..)) })
     }

@@ -7,17 +7,20 @@ use crate::expr::tensor::{self, Tensor};
 struct Sheet {
     cells: Vec<f64>,
     columns: usize,
-    /// The line of the first row, if its first cell is blank or a label. That cell is then NaN.
-    corner: Option<u64>,
+    /// The line of the first row and its first cell, if that is blank or a label. It is then NaN among the numbers.
+    corner: Option<(u64, String)>,
+    /// Whether the last line of titles has none for the first column.
+    has_untitled_column: bool,
 }
 
 /// A matrix, or a vector if there is one row or one column.
 pub fn array(text: &str) -> Result<Tensor> {
-    let Sheet { cells, columns, corner } = Sheet::read(text)?;
-    if let Some(line) = corner {
-        let error = Error::new(format!("line {line} does not begin with a number"));
+    let Sheet { cells, columns, corner, .. } = Sheet::read(text)?;
+    if let Some((line, cell)) = corner {
+        let found = if cell.is_empty() { "a blank cell".to_owned() } else { format!("`{cell}`") };
+        let error = Error::new(format!("line {line} does not begin with a number, but with {found}"));
         return Err(
-            error.hint("save the numbers without labels for the rows; in pandas, with index=False, header=False")
+            error.hint("every cell needs one, so leave out any labels; in pandas, with index=False, header=False")
         );
     }
     let rows = cells.len() / columns;
@@ -43,51 +46,82 @@ pub fn table(text: &str) -> Result<Vec<Tensor>> {
     })
 }
 
+/// Such as `#N/A` or `#DIV/0!`, which stands where a number should.
+fn is_spreadsheet_error(cell: &str) -> bool {
+    cell == "#N/A" || (cell.starts_with('#') && cell.ends_with(['!', '?']) && !cell.contains(char::is_lowercase))
+}
+
 fn vector(values: Vec<f64>) -> Tensor {
     Tensor::decimals(&[values.len()], values)
 }
 
 impl Sheet {
     fn read(text: &str) -> Result<Self> {
-        // A spreadsheet's error, such as `#N/A`, is no comment.
-        let is_comment = |line: &str| line.strip_prefix('#').is_some_and(|rest| !rest.starts_with(char::is_uppercase));
-        let lines = text.trim_start_matches('\u{feff}').lines().map(|line| if is_comment(line) { "" } else { line });
-        let text = lines.collect::<Vec<_>>().join("\n");
+        // A spreadsheet's error is no comment.
+        let is_comment = |line: &str| line.starts_with('#') && !line[1..].starts_with(char::is_uppercase);
+        let lines = text.trim_start_matches('\u{feff}').split_inclusive('\n');
+        let text: String = lines.map(|line| if is_comment(line) { "\n" } else { line }).collect();
         // Titles and comments may hold anything, so the last row of numbers tells the separator.
         let is_numbers = |line: &&str| line.contains(|c: char| c.is_ascii_digit());
         let last = text.split(['\r', '\n']).rfind(is_numbers).unwrap_or("").trim();
-        let separator = [';', '\t', ',', '|', ' '].into_iter().find(|each| last.contains(*each)).unwrap_or(',');
-        let mut reader = csv::ReaderBuilder::new();
-        reader.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(separator as u8);
-        let mut sheet = Self { cells: Vec::new(), columns: 0, corner: None };
+        let separator = [';', '\t', '|', ',', ' '].into_iter().find(|each| last.contains(*each)).unwrap_or(',');
+        let mut format = csv::ReaderBuilder::new();
+        format.has_headers(false).flexible(true).delimiter(separator as u8);
+        let (mut reader, mut record) = (format.from_reader(text.as_bytes()), csv::StringRecord::new());
+        let mut sheet = Self { cells: Vec::new(), columns: 0, corner: None, has_untitled_column: false };
         let mut marks = DecimalMarks { may_be_comma: separator != ',', first: None };
-        for record in reader.from_reader(text.as_bytes()).records() {
-            let record = record.map_err(|error| Error::new(error.to_string()))?;
+        while reader.read_record(&mut record).map_err(|error| Error::new(error.to_string()))? {
+            let blanks = record.iter().rev().take_while(|cell| cell.trim().is_empty()).count();
+            let cells = record.iter().take(record.len() - blanks).map(str::trim);
             let line = record.position().map_or(0, csv::Position::line);
-            let mut cells: Vec<&str> = record.iter().filter(|cell| separator != ' ' || !cell.is_empty()).collect();
-            cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
-            let numbers = cells.iter().map(|cell| marks.number(cell, line)).collect::<Result<Vec<_>>>()?;
-            if cells.is_empty() || (sheet.cells.is_empty() && numbers.iter().all(Option::is_none)) {
-                continue;
-            }
-            if sheet.cells.is_empty() {
-                (sheet.columns, sheet.corner) = (cells.len(), numbers[0].is_none_or(f64::is_nan).then_some(line));
-            } else if cells.len() != sheet.columns {
-                let (count, wanted) = (cells.len(), sheet.columns);
-                return Err(Error::new(format!(
-                    "line {line} has {count} cell(s), but the rows before it have {wanted}"
-                )));
-            }
-            for (column, (cell, number)) in cells.iter().zip(numbers).enumerate() {
-                let corner = (sheet.cells.is_empty() && sheet.corner.is_some()).then_some(f64::NAN);
-                sheet.cells.push(corner.or(number.filter(|number| number.is_finite())).ok_or_else(|| {
-                    let cell: String = cell.chars().take(40).collect();
-                    Error::new(format!("line {line}, column {}: `{cell}` is not a finite number", column + 1))
-                })?);
-            }
-            tensor::count(&[sheet.cells.len()])?;
+            sheet.add_row(cells.filter(|cell| separator != ' ' || !cell.is_empty()), line, &mut marks)?;
         }
-        if sheet.cells.is_empty() { Err(Error::new("it holds no numbers")) } else { Ok(sheet) }
+        if sheet.cells.is_empty() {
+            return Err(Error::new("it holds no numbers"));
+        }
+        let counts_rows = || sheet.cells.chunks(sheet.columns).enumerate().all(|(at, row)| row[0] == at as f64);
+        if sheet.has_untitled_column && counts_rows() {
+            let error = Error::new("its first column has no title and counts the rows, so it may not be data");
+            return Err(error.hint("in pandas, save it with index=False; if it is data, give it a title"));
+        }
+        Ok(sheet)
+    }
+
+    /// Passes over a row that is blank, or that comes first and has no number.
+    fn add_row<'a>(
+        &mut self,
+        cells: impl Iterator<Item = &'a str> + Clone,
+        line: u64,
+        marks: &mut DecimalMarks,
+    ) -> Result<()> {
+        let (count, is_first) = (cells.clone().count(), self.cells.is_empty());
+        tensor::count(&[self.cells.len() + count])?;
+        let Some(first) = cells.clone().next() else { return Ok(()) };
+        let is_title = |cell| marks.value(cell).is_none() && !is_spreadsheet_error(cell);
+        if is_first && cells.clone().all(is_title) {
+            self.has_untitled_column = first.is_empty();
+            return Ok(());
+        }
+        if is_first {
+            self.columns = count;
+        } else if count != self.columns {
+            let wanted = self.columns;
+            return Err(Error::new(format!("line {line} has {count} cell(s), but the rows before it have {wanted}")));
+        }
+        for (column, cell) in cells.enumerate() {
+            match marks.number(cell, line)? {
+                Some(number) if number.is_finite() => self.cells.push(number),
+                number if self.cells.is_empty() && number.is_none_or(f64::is_nan) => {
+                    self.corner = Some((line, cell.chars().take(40).collect()));
+                    self.cells.push(f64::NAN);
+                }
+                _ => {
+                    let (column, cell) = (column + 1, cell.chars().take(40).collect::<String>());
+                    return Err(Error::new(format!("line {line}, column {column}: `{cell}` is not a finite number")));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn column(&self, column: usize) -> Vec<f64> {
@@ -131,11 +165,15 @@ struct DecimalMarks {
 }
 
 impl DecimalMarks {
+    fn value(&self, cell: &str) -> Option<f64> {
+        cell.parse().ok().or_else(|| {
+            let plain = cell.contains(['−', ',']).then(|| cell.replace('−', "-"))?;
+            if self.may_be_comma { plain.replace(',', ".") } else { plain }.parse().ok()
+        })
+    }
+
     fn number(&mut self, cell: &str, line: u64) -> Result<Option<f64>> {
-        let plain = cell.replace('−', "-");
-        let Ok(number) = if self.may_be_comma { plain.replace(',', ".") } else { plain }.parse() else {
-            return Ok(None);
-        };
+        let Some(number) = self.value(cell) else { return Ok(None) };
         match cell.chars().find(|c| ['.', ','].contains(c)) {
             Some(mark) if *self.first.get_or_insert(mark) != mark => {
                 let error =

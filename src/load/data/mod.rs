@@ -55,7 +55,7 @@ impl<'a> DataFiles<'a> {
     }
 
     fn only_array(&mut self, file: &Formula, wanted: Option<&Formula>) -> Result<Formula> {
-        let mut arrays = self.arrays(file, |text| delimited::array(text).map(|array| vec![array]))?;
+        let mut arrays = self.arrays(file, wanted, |text| delimited::array(text).map(|array| vec![array]))?;
         let names = || arrays.iter().map(|array| array.0.as_str());
         let at = match wanted {
             None if arrays.len() == 1 => 0,
@@ -74,14 +74,20 @@ impl<'a> DataFiles<'a> {
         Ok(Formula::of_data(arrays.swap_remove(at).1, Some(file.place())))
     }
 
-    /// The arrays of a file, by name. Those of a text file have none.
-    fn arrays(&mut self, file: &Formula, of_text: fn(&str) -> Result<Vec<Tensor>>) -> Result<Vec<(String, Tensor)>> {
+    /// The arrays of a file, by name. Those of a text file have none. If one is `wanted`, the others may be left out.
+    fn arrays(
+        &mut self,
+        file: &Formula,
+        wanted: Option<&Formula>,
+        of_text: fn(&str) -> Result<Vec<Tensor>>,
+    ) -> Result<Vec<(String, Tensor)>> {
         let path = self.folder.join(file.text());
         let bytes = self.files.read_data(&path).map_err(|error| error.at(file.place()))?;
+        refuse_lfs_pointer(&bytes).map_err(|error| about(&path, error).at(file.place()))?;
         let unnamed = |arrays: Vec<Tensor>| arrays.into_iter().map(|array| (String::new(), array)).collect();
         let arrays = match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
             Some("npy") => numpy::array(&bytes, &mut self.numbers).map(|array| unnamed(vec![array])),
-            Some("npz") => numpy::archive(&bytes, &mut self.numbers),
+            Some("npz") => numpy::archive(&bytes, wanted.map(Formula::text), &mut self.numbers),
             Some("csv" | "tsv" | "txt") => str::from_utf8(&bytes)
                 .map_err(|_| {
                     Error::new("it is not UTF-8 text").hint("save it as UTF-8, not as UTF-16 or in a code page")
@@ -103,7 +109,7 @@ impl<'a> DataFiles<'a> {
             (Some(axes), Some(values), None) => Ok(TableForm { axes, values }),
             (Some(axes), None, Some(file)) => Ok(TableForm { axes, values: self.only_array(&file, None)? }),
             (None, None, Some(file)) => {
-                let arrays = self.arrays(&file, delimited::table)?;
+                let arrays = self.arrays(&file, None, delimited::table)?;
                 let (axes, values) =
                     numpy::table(arrays).map_err(|error| about(Path::new(file.text()), error).at(file.place()))?;
                 let formula = |array| Formula::of_data(array, Some(file.place()));
@@ -130,6 +136,13 @@ impl<'a> DataFiles<'a> {
 
 fn about(path: &Path, error: Error) -> Error {
     error.reworded(|message| format!("cannot read {}: {message}", path.display()))
+}
+
+fn refuse_lfs_pointer(bytes: &[u8]) -> Result<()> {
+    if bytes.starts_with(b"version https://git-lfs") {
+        return Err(Error::new("it is a Git LFS pointer, not the file itself").hint("run `git lfs pull`"));
+    }
+    Ok(())
 }
 
 /// Counts `more` numbers before they are decoded.

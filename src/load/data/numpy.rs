@@ -28,6 +28,7 @@ pub fn array(mut bytes: &[u8], numbers: &mut usize) -> Result<Tensor> {
         | [0x93, _, _, _, _, _, 2 | 3, _, low, high, 0, 0, rest @ ..] => {
             (usize::from(u16::from_le_bytes([*low, *high])), rest)
         }
+        [b'P', b'K', ..] => return Err(Error::new("it is an archive, as `np.savez` writes").hint("name it .npz")),
         _ => return Err(damaged("it has no header")),
     };
     let header =
@@ -52,13 +53,14 @@ pub fn array(mut bytes: &[u8], numbers: &mut usize) -> Result<Tensor> {
     Ok(stored.gather(&shape, &tensor::positions(&shape, &strides, 0)))
 }
 
-/// The arrays in the order in which they were saved.
-pub fn archive(bytes: &[u8], numbers: &mut usize) -> Result<Vec<(String, Tensor)>> {
+/// The arrays in the order in which they were saved, or the `wanted` one alone, since the rest need not be numbers.
+pub fn archive(bytes: &[u8], wanted: Option<&str>, numbers: &mut usize) -> Result<Vec<(String, Tensor)>> {
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     let count = archive.len();
     if count > MOST_ARRAYS {
         return Err(Error::new(format!("it has more than {MOST_ARRAYS} arrays, which is the limit")));
     }
+    let only = wanted.and_then(|name| archive.index_for_name(&format!("{name}.npy")));
     let member = |index: usize| {
         let file = archive.by_index_raw(index).map_err(damaged)?;
         let name = String::from_utf8_lossy(file.name_raw()).trim_end_matches(".npy").to_owned();
@@ -80,7 +82,7 @@ pub fn archive(bytes: &[u8], numbers: &mut usize) -> Result<Vec<(String, Tensor)
             array(&bytes, numbers).map_err(|error| error.reworded(|message| format!("in `{name}`, {message}")))?;
         Ok((name, array))
     };
-    (0..count).map(member).collect()
+    only.map_or(0..count, |index| index..index + 1).map(member).collect()
 }
 
 /// The axes and the values of a table. Its values are the array named so, else the one with most axes, else the last.

@@ -1,5 +1,6 @@
 //! Checks the framing of an ONNX file. Its parser trusts every length, and follows messages to any depth.
 
+use super::{refuse_lfs_pointer, spend};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -39,6 +40,11 @@ impl Message {
             _ => return None,
         })
     }
+
+    /// Whether the field holds whole numbers, each of which may take one byte in the file and eight once it is parsed.
+    fn lists_integers(self, field: u64) -> bool {
+        matches!((self, field), (Self::Tensor, 1 | 5 | 7 | 11) | (Self::Attribute, 8))
+    }
 }
 
 pub fn damaged(why: impl std::fmt::Display) -> Error {
@@ -46,13 +52,15 @@ pub fn damaged(why: impl std::fmt::Display) -> Error {
 }
 
 pub fn refuse_unframed(bytes: &[u8]) -> Result<()> {
-    if bytes.starts_with(b"version https://git-lfs") {
-        return Err(Error::new("it is a Git LFS pointer, not the network").hint("run `git lfs pull`"));
+    refuse_lfs_pointer(bytes)?;
+    if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\x89HDF") {
+        let error = Error::new("it is a framework's own file, such as PyTorch or Keras saves, and not ONNX");
+        return Err(error.hint("export the network, as by `torch.onnx.export`"));
     }
-    scan(bytes, Message::Model, 0, &mut 0)
+    scan(bytes, Message::Model, 0, &mut 0, &mut 0)
 }
 
-fn scan(mut bytes: &[u8], message: Message, depth: usize, parts: &mut usize) -> Result<()> {
+fn scan(mut bytes: &[u8], message: Message, depth: usize, parts: &mut usize, integers: &mut usize) -> Result<()> {
     if depth > DEEPEST {
         return Err(Error::new("its graphs or types are nested too deep for a feed-forward network"));
     }
@@ -67,6 +75,9 @@ fn scan(mut bytes: &[u8], message: Message, depth: usize, parts: &mut usize) -> 
         };
         let field = usize::try_from(length).ok().and_then(|length| bytes.split_off(..length));
         let field = field.ok_or_else(|| damaged("it is cut off"))?;
+        if message.lists_integers(key >> 3) {
+            spend(integers, field.iter().filter(|byte| **byte < 0x80).count().max(1))?;
+        }
         if key & 7 == 2 {
             *parts += 1;
             if *parts > limits::NETWORK_PARTS {
@@ -75,7 +86,7 @@ fn scan(mut bytes: &[u8], message: Message, depth: usize, parts: &mut usize) -> 
                     "it has more than {most} nodes, names and attributes, which is the limit"
                 )));
             }
-            message.inner(key >> 3).map_or(Ok(()), |inner| scan(field, inner, depth + 1, parts))?;
+            message.inner(key >> 3).map_or(Ok(()), |inner| scan(field, inner, depth + 1, parts, integers))?;
         }
     }
     Ok(())

@@ -19,6 +19,7 @@ pub fn blank_out(source: &Arc<Source>) -> Result<String> {
     let error = |at: usize, length: usize, message: &str| Place::new(source, at..at + length).error(message);
     let after = |from: usize, end: &str| text[from..].find(end).map(|offset| from + offset + end.len());
     let (mut blanks, mut at, mut depth) = (Vec::new(), 0, 0usize);
+    let mut parts = 0;
     while let Some(start) = after(at, "<").map(|next| next - 1) {
         let rest = &text[start..];
         if rest.starts_with("<!--") {
@@ -32,7 +33,14 @@ pub fn blank_out(source: &Arc<Source>) -> Result<String> {
         } else if rest.starts_with("<!") {
             return Err(error(start, 9, "a tree file may not have a DOCTYPE or declare an entity"));
         } else {
+            let earlier = blanks.len();
             at = scan_tag(source, start, &mut blanks)?;
+            parts += usize::from(!rest.starts_with("</")) + blanks.len() - earlier;
+            if parts > limits::MARKUP_PARTS {
+                let most = limits::MARKUP_PARTS;
+                let message = format!("the file has more than {most} elements and attributes, which is the limit");
+                return Err(error(start, 1, &message));
+            }
             if rest.starts_with("</") {
                 depth = depth.saturating_sub(1);
             } else if !text[..at].ends_with("/>") {

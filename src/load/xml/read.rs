@@ -4,13 +4,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use roxmltree::Node;
 
 use super::markup;
 use crate::error::{Error, Place, Result, Source};
 use crate::expr::Formula;
 use crate::limits;
-use crate::load::ModelFiles;
+use crate::load::{ModelFiles, advice};
 use crate::model::xml::{Builtin, Direction, Document, Element, NodeModel, Port, PortModel, Version};
 
 /// The tags that give a node's type in an `ID` attribute.
@@ -100,25 +101,28 @@ impl<'a> Tag<'a> {
         self.attribute(name).filter(|value| !value.text().is_empty()).ok_or_else(missing)
     }
 
-    /// The rules that `<!-- btspace: allow RULE -->` silences, just before this element or one above it.
-    fn allowed(self) -> Vec<String> {
-        let mut rules = Vec::new();
-        for node in self.node.ancestors().filter(Node::is_element) {
-            let mut before = self.source.text[..node.range().start].trim_end();
-            while let Some((earlier, comment)) = before.strip_suffix("-->").and_then(|text| text.rsplit_once("<!--")) {
-                let listed = comment.trim().strip_prefix("btspace:").and_then(|rest| rest.trim().strip_prefix("allow"));
-                let words = listed.unwrap_or("").split(|c: char| !c.is_alphanumeric() && c != '-');
-                rules.extend(words.filter(|word| !word.is_empty()).map(str::to_owned));
-                before = earlier.trim_end();
-            }
+    /// The rules that `<!-- btspace: allow RULE -->` silences just before this element, and those silenced `above` it.
+    fn allowed(self, above: &Arc<[String]>) -> Arc<[String]> {
+        /// There are far fewer rules, and their names are far shorter.
+        const MOST: usize = 40;
+        let (mut rules, mut before) = (IndexSet::new(), self.source.text[..self.node.range().start].trim_end());
+        while let Some((earlier, comment)) = before.strip_suffix("-->").and_then(|text| text.rsplit_once("<!--")) {
+            let listed = comment.trim().strip_prefix("btspace:").and_then(|rest| rest.trim().strip_prefix("allow"));
+            let words = listed.unwrap_or("").split(|c: char| !c.is_alphanumeric() && c != '-');
+            rules.extend(words.filter(|word| (1..=MOST).contains(&word.len())));
+            before = earlier.trim_end();
         }
-        rules
+        if rules.is_empty() {
+            return above.clone();
+        }
+        rules.extend(above.iter().map(String::as_str));
+        rules.into_iter().take(MOST).map(str::to_owned).collect()
     }
 
-    fn element(self) -> Result<Element> {
-        let tag = self.name();
+    fn element(self, allowed_above: &Arc<[String]>) -> Result<Element> {
+        let (tag, allowed) = (self.name(), self.allowed(allowed_above));
         let id = if GENERIC_TAGS.contains(&tag) { self.required("ID")? } else { Formula::located(tag, self.place()) };
-        let children: Vec<Element> = self.children().map(Self::element).collect::<Result<_>>()?;
+        let children: Vec<Element> = self.children().map(|child| child.element(&allowed)).collect::<Result<_>>()?;
         match (tag, children.len()) {
             ("Action" | "Condition" | "SubTree" | "SubTreePlus", 1..) => {
                 Err(self.place().error(format!("<{tag}> takes no children")))
@@ -135,7 +139,7 @@ impl<'a> Tag<'a> {
             self.node.attributes().filter(|attribute| !matches!(attribute.name(), "ID" | "name")).map(port).collect();
         let name = self.attribute("name").map(|name| name.to_string()).filter(|name| !name.is_empty());
         let stray_id = self.attribute("ID").filter(|_| !GENERIC_TAGS.contains(&tag));
-        let (extent, allowed) = (Place::new(self.source, self.node.range()), self.allowed());
+        let extent = Place::new(self.source, self.node.range());
         Ok(Element { tag: tag.to_owned(), id, name, stray_id, ports, children, extent, allowed, is_set_aside: false })
     }
 
@@ -189,9 +193,10 @@ impl Reader<'_> {
         if let Some(second) = root.children().filter(|tag| tag.name() == "TreeNodesModel").nth(1) {
             self.document.refusals.push(second.place().error("BehaviorTree.CPP refuses a second <TreeNodesModel>"));
         }
+        let (allowed, has_one_child) = (root.allowed(&Arc::default()), root.children().count() == 1);
         for tag in root.children() {
             match tag.name() {
-                "BehaviorTree" => self.tree(tag)?,
+                "BehaviorTree" => self.tree(tag, has_one_child, &tag.allowed(&allowed))?,
                 "TreeNodesModel" => {
                     let named = |tag: Tag| Some((tag.attribute("ID")?.to_string(), tag.model()));
                     self.document.models.extend(tag.children().filter_map(named));
@@ -202,13 +207,13 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn tree(&mut self, tag: Tag) -> Result<()> {
+    fn tree(&mut self, tag: Tag, is_alone: bool, allowed: &Arc<[String]>) -> Result<()> {
         let Document { trees, refusals, .. } = &mut self.document;
         match tag.attribute("ID") {
             Some(id) if Builtin::find(id.text(), Version::V4).is_some_and(|builtin| !builtin.is_nav2) => {
                 refusals.push(id.error(format!("BehaviorTree.CPP refuses a tree with the ID of its node `{id}`")));
             }
-            None if tag.node.parent().is_some_and(|root| root.children().filter(Node::is_element).count() > 1) => {
+            None if !is_alone => {
                 refusals.push(tag.place().error("BehaviorTree.CPP refuses a tree without an `ID`, unless it is alone"));
             }
             _ => {}
@@ -219,7 +224,7 @@ impl Reader<'_> {
                 .place()
                 .error(format!("<BehaviorTree> takes exactly one child, not {}", tag.children().count())));
         };
-        trees.insert(id, root.element()?);
+        trees.insert(id, root.element(allowed)?);
         Ok(())
     }
 
@@ -235,10 +240,10 @@ impl Reader<'_> {
                 None => {
                     let error = path.map_or_else(
                         |error| error,
-                        |path| written.error(format!("there is no file {}", path.display())),
+                        |path| advice::about_path(&path, |path| format!("there is no file {path}")).at(written.place()),
                     );
                     self.missing.push((error, package.is_none()));
-                    return Ok(());
+                    return self.count_include(&written, 0);
                 }
             },
         };
@@ -251,14 +256,19 @@ impl Reader<'_> {
             return Err(written.error(format!("cannot include {}: it is not a file", path.display())));
         }
         let source = self.store.read(&path).map_err(|error| error.at(written.place()))?;
+        self.count_include(&written, source.text.len())?;
+        self.file(&path, &source)
+    }
+
+    fn count_include(&mut self, written: &Formula, bytes: usize) -> Result<()> {
         self.files += 1;
-        self.bytes += source.text.len() as u64;
+        self.bytes += bytes as u64;
         if self.files > limits::INCLUDES || self.bytes > limits::FILE_BYTES || self.open.len() > limits::INCLUDE_DEPTH {
             let (files, size, depth) = (limits::INCLUDES, limits::FILE_BYTES >> 20, limits::INCLUDE_DEPTH);
             return Err(written
                 .error(format!("the includes pass the limit of {files} files, {size} MiB in all or {depth} deep")));
         }
-        self.file(&path, &source)
+        Ok(())
     }
 }
 

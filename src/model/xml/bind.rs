@@ -1,6 +1,6 @@
 //! Binds each node of a tree file to a built-in rule or to one of the model's leaves.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::catalog::Builtin;
 use super::compare::Equality;
@@ -9,7 +9,7 @@ use super::ports::Ports;
 use super::types::{Type, Writer};
 use super::{Behavior, Effect, Element, Expanded, HOOKS, Hooks, Instance, Returned, Role};
 use super::{PortKind, Script, Version, XmlForm, XmlNode, XmlRule};
-use crate::error::Result;
+use crate::error::{Result, nearest};
 use crate::expr::{Formula, Graph};
 use crate::limits;
 use crate::model::{Clock, Domain, Kind, Leaf, Motion, NodeId, Scope, Status, Tree, TreeNode};
@@ -46,6 +46,8 @@ fn leaf_for<'a>(element: &Element, leaves: &Leaves<'a>) -> Option<&'a Leaf> {
 }
 
 fn refuse_unbound(expanded: &Expanded, root: &Instance, leaves: &Leaves) -> Result<()> {
+    /// So many of the unbound leaves are each compared with every name.
+    const MOST_SOUGHT: usize = 10;
     let mut unbound: IndexMap<&str, &Formula> = IndexMap::new();
     for Instance { element, role, .. } in root.all() {
         match role {
@@ -62,16 +64,20 @@ fn refuse_unbound(expanded: &Expanded, root: &Instance, leaves: &Leaves) -> Resu
     }
     let Some((_, first)) = unbound.first() else { return Ok(()) };
     let names: Vec<String> = unbound.keys().map(|id| format!("`{id}`")).collect();
-    Err(first
-        .error(format!("the model has no leaf for {}", names.join(", ")))
-        .hint(format!("add a table such as [leaf.{first}] for each, or give the tree `free = true`")))
+    let used: IndexSet<&str> = root.all().into_iter().flat_map(|node| node.element.names()).collect();
+    let spare = leaves.keys().copied().filter(|leaf| !used.contains(leaf));
+    let mut sought = unbound.values().take(MOST_SOUGHT);
+    let (id, hint) = match sought.find_map(|id| Some((id, nearest(id.text(), spare.clone())?))) {
+        Some((id, leaf)) => (id, format!("did you mean `{leaf}`? The tree file and the model must spell it alike")),
+        None => (first, format!("add a table such as [leaf.{first}] for each, or give the tree `free = true`")),
+    };
+    Err(id.error(format!("the model has no leaf for {}", names.join(", "))).hint(hint))
 }
 
 /// Motion changes a variable without any node writing it, so the library's notion of an update does not apply.
 fn refuse_watched_motion(tree: &Tree, plant: &Motion, scope: &Scope) -> Result<()> {
     let by_leaves = tree.leaves(tree.root).flat_map(|(_, leaf)| leaf.moved());
-    let moved: indexmap::IndexSet<usize> =
-        plant.next.iter().chain(&plant.rate).map(|write| write.0).chain(by_leaves).collect();
+    let moved: IndexSet<usize> = plant.next.iter().chain(&plant.rate).map(|write| write.0).chain(by_leaves).collect();
     for node in &tree.nodes {
         if let Some(XmlRule::Updated { variable, .. }) = node.xml().map(|xml| &xml.rule)
             && moved.contains(variable)

@@ -1,5 +1,7 @@
 //! What a tree file and the files that it includes say.
 
+use std::sync::Arc;
+
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
@@ -34,7 +36,7 @@ pub struct Element {
     /// All of it, with its children.
     pub extent: Place,
     /// The rules of the linter that a comment silences for it.
-    pub allowed: Vec<String>,
+    pub allowed: Arc<[String]>,
     /// Whether it is to pass for a custom node, since it cannot be modelled.
     pub is_set_aside: bool,
 }

@@ -6,7 +6,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::survey::{Access, How, Origin};
-use super::types::{Type, Writer};
+use super::types::{Type, Writer, advice_for_number};
 use super::{Expanded, Key, PortKind, Target, in_braces, is_constant_name};
 use crate::error::{Place, Result};
 use crate::expr::{ExprId, Formula, Graph, Slot, SlotKind};
@@ -264,9 +264,15 @@ impl<'a, 's> Entries<'a, 's> {
     pub fn constant_for(&self, word: &Formula) -> Result<ExprId> {
         let name = self.expanded.survey.word_name(word.text());
         self.scope.names.get(&name).copied().filter(|id| self.scope.graph.value(*id).is_some()).ok_or_else(|| {
-            word.error(format!("the model gives the string `{word}` no number")).hint(format!(
-                "add a constant `{name}` under [params] or [define], different from those of other strings"
-            ))
+            let constant = format!("add a constant `{name}` under [params] or [define]");
+            match advice_for_number(word.text()) {
+                Some(advice) => word
+                    .error(format!("`{word}` is not a number"))
+                    .hint(format!("{advice}; if it is a name, {constant}")),
+                None => word
+                    .error(format!("the model gives the string `{word}` no number"))
+                    .hint(format!("{constant}, different from those of other strings")),
+            }
         })
     }
 }

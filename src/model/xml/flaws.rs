@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::catalog::PortSpec;
 use super::ports::STATUSES;
 use super::survey::How;
-use super::types::{Writer, leading_integer, number};
+use super::types::{Writer, advice_for_number, leading_integer, number};
 use super::{Behavior, Builtin, Expanded, HOOKS, Instance, PortKind, Role, Target, Version, in_braces, script, truth};
 use crate::error::Error;
 use crate::expr::Formula;
@@ -209,11 +209,14 @@ impl<'a> FlawSearch<'_, 'a> {
         if !is_read && self.version == Version::V3 {
             // It reads a port only when it needs it, and can do without a status.
             let error = at.error(format!("BehaviorTree.CPP cannot read `{text}` for `{port}`, and throws"));
+            let error = error.hint_if(advice_for_number(text));
             self.flaws.extend((kind != PortKind::Status).then_some(Flaw { kind: FlawKind::Refused, error }));
         } else if !is_read {
             let what = if text.is_empty() { "an empty text".to_owned() } else { format!("`{text}`") };
-            let hint =
-                if text.is_empty() { "remove the attribute, or give it a value" } else { "an entry is in braces" };
+            let hint = match text {
+                "" => "remove the attribute, or give it a value",
+                _ => advice_for_number(text).unwrap_or("an entry is in braces"),
+            };
             let what = format!("{what} for `{port}`, whose type is {}", kind.type_name().unwrap_or_default());
             self.refuse(at, what, hint.to_owned());
         } else if let Some(digits) = digits.filter(|_| matches!(kind, PortKind::Count | PortKind::Millis))
@@ -221,6 +224,10 @@ impl<'a> FlawSearch<'_, 'a> {
         {
             let error = at.error(format!("BehaviorTree.CPP reads `{text}` as {digits}, since `{port}` is an integer"));
             self.add(FlawKind::Misread, error.hint("write it in plain digits"));
+        } else if let Some(advice) = advice_for_number(text).filter(|_| kind == PortKind::Real) {
+            let error = at
+                .error(format!("`{text}` is not a number, and BehaviorTree.CPP reads only its beginning for `{port}`"));
+            self.add(FlawKind::Misread, error.hint(advice));
         }
     }
 

@@ -17,7 +17,9 @@ pub fn with_output_ports<'a>(
     scope: &Scope,
 ) -> Vec<Leaf> {
     let mut ports: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
-    for form in forms {
+    // The linter builds a model with no leaves for each tree of a file.
+    let mut leaves = leaves.peekable();
+    for form in forms.filter(|_| leaves.peek().is_some()) {
         for element in form.document.elements() {
             let declared = form.document.models.get(element.id.text()).into_iter().flat_map(|model| &model.ports);
             let given = element.ports.iter().map(|port| port.name.text());

@@ -3,7 +3,7 @@
 use super::blackboard::in_braces;
 use super::entries::Entries;
 use super::survey::item_type;
-use super::types::{Type, Writer, leading_integer};
+use super::types::{Type, Writer, advice_for_number, leading_integer};
 use super::values::{Content, Operand};
 use super::{Effect, Expanded, Instance, PortKind, Returned, Role, Script, Setting, Target};
 use crate::error::{Place, Result};
@@ -101,7 +101,7 @@ impl Ports<'_, '_, '_> {
         let refuse = |found: String| place.error(format!("`{port}` of `{id}` must be {wanted}, not {found}"));
         let value = self.needed(port)?;
         let read = self.entries.number(&value).map_err(|error| match &value.content {
-            Content::Word(text) => refuse(format!("`{text}`")),
+            Content::Word(text) => refuse(format!("`{text}`")).hint_if(advice_for_number(text.text())),
             Content::Expression(_) => error,
         })?;
         let cases: Vec<(ExprId, f64)> = match (self.graph().value(read), self.entries.domain(read)) {

@@ -1,6 +1,7 @@
 //! The types that BehaviorTree.CPP gives the values on a blackboard, and how it reads numbers from text.
 
 use super::{PortKind, Version, truth};
+use crate::expr::comma::DECIMAL_POINT;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -78,4 +79,22 @@ pub fn leading_integer(text: &str, version: Version) -> Option<&str> {
     let sign = usize::from(text.starts_with('-'));
     let digits = text[sign..].bytes().take_while(u8::is_ascii_digit).count();
     (digits > 0).then(|| &text[..sign + digits])
+}
+
+/// How to mend a text that is meant as a number, or as numbers between semicolons, and is none.
+pub fn advice_for_number(text: &str) -> Option<&'static str> {
+    const DASHES: [char; 3] = ['−', '–', '—'];
+    let are_numbers = |text: &str| text.split(';').all(|item| number(item).is_some());
+    let plain = text.replace(DASHES, "-").replace(',', ".");
+    let before_unit = plain.trim_end_matches(|c: char| c.is_alphabetic() || "°%/²".contains(c));
+    Some(match () {
+        () if are_numbers(text) => return None,
+        () if are_numbers(&plain) && text.contains(',') => DECIMAL_POINT,
+        () if are_numbers(&plain) => "write the minus sign as `-`",
+        () if are_numbers(before_unit) => "write the number without a unit",
+        () if are_numbers(&plain.replace(|c: char| c.is_whitespace() || "._'".contains(c), "")) => {
+            "write a number with nothing between its digits but one point, and part the numbers of a vector by `;`"
+        }
+        () => return None,
+    })
 }

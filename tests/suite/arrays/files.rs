@@ -1,6 +1,6 @@
 //! Arrays and tables in files.
 
-use std::io::Cursor;
+use std::io::{Cursor, Write};
 
 use btspace::nalgebra::dvector;
 use btspace::ndarray::{Array2, array};
@@ -60,6 +60,10 @@ fn a_damaged_array_is_refused_with_its_cause() {
         ("m.csv", b",0,1\n0,3,4\n".to_vec(), "does not begin with a number"),
         ("m.csv", b"1,5;1.200\n".to_vec(), "another decimal mark"),
         ("m.csv", b"1,2\n#N/A,4\n".to_vec(), "line 2, column 1: `#N/A`"),
+        ("m.csv", b"gain\n#DIV/0!\n2\n".to_vec(), "but with `#DIV/0!`"),
+        ("m.csv", b",a,b\n0,1.5,2\n1,3,4\n".to_vec(), "counts the rows"),
+        ("m.npz", b"version https://git-lfs.github.com/spec/v1".to_vec(), "Git LFS pointer"),
+        ("m.npy", b"PK\x03\x04".to_vec(), "np.savez"),
         ("m.csv", Vec::new(), "holds no numbers"),
         ("m.npy", good[..good.len() - 1].to_vec(), "damaged"),
         ("m.npy", b"1,2".to_vec(), "not a NumPy file"),
@@ -95,6 +99,17 @@ fn a_table_reads_alike_however_it_was_saved() {
     }
     let gappy = table("t.csv", b"0,0,0\n0,1,1\n2,0,4\n0,3,3\n2,1,7\n".to_vec());
     assert!(gappy.unwrap_err().message().contains("5 rows do not fill their grid of 2 × 3"));
+}
+
+#[test]
+fn an_array_is_picked_from_beside_what_is_not_numbers() {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in [("notes.npy", b"text".to_vec()), ("K.npy", npy(&array![1.0, 2.0]))] {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(&bytes).unwrap();
+    }
+    let model = load("params.M = { file = 'm.npz', array = 'K' }", "m.npz", archive.finish().unwrap().into_inner());
+    assert_eq!(model.unwrap().param_array("M").unwrap(), array![1.0, 2.0].into_dyn());
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Vectors, matrices, functions, tables, networks and trees with arguments.
 
 mod files;
-mod networks;
+pub mod networks;
 mod templates;
 
 use btspace::nalgebra::{DVector, dmatrix, dvector};

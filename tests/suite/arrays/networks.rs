@@ -42,17 +42,19 @@ impl Layers {
             graph.node.push(node("Gemm", &[&x, &w, &b], &sum));
             graph.node.push(node(activation, &[&sum], &format!("x{}", at + 1)));
         }
-        let dim = [None, Some(self.0[0].0.ncols() as i64)].map(|dim_value| Dimension { dim_value, dim_param: None });
-        let tensor =
-            TypeProtoTensor { elem_type: Some(DataType::FLOAT), shape: Some(TensorShapeProto { dim: dim.into() }) };
-        let kind = Some(TypeProto { tensor_type: Some(tensor), sequence: None });
-        graph.input.push(ValueInfoProto { name: Some("x0".into()), r#type: kind });
+        graph.input.push(input("x0", &[None, Some(self.0[0].0.ncols() as i64)]));
         graph.output.push(ValueInfoProto { name: Some(format!("x{}", self.0.len())), r#type: None });
         graph
     }
 }
 
-fn stored(name: &str, shape: &[usize], values: &[f64]) -> TensorProto {
+pub fn input(name: &str, lengths: &[Option<i64>]) -> ValueInfoProto {
+    let dim = lengths.iter().map(|length| Dimension { dim_value: *length, dim_param: None }).collect();
+    let tensor = TypeProtoTensor { elem_type: Some(DataType::FLOAT), shape: Some(TensorShapeProto { dim }) };
+    ValueInfoProto { name: Some(name.into()), r#type: Some(TypeProto { tensor_type: Some(tensor), sequence: None }) }
+}
+
+pub fn stored(name: &str, shape: &[usize], values: &[f64]) -> TensorProto {
     TensorProto {
         name: Some(name.into()),
         dims: shape.iter().map(|length| *length as i64).collect(),
@@ -62,7 +64,7 @@ fn stored(name: &str, shape: &[usize], values: &[f64]) -> TensorProto {
     }
 }
 
-fn node(kind: &str, inputs: &[&str], output: &str) -> NodeProto {
+pub fn node(kind: &str, inputs: &[&str], output: &str) -> NodeProto {
     NodeProto {
         name: Some(format!("makes_{output}")),
         op_type: Some(kind.into()),

@@ -49,6 +49,18 @@ fn deep_and_exploding_input_is_refused() {
 }
 
 #[test]
+fn long_lists_are_refused_before_they_are_built() {
+    for item in ["x,", "x<"] {
+        let error = load(&format!("define.d = 'min({}x)'", item.repeat(1 << 18))).unwrap_err();
+        assert!(error.message().contains("more than 262144 items"), "{}", error.message());
+    }
+    let error = load(&format!("define.d = '{}x'", "(".repeat(1 << 22))).unwrap_err();
+    assert!(error.message().contains("more than 4194304 names"), "{}", error.message());
+    let error = load_tree_files([tree(&"<A b=''/>".repeat(1 << 19))]).unwrap_err();
+    assert!(error.message().contains("more than 1048576 elements and attributes"), "{}", error.message());
+}
+
+#[test]
 fn limits_of_a_sampling() {
     let tree = model(GOOD).default_tree();
     let refusal = |sampling: Sampling| tree.map(&sampling).unwrap_err().message().to_owned();

@@ -1,5 +1,6 @@
 //! Bad input: what the message says, and where it points.
 
+mod causes;
 mod habits;
 mod limits;
 
