@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import sized
-from measure import Cost, binary, once
+from measure import Cost, apart, binary, once
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,17 @@ class Row:
     @property
     def label(self) -> str:
         name, *words = self.command.split()
-        flags = [word for word in words if word in ("--out", "--sample", "--witness", "--prove", "--orderings")]
+        flags = [word for word in words if word in ("--out", "--sample", "--witness")]
         return f"`{' '.join([name, *flags])}`"
 
 
 def rows() -> list[Row]:
-    sampled = ["map m.toml --samples 4096", "chatter m.toml", "lemmas m.toml", "compare m.toml main other --samples 4096"]
+    sampled = [
+        "map m.toml --samples 4096",
+        "chatter m.toml",
+        "lemmas m.toml",
+        "compare m.toml main other --samples 4096",
+    ]
     sampled += ["sweep m.toml --vary step=0.4:0.6:5 --samples 4096", "check m.toml --sample --samples 4096"]
     sampled += ["report m.toml --sample --out out"]
     every = ["show m.toml", "simulate m.toml --at x=9", *sampled]
@@ -68,7 +73,7 @@ def rows() -> list[Row]:
 
 def cost(row: Row, size: int, folder: Path) -> Cost:
     folder.mkdir(parents=True, exist_ok=True)
-    row.write(folder, size)
+    apart(row.write, folder, size)
     commands = [[binary(), *each.format(n=size).split(), "--threads", 1] for each in (row.first, row.command) if each]
     costs = [once(command, folder) for command in commands][-1:]
     # Noise only ever adds time, and matters most where that is short.

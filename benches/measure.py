@@ -1,10 +1,11 @@
 """Builds the release binaries, and measures whole processes."""
 
 import json
+import multiprocessing
 import os
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -54,6 +55,15 @@ def once(command: Sequence[object], folder: Path | None = None, may_refuse: bool
     if not output:
         raise RuntimeError(f"{command} printed nothing and ended with status {status}")
     return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+
+
+def apart(work: Callable[..., None], *arguments: object) -> None:
+    """Does some work in another process, since the memory of this one counts in that of each command it starts."""
+    process = multiprocessing.get_context("fork").Process(target=work, args=arguments)
+    process.start()
+    process.join()
+    if process.exitcode:
+        raise RuntimeError(f"{work} failed")
 
 
 def best(command: Sequence[object], repeats: int = 3) -> Cost:

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import binary, once
+from measure import apart, binary, once
 
 MIB = 1 << 20
 MODEL = 'dt = 1\nstate.x = [0, 1]\nleaf.Go.next.x = "x + 1"\ntree.main = "Go"\ncheck.c.reaches = "x > 2"\n'
@@ -35,6 +35,9 @@ class Shape:
     mib: int
     content: Callable[[int], bytes]
     names: str = ""
+
+    def write(self, folder: Path, share: float) -> None:
+        (folder / self.file).write_bytes(self.content(round(self.mib * MIB * share)))
 
 
 def repeated(frame: str, item: str) -> Callable[[int], bytes]:
@@ -85,8 +88,8 @@ def shapes() -> Iterator[Shape]:
         ("lines", "%s!", "\n"),
         ("signs", "%s", "="),
         ("params", "[params]\n%s", "p#N=1\n"),
-        ("variables", "[state]\n%s", "v#N=[0,1]\n"),
-        ("leaves", "[leaf]\n%s", "L#N={}\n"),
+        ("variables", "%s", "state.v#N=[0,1]\n"),
+        ("leaves", "%s", "leaf.L#N={}\n"),
         ("trees", "%s", "tree.t#N='Go'\n"),
         ("assignments", "[leaf.A.next]\n%s", "v#N=1\n"),
         ("starts", "[check.d]\nsucceeds=true\n[check.d.at]\n%s", "v#N=1\n"),
@@ -108,7 +111,11 @@ def shapes() -> Iterator[Shape]:
             ("unnamed trees", BESIDE, "<BehaviorTree><A/></BehaviorTree>"),
             ("includes", BESIDE, "<include path='#N'/>"),
             ("models", BESIDE % "<TreeNodesModel>%s</TreeNodesModel>", "<Action ID='A#N'/>"),
-            ("model's ports", BESIDE % "<TreeNodesModel><Action ID='A'>%s</Action></TreeNodesModel>", "<i name='p#N'/>"),
+            (
+                "model's ports",
+                BESIDE % "<TreeNodesModel><Action ID='A'>%s</Action></TreeNodesModel>",
+                "<i name='p#N'/>",
+            ),
         ],
     ):
         yield Shape(f"XML {name}, {command}", "t.xml", f"{command} t.xml", 16, repeated(frame, item))
@@ -118,14 +125,19 @@ def shapes() -> Iterator[Shape]:
         ("list for a value", '"params":{},"disturbances":[],"start":{"x":[%s1]}', "1,"),
         ("changes", '"params":{},"start":{"x":0},"disturbances":[%s0]', '{"tick":0,"values":{}},'),
     ]:
-        yield Shape(f"witness {name}", "w.json", "simulate m.toml --witness w.json", 16, repeated(WITNESS % frame, item))
+        yield Shape(
+            f"witness {name}", "w.json", "simulate m.toml --witness w.json", 16, repeated(WITNESS % frame, item)
+        )
     for name, frame, item in [
-        ("params", '"at":[],"proof":{"finite":{}},"params":{%s"p":"1"}', '"p#N":"1",'),
-        ("starts", '"params":{},"proof":{"finite":{}},"at":[%s0]', '["x","1",null],'),
-        ("list for a proof", '"params":{},"at":[],"proof":[%s1]', "1,"),
+        ("params", '"at":[],"proof":{"tube":{"parts":[],"closing":[]}},"params":{%s"k":"1"}', '"k[#N]":"1",'),
+        ("starts", '"params":{},"proof":{"tube":{"parts":[],"closing":[]}},"at":[%s0]', '["x","1",null],'),
+        ("halvings", '"params":{},"at":[],"proof":{"parts":{"proofs":[],"halved":[%s0]}}', "0,"),
+        ("cuts", '"params":{},"at":[],"proof":{"tube":{"closing":[],"parts":[%s{"cut":[0,0]}]}}', '{"cut":[0,0.5]},'),
     ]:
         command = "replay m.toml c.cert --ignore-hash"
-        yield Shape(f"certificate {name}", "c.cert", command, 16, repeated(CERTIFICATE % frame, item))
+        yield Shape(
+            f"certificate {name}", "c.cert", command, 16, repeated(CERTIFICATE % frame, item), "params.k = [1, 2]"
+        )
     for name, item in [("row", "1,"), ("column", "1\n"), ("words", "a,"), ("titles", "a\n"), ("blank lines", "\n")]:
         yield Shape(f"CSV {name}", "a.csv", "show m.toml", 64, repeated("%s", item), "params.p.file = 'a.csv'")
     yield Shape("CSV points", "a.csv", "show m.toml", 64, repeated("%s", "1,1,1\n"), "table.t.file = 'a.csv'")
@@ -149,7 +161,7 @@ if __name__ == "__main__":
         for shape in shapes():
             if any(word in shape.name for word in arguments.words):
                 Path(scratch, "m.toml").write_text(MODEL + shape.names)
-                Path(scratch, shape.file).write_bytes(shape.content(round(shape.mib * MIB * arguments.share)))
+                apart(shape.write, Path(scratch), arguments.share)
                 cost = once([binary(), *shape.command.split()], Path(scratch), may_refuse=True)
                 first_line = cost.output.partition("\n")[0]
                 print(f"{shape.name}: {cost.cpu:.2f} s, {cost.mib:.0f} MiB: {first_line:.110}", flush=True)

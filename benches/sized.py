@@ -41,7 +41,9 @@ def stages(count: int) -> str:
     """Leaves that share the range of `x` evenly."""
     return each(
         count,
-        lambda n: f'leaf.A{n} = {{ failure = "x > {10.5 * (n + 1) / count}", success = "x <= 0.5", next.x = "x - step" }}',
+        lambda n: (
+            f'leaf.A{n} = {{ failure = "x > {10.5 * (n + 1) / count}", success = "x <= 0.5", next.x = "x - step" }}'
+        ),
     )
 
 
@@ -56,14 +58,14 @@ def plain(folder: Path, _: int) -> None:
 
 def nodes(folder: Path, count: int) -> None:
     groups = count // 4
-    group = '<ReactiveSequence><Inverter><Done/></Inverter><A{}/></ReactiveSequence>'
+    group = "<ReactiveSequence><Inverter><Done/></Inverter><A{}/></ReactiveSequence>"
     write_tree(folder / "t.xml", f"<ReactiveFallback><Done/>{each(groups, group.format)}</ReactiveFallback>")
     write_model(folder, HEAD.format(horizon=20), stages(groups), 'tree.main.xml = "t.xml"')
 
 
 def variables(folder: Path, count: int) -> None:
     """Each variable decays, and the guard between two leaves reads them all."""
-    return write_model(
+    write_model(
         folder,
         HEAD.format(horizon=20),
         f'state.v = {{ range = [-1, 1], size = {count - 2}, start = 0.5 }}\nplant.next.v = "0.9 * v + 0.001 * x"',
@@ -108,7 +110,7 @@ def files(folder: Path, count: int) -> None:
 def chances(folder: Path, count: int) -> None:
     write_model(
         folder,
-        'dt = 1\nleaf.Try.chance = 0.9\ncheck.likely = { succeeds = true, probability = 0.5 }',
+        "dt = 1\nleaf.Try.chance = 0.9\ncheck.likely = { succeeds = true, probability = 0.5 }",
         f'tree.main = "MemorySequence({each(count, lambda _: "Retry(4, Try)", ", ")})"',
     )
 

@@ -3,10 +3,15 @@
 //! `BTSPACE_FUZZ=1000..50000` runs those seeds in place of the first few. With `--nocapture`, the last seed that is
 //! printed is the one that hangs or aborts.
 
+mod arrays;
+mod certificates;
+mod data;
 mod grammar;
+mod lint;
 mod mutate;
+mod networks;
 
-use std::fmt::Display;
+use std::fmt::{Debug, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::channel;
 use std::time::Duration;
@@ -23,7 +28,7 @@ const CART_TREE: &str = include_str!("../../frozen/0.1/cart.xml");
 const GUARD: &str = include_str!("../../frozen/0.1/guard.toml");
 
 /// Tries the input that `make` gives for each seed. `accepts` says whether it got past the parser, as some must.
-fn fuzz(usual: u64, make: impl Fn(&mut Rng) -> String, accepts: impl Fn(&str, &mut Rng) -> bool) {
+fn fuzz<T: Debug>(usual: u64, make: impl Fn(&mut Rng) -> T, accepts: impl Fn(&T, &mut Rng) -> bool) {
     let seeds = std::env::var(SEEDS).map_or(0..usual, |range| {
         let (first, end) = range.split_once("..").expect("the seeds are FIRST..END");
         first.parse().unwrap()..end.parse().unwrap()
@@ -40,7 +45,7 @@ fn fuzz(usual: u64, make: impl Fn(&mut Rng) -> String, accepts: impl Fn(&str, &m
     }
     println!("accepted {accepted} of {}", seeds.clone().count());
     if let Some((seed, input)) = failures.first() {
-        panic!("{} inputs failed. The first has the seed {seed}:\n{input}", failures.len());
+        panic!("{} inputs failed. The first has the seed {seed}:\n{input:?}", failures.len());
     }
     assert!(accepted >= seeds.count() / 20, "only {accepted} inputs were accepted");
 }
@@ -55,6 +60,24 @@ fn load(model: &str, tree: &str) -> Option<Model> {
     files.insert("cart.xml", tree);
     let assert_located = |error: &btspace::Error| assert!(error.to_string().contains("--> cart."), "{error}");
     files.load("cart.toml").inspect_err(assert_located).ok()
+}
+
+/// Loads a model of `x` and `y` that ends with `more` and names this file of data, and puts it to some use.
+fn uses_data(more: &str, name: &str, bytes: &[u8]) -> Option<Model> {
+    const HEAD: &str = "dt = 1\nhorizon = 3\nstate = { x = [0, 1], y = [-1, 1] }\nleaf.A = {}\ntree.main = 'A'\n\
+                        check.c = { avoids = 'x > 1e6', during = 2 }";
+    let mut files = ModelFiles::default();
+    files.insert("cart.toml", format!("{HEAD}\n{more}"));
+    files.insert_data(name, bytes.to_vec());
+    let assert_located = |error: &btspace::Error| assert!(error.to_string().contains("--> cart."), "{error}");
+    let model = files.load("cart.toml").inspect_err(assert_located).ok()?;
+    printed(Ok(model.outline()));
+    briefly(|progress| {
+        let few = Sampling::new().samples(8).progress(progress);
+        printed(model.default_tree().summary(&few));
+        printed(model.check("c", &CheckOptions::new().sampling(few).budget(Budget::new().work(20))));
+    });
+    Some(model)
 }
 
 /// Puts a result into words and into JSON, or its error into words.
@@ -167,7 +190,7 @@ fn witnesses() {
 }
 
 #[test]
-fn certificates() {
+fn certificates_of_format_1() {
     let (cart, guard) = (load(CART, CART_TREE).unwrap(), load(GUARD, "").unwrap());
     let docks = include_str!("../../frozen/0.1/docks.cert");
     let originals = [

@@ -68,3 +68,21 @@ pub fn formula(text: &str, rng: &mut Rng) -> String {
     }
     lines.join("\n")
 }
+
+/// A few edits that know no format. Most keep the length, so that those after them stay in step.
+pub fn any_bytes(mut bytes: Vec<u8>, rng: &mut Rng) -> Vec<u8> {
+    for _ in 0..rng.usize(1..4) {
+        let (Some(at), Some(other)) = (rng.choice(0..bytes.len()), rng.choice(0..bytes.len())) else { break };
+        let end = bytes.len().min(at + rng.usize(1..10));
+        match rng.u8(..12) {
+            0 => bytes.truncate(at),
+            1 => drop(bytes.drain(at..end)),
+            2 => drop(bytes.splice(other..other, bytes[at..end].to_vec())),
+            3 | 4 => bytes[at..end].fill(rng.choice([0, 0x7f, 0x80, 0xff]).unwrap()),
+            5 | 6 => bytes[at] = rng.u8(..),
+            7 | 8 => bytes[at] = bytes[at].wrapping_add_signed(rng.i8(-2..3)),
+            _ => bytes[at] ^= 1 << rng.u8(..8),
+        }
+    }
+    bytes
+}
