@@ -29,6 +29,8 @@ enum HuntStage {
     Opening,
     Landmarks,
     Interior,
+    /// Disturbances that flip a guard in every tick.
+    Flipping,
     Worsening,
     /// The worst runs, past the horizon and round their cycles.
     Onward,
@@ -60,9 +62,11 @@ pub(crate) struct Hunt<'a> {
 impl<'a> Hunt<'a> {
     /// `None` if no start is found.
     pub fn new(judge: &'a Judge<'a>, density: &'a Density, seed: u64) -> Option<Self> {
-        use HuntStage::{Interior, Landmarks, Onward, Opening, Worsening};
+        use HuntStage::{Flipping, Interior, Landmarks, Onward, Opening, Worsening};
         let (mut rng, aims) = (Rng::with_seed(seed), Aim::all_of(&judge.obligation));
-        let first = [Opening, Landmarks, Interior, Worsening, Onward].map(|stage| (stage, Effort::FirstLook));
+        let first = [Opening, Landmarks, Interior, Flipping, Worsening, Onward].map(|stage| (stage, Effort::FirstLook));
+        // More samples seldom show what the first did not, so the search for a stall comes before them.
+        let stalls = [(Flipping, Effort::Thorough), (Onward, Effort::Aimed)];
         let later = [Landmarks, Interior, Worsening, Onward].map(|stage| (stage, Effort::Thorough));
         let mut hunt = Self {
             findings: Findings { worst: vec![Vec::new(); aims.len()], aims, ..Findings::default() },
@@ -73,7 +77,7 @@ impl<'a> Hunt<'a> {
             rng,
             unsampled: Vec::new(),
             sampled_density: None,
-            stages: first.into_iter().chain(later).collect(),
+            stages: first.into_iter().chain(stalls).chain(later).collect(),
             has_lost_stage: false,
             is_shortest: false,
         };
@@ -119,6 +123,7 @@ impl<'a> Hunt<'a> {
             HuntStage::Landmarks if !self.can_sample_more(effort) => Ok(()),
             HuntStage::Landmarks => self.sample_landmarks(effort),
             HuntStage::Interior => self.sample_interior(effort),
+            HuntStage::Flipping => self.flip_guards(&self.findings.spread.clone(), effort),
             HuntStage::Worsening => self.worsen(&self.findings.spread.clone(), effort),
             HuntStage::Onward => self.follow_onward(effort),
             HuntStage::Adopted(trials) => self.apart(|hunt| {
@@ -130,6 +135,7 @@ impl<'a> Hunt<'a> {
                 hunt.rng.shuffle(&mut starts);
                 starts.truncate(hunt.affordable_starts(Effort::Thorough) as usize);
                 hunt.sample(&Starts::list(&hunt.judge.check.region, &starts))?;
+                hunt.flip_guards(&starts, effort)?;
                 hunt.worsen(&starts, effort)?;
                 hunt.follow_onward(effort)
             }),

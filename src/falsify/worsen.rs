@@ -16,11 +16,14 @@ const FEWEST_ROUNDS: u64 = 8;
 const LONGEST_GREEDY: u64 = 20_000;
 
 impl Hunt<'_> {
-    /// The greedy rules also begin from `others`, beside the starts of the worst runs.
+    /// It begins from the starts of the worst runs, and from `others`.
+    pub(super) fn flip_guards(&mut self, others: &[Vec<f64>], effort: Effort) -> Result<()> {
+        self.disturb_greedily(&[GreedyRule::Flip], self.findings.aims.len() - 1, others, effort)
+    }
+
+    /// The greedy rules begin likewise.
     pub(super) fn worsen(&mut self, others: &[Vec<f64>], effort: Effort) -> Result<()> {
-        let aims = self.findings.aims.clone();
-        self.disturb_greedily(&[GreedyRule::Flip], aims.len() - 1, others, effort)?;
-        for (index, aim) in aims.into_iter().enumerate() {
+        for (index, aim) in self.findings.aims.clone().into_iter().enumerate() {
             let rule = if aim == Aim::Near { GreedyRule::Approach } else { GreedyRule::Linger };
             // A push shows in the next tick's margin, but a force needs two more.
             let rules = [2, 4].map(rule);

@@ -30,6 +30,11 @@ impl<'a> ReportPace<'a> {
         Ok(Self { model, sampling: sampling.clone(), starts, ends, notes: Vec::new() })
     }
 
+    /// The time to record the runs of all maps. It is less than a try has, so that the maps keep their starts.
+    pub fn recording_time(budget: &Budget) -> Duration {
+        budget.time() / 3 + Duration::from_millis(200)
+    }
+
     /// Makes a part. Each try may take a third of the time that is left.
     pub fn make<T>(&mut self, part: &str, mut make: impl FnMut(&Sampling) -> Result<T>) -> Result<T> {
         let (progress, asked) = (self.sampling.progress.clone(), self.starts);

@@ -1,6 +1,7 @@
 //! Runs that are recorded beforehand, spread over a map.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
@@ -17,6 +18,8 @@ use crate::falsify::{Judge, Violation};
 const NUMBERS: f64 = 700_000.0;
 /// Ticks times nodes in all of a page's runs, which bounds the time to record them.
 const NODE_TICKS: f64 = 2e8;
+/// So many runs of a map are recorded even if there is no time.
+const FEWEST_RUNS: usize = 2;
 /// A longer run is cut short.
 const MOST_TICKS: u64 = 200_000;
 /// The ticks that are kept of a check's own run.
@@ -81,7 +84,9 @@ impl ShownRun {
     }
 
     /// The slowest success, then runs from starts all over the map, in this `share` of the page's room for runs.
-    pub(super) fn across(map: &Map, signals: &Signals, judge: Option<&Judge>, share: f64) -> Result<Vec<Self>> {
+    /// It begins no more of them after that share of the `time` for all.
+    pub(super) fn across(map: &Map, signals: &Signals, judge: Option<&Judge>, share: f64, time: Duration) -> Result<Vec<Self>> {
+        let ends_at = Instant::now() + time.mul_f64(share);
         let (survey, (runs, frames)) = (&*map.survey, allowance(map, signals, share));
         let outcomes: Vec<Option<Outcome>> = map.outcome.iter().copied().collect();
         let ends: Vec<u64> = map.ticks.iter().map(|ticks| u64::from(*ticks)).collect();
@@ -119,7 +124,12 @@ impl ShownRun {
                 ..Self::of(&trace, signals, frames, found.map(|found| found.ticks), repeats_from)
             })
         };
-        picked.par_iter().map(record).collect()
+        // In this order, those that there is time for are still spread over the map.
+        let mut ranks: Vec<usize> = (0..picked.len()).collect();
+        ranks.sort_by_key(|rank| rank.reverse_bits());
+        let in_time = ranks.into_iter().enumerate().take_while(|(turn, _)| *turn < FEWEST_RUNS || Instant::now() < ends_at);
+        let recorded = in_time.par_bridge().map(|(_, rank)| record(&picked[rank]).map(|run| (rank, run)));
+        Ok(recorded.collect::<Result<BTreeMap<usize, Self>>>()?.into_values().collect())
     }
 }
 

@@ -1,6 +1,7 @@
 //! One tree from one set of starts: its layers, and runs to click on.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use ndarray::Array2;
 
@@ -51,10 +52,12 @@ pub(crate) struct ProvedLayers {
 
 impl View {
     /// That of the report's `map`, then those of the first checks, then those of the first other trees.
+    /// Recording their runs may take this `time`.
     pub(super) fn all(
         map: &Map,
         comparison: Option<&Comparison>,
         sampling: &Sampling,
+        time: Duration,
         omitted: &mut Omitted,
     ) -> Result<Vec<Self>> {
         let model = &map.survey.tree.model;
@@ -69,21 +72,21 @@ impl View {
         }
         let others = checks.len() + rivals.len();
         let share = (1.0 - MAIN_SHARE) / others as f64;
-        let mut views = vec![Self::new(map, if others == 0 { 1.0 } else { MAIN_SHARE })?];
+        let mut views = vec![Self::new(map, if others == 0 { 1.0 } else { MAIN_SHARE }, time)?];
         for name in checks {
-            let view = map_of_check(model, name, sampling, others).and_then(|map| Self::new(&map, share));
+            let view = map_of_check(model, name, sampling, others).and_then(|map| Self::new(&map, share, time));
             views.extend(omitted.unless_done(&format!("The map of check `{name}`"), view)?);
         }
         for (rival, difference) in rivals {
             // From the starts of the comparison, so that the map and the table agree.
             let map = model.tree(&rival.name)?.map(&sampling.shared_among(model, trees)?)?;
-            views.push(Self { difference: Some(difference), ..Self::new(&map, share)? });
+            views.push(Self { difference: Some(difference), ..Self::new(&map, share, time)? });
         }
         Ok(views)
     }
 
     /// The view of a map, whose runs may fill this `share` of the page's room for runs.
-    fn new(map: &Map, share: f64) -> Result<Self> {
+    fn new(map: &Map, share: f64, time: Duration) -> Result<Self> {
         let (tree, model) = (&map.survey.tree, &map.survey.tree.model);
         let check = map.summary.check.as_ref().map(|name| model.resolved_check(name)).transpose()?;
         let judge = check.map(|check| Judge::new(model, check, map.survey.horizon));
@@ -101,7 +104,7 @@ impl View {
             proved: None,
             difference: None,
             time_limit,
-            runs: ShownRun::across(map, &signals, judge.as_ref(), share)?,
+            runs: ShownRun::across(map, &signals, judge.as_ref(), share, time)?,
             signals: Arc::new(signals),
         })
     }
