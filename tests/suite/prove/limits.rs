@@ -146,3 +146,21 @@ fn a_verdict_is_announced_before_the_next_proof_begins() {
     assert_unknown(arrives, "it was interrupted", "letting it run on");
     assert_eq!(hurries.verdict, Verdict::Refuted);
 }
+
+#[test]
+fn work_counts_the_weights_of_a_layer() {
+    // A rotation keeps p[0] within √2. It comes to p[2] through 50 rows of so many weights, which leave it as it is.
+    let through = |columns: usize| {
+        let row = format!("{:?}", vec![0.5; columns]);
+        model(&format!(
+            "dt = 1\nstate.p = {{ range = [-1, 1], size = 6 }}\ntree.main = 'A'\nparams.v = {row}\nparams.W = [{}]\n\
+             leaf.A.next.p = '[0.6 * p[0] - 0.8 * p[1], 0.8 * p[0] + 0.6 * p[1], p[3], p[4], p[5], \
+             sum(W @ (v * p[0])) / {}]'\ncheck.it = {{ avoids = 'p[2] > 1.42', during = 100 }}",
+            [row.as_str(); 50].join(", "),
+            columns as f64 * 12.5
+        ))
+    };
+    let verdicts = [(2, 10_000), (200, 10_000), (200, 100_000)]
+        .map(|(columns, ticks)| through(columns).check("it", &options(ticks)).unwrap().verdict);
+    assert_eq!(verdicts, [Verdict::Proved, Verdict::Unknown, Verdict::Proved]);
+}
