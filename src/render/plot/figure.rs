@@ -115,7 +115,7 @@ impl Figure {
         let centre = MARGIN + width / 2.0;
         let mut page = Scene::default();
         page.bounds.bottom = MARGIN;
-        for line in Font::TITLE.wrap(&self.title, width, 3) {
+        for line in Font::TITLE.wrap(&self.title, width, 6) {
             page.text(line, [centre, page.bounds.bottom + 10.0], Font::TITLE, Align::Middle);
         }
         for part in [body, legend(&self.keys.iter().collect::<Vec<_>>(), width, 16)] {

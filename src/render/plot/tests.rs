@@ -139,6 +139,11 @@ fn lines_break_only_between_words() {
             assert!(lines.iter().any(|line| line.contains(word)), "{lines:?}");
         }
     }
+    let width = Font::LABEL.width("the tree avoids the obsta… ever");
+    assert_eq!(
+        Font::LABEL.fit("the tree avoids the obstacles of the hall for ever", width),
+        "the tree avoids the … ever"
+    );
     let low = Panel::new(Axis::new("t"), Axis::named("battery_is_nearly_empty", ["false", "true"]));
     assert!(texts(&Figure::stack("", [low])).contains(&"battery_is_nearly_empty".to_owned()));
 }

@@ -30,17 +30,21 @@ impl Font {
         texts.into_iter().map(|text| self.width(&one_line(text))).fold(0.0, f64::max)
     }
 
-    /// `text` on one printable line, cut with an ellipsis if it is wider than `width`.
+    /// `text` on one printable line, cut with an ellipsis if it is wider than `width`: between words, unless that loses most of it.
     pub fn fit(self, text: &str, width: f64) -> String {
         let line = one_line(text);
         if self.width(&line) <= width {
             return line;
         }
         // Long names tend to differ at the end, as in `NavigateThroughPoses(12)`.
-        let tail_start = line.char_indices().rev().nth(4).map_or(0, |(at, _)| at);
+        let last_word = line.rfind(' ').filter(|at| line.len() - at <= 10);
+        let tail_start = last_word.or(line.char_indices().rev().nth(4).map(|(at, _)| at)).unwrap_or(0);
         let tail = format!("…{}", &line[tail_start..]);
-        let kept = self.fitting_prefix(&line[..tail_start], width - self.width(&tail));
-        format!("{}{tail}", line[..kept].trim_end())
+        let kept = &line[..self.fitting_prefix(&line[..tail_start], width - self.width(&tail))];
+        match kept.rfind(' ').filter(|at| 2 * at >= kept.len()) {
+            Some(space) => format!("{}{tail}", &kept[..=space]),
+            None => format!("{kept}{tail}"),
+        }
     }
 
     /// `text` broken between words into at most `max_lines` lines. A word that is longer than a line is [cut](Self::fit).
