@@ -2,7 +2,7 @@
 
 use btspace::{Leaf, Model, Node, Result, Sampling, Variable};
 
-fn main() -> Result<()> {
+pub fn main() -> Result<()> {
     let balance = Leaf::action("Balance")
         .success("abs(th) < 0.05 and abs(w) < 0.1")
         .failure("not near_top")

@@ -4,7 +4,7 @@ use btspace::Status::{Failure, Running, Success};
 use btspace::nalgebra::dvector;
 use btspace::{Leaf, Model, Node, Result, Sampling};
 
-fn main() -> Result<()> {
+pub fn main() -> Result<()> {
     // The state is the distance from home, x[0], and the height of the head, x[1].
     let status = |done: bool, unable: bool| {
         if done {

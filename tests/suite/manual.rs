@@ -2,8 +2,10 @@
 //!
 //! - `LANG file=NAME` and `LANG append=NAME` write a file. Without a name, `toml` is a whole model, and must load.
 //! - `LANG from=PATH` is an excerpt, whose lines must stand in that file.
-//! - In `sh` and `console`, each `btspace` command must run. In `console` it follows a `$`, and the lines below it must
-//!   stand in its output, in order.
+//! - In `sh` and `console`, each command must run, except those that install or test the project. In `console` it follows a
+//!   `$`, and the lines below it must stand in its output, in order.
+//! - A `btspace` command runs in the prose too if it names a file, and in `yaml`.
+//! - The title of a picture names the file that it was made from, which a command above it must have written.
 //! - A command must exit with status 0, unless it ends in `# refuted` or `# unknown`, or the lines below it show that verdict.
 
 use std::fs;
@@ -12,6 +14,13 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::support::{btspace, btspace_in, model};
+
+#[path = "../../examples/expressions.rs"]
+mod expressions;
+#[path = "../../examples/humanoid.rs"]
+mod humanoid;
+#[path = "../../examples/matrices.rs"]
+mod matrices;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -26,7 +35,7 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 fn pages() -> Vec<PathBuf> {
     let mut pages = files_under(&Path::new(ROOT).join("docs"));
     pages.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
-    pages.push(Path::new(ROOT).join("README.md"));
+    pages.extend(["README.md", "CHANGELOG.md"].map(|name| Path::new(ROOT).join(name)));
     pages
 }
 
@@ -53,7 +62,7 @@ fn expected_status(exchange: &str) -> i32 {
 /// Runs the first line if it is one of our commands, and returns what a terminal would show.
 fn run(exchange: &str, folder: &Path) -> Option<String> {
     let line = exchange.lines().next()?;
-    let words = shlex::split(line.strip_prefix("btspace ").or(line.strip_prefix("cargo run --release -- "))?).unwrap();
+    let words = shlex::split(line.strip_prefix("btspace ")?).unwrap();
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let (arguments, target) = match words.as_slice() {
         [arguments @ .., ">", target] => (arguments, Some(target)),
@@ -75,7 +84,25 @@ fn assert_in_order<'a>(expected: impl Iterator<Item = &'a str>, text: &str, cont
     }
 }
 
-fn run_block(info: &str, body: &str, folder: &Path) {
+fn run_in_shell(line: &str, folder: &Path) {
+    match line.strip_prefix("cargo ") {
+        Some("test" | "install --locked --path .") => {}
+        Some("run --release --example expressions") => expressions::main().unwrap(),
+        Some("run --release --example humanoid") => humanoid::main().unwrap(),
+        Some("run --release --example matrices") => matrices::main().unwrap(),
+        _ => assert!(run(line, folder).is_some(), "no test runs `{line}`"),
+    }
+}
+
+fn run_prose(prose: &str, folder: &Path, page: &str) {
+    let names_a_file = |code: &&str| code.contains(".toml") || code.contains(".xml");
+    prose.split('`').skip(1).step_by(2).filter(names_a_file).for_each(|code| drop(run(code, folder)));
+    for picture in prose.lines().filter(|line| line.starts_with("![") && page != "python.md") {
+        assert!(picture.rsplit('"').nth(1).is_some_and(|source| folder.join(source).exists()), "{page}: {picture}");
+    }
+}
+
+fn run_block(info: &str, body: &str, folder: &Path, page: &str) {
     let (language, option) = info.split_once(' ').unwrap_or((info, ""));
     match (language, option.split_once('=')) {
         (_, Some(("file", name))) => fs::write(folder.join(name), body).unwrap(),
@@ -86,7 +113,12 @@ fn run_block(info: &str, body: &str, folder: &Path) {
             assert_in_order(body.lines(), &fs::read_to_string(folder.join(path)).unwrap(), path)
         }
         ("toml", None) => drop(model(body)),
-        ("sh", None) => body.lines().for_each(|line| drop(run(line, folder))),
+        ("sh", None) => body.lines().for_each(|line| run_in_shell(line, folder)),
+        // These lint the examples, of which one has a bug.
+        ("yaml", None) => {
+            let command = body[body.find("btspace lint .").expect(body)..].split([',', '\n']).next().unwrap();
+            run(&format!("{command}\nwarning["), folder).unwrap();
+        }
         ("console", None) => {
             for exchange in format!("\n{body}").split("\n$ ").skip(1) {
                 let mut lines = exchange.lines();
@@ -94,8 +126,12 @@ fn run_block(info: &str, body: &str, folder: &Path) {
                 assert_in_order(lines, &run(exchange, folder).expect(command), command);
             }
         }
-        // Rust runs as a doctest, and Python in the package's tests.
-        ("text" | "rust" | "python", None) => {}
+        // These run as doctests, in the Python package's tests and in `lint::rules`.
+        ("rust", None) if page == "rust.md" => {}
+        ("python", None) if page == "python.md" => {}
+        ("text", None) if page == "lint.md" && body.starts_with("bad: ") => {}
+        // A diagram.
+        ("text", None) if body.contains('─') => {}
         _ => panic!("no test runs a block of `{info}`:\n{body}"),
     }
 }
@@ -104,9 +140,12 @@ fn run_block(info: &str, body: &str, folder: &Path) {
 fn every_block_of_the_manual_runs() {
     pages().par_iter().for_each(|page| {
         let (text, folder) = (fs::read_to_string(page).unwrap(), folder_with_examples());
-        for block in text.split("```").skip(1).step_by(2) {
-            let (info, body) = block.split_once('\n').unwrap();
-            run_block(info, body, folder.path());
+        let name = page.file_name().unwrap().to_str().unwrap();
+        for (index, part) in text.split("```").enumerate() {
+            match part.split_once('\n').filter(|_| index % 2 == 1) {
+                Some((info, body)) => run_block(info, body, folder.path(), name),
+                None => run_prose(part, folder.path(), name),
+            }
         }
     });
 }
@@ -118,7 +157,9 @@ fn every_link_of_the_manual_leads_somewhere() {
         kept.collect::<String>().to_lowercase().replace(' ', "-")
     };
     for page in pages() {
-        for link in fs::read_to_string(&page).unwrap().split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
+        for link in
+            fs::read_to_string(&page).unwrap().split("](").skip(1).map(|rest| rest.split([')', ' ']).next().unwrap())
+        {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             // The crate's package leaves out the notebooks and the Python package.
