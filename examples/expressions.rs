@@ -2,6 +2,7 @@
 
 use btspace::{Leaf, Model, Node, Result, Sampling, Variable};
 
+/// Public, so that the tests can run it.
 pub fn main() -> Result<()> {
     let balance = Leaf::action("Balance")
         .success("abs(th) < 0.05 and abs(w) < 0.1")

@@ -4,6 +4,7 @@ use btspace::Status::{Failure, Running, Success};
 use btspace::nalgebra::dvector;
 use btspace::{Leaf, Model, Node, Result, Sampling};
 
+/// Public, so that the tests can run it.
 pub fn main() -> Result<()> {
     // The state is the distance from home, x[0], and the height of the head, x[1].
     let status = |done: bool, unable: bool| {

@@ -3,6 +3,7 @@
 use btspace::nalgebra::{dmatrix, dvector};
 use btspace::{Leaf, Model, Node, Outcome, Result, Sampling};
 
+/// Public, so that the tests can run it.
 pub fn main() -> Result<()> {
     let dt = 0.1;
     let (a, b) = (dmatrix![1.0, dt; 0.0, 1.0], dmatrix![0.0; dt]);

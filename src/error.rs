@@ -122,6 +122,7 @@ impl Error {
 
     /// Has the hint name options as this caller writes them. The default is [`Caller::Rust`].
     #[must_use]
+    #[doc(hidden)]
     pub fn for_caller(mut self, caller: Caller) -> Self {
         self.0.caller = caller;
         self

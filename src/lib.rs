@@ -66,7 +66,6 @@ pub use analysis::simulate::{Trace, WitnessReplay};
 pub use analysis::sweep::{Sweep, SweepPlan, SweepRow, Vary, VerdictFlip};
 pub use analysis::{Inapplicable, Outcome, Outcomes, Sampling};
 pub use behavior_tree::BehaviorTree;
-pub use caller::Caller;
 pub use error::{Error, Result, Warning};
 pub use expr::Formula;
 pub use kernel::{Certificate, ProofMethod};
@@ -74,4 +73,7 @@ pub use load::{ModelFiles, TickDriver, TreeFile};
 pub use model::{Check, Integrator, Leaf, Model, ModelBuilder, Network, Node, State, Status, Value, Variable};
 pub use progress::Progress;
 pub use prove::{Budget, ProofLimit};
-pub use render::{Figure, MapLayer, OutdatedFile, OutputFile};
+pub use render::{Figure, MapLayer, OutputFile};
+// For the command line and the Python package alone.
+#[doc(hidden)]
+pub use {caller::Caller, render::OutdatedFile};

@@ -2,6 +2,10 @@
 
 /// Bytes in a model or tree file.
 pub const FILE_BYTES: u64 = 16 << 20;
+/// Items of all the lists in a model file.
+pub const LIST_ITEMS: usize = 1 << 20;
+/// Keys in a model file, where each part of a dotted key counts.
+pub const KEYS: usize = 1 << 21;
 /// Elements and attributes in one tree file.
 pub const MARKUP_PARTS: usize = 1 << 20;
 /// Names, numbers and signs in one expression.

@@ -108,6 +108,7 @@ impl Sampling {
     }
 
     /// Has the advice in results name options as this caller writes them. The default is [`Caller::Rust`].
+    #[doc(hidden)]
     pub fn caller(self, caller: Caller) -> Self {
         Self { caller, ..self }
     }

@@ -60,6 +60,10 @@ impl Formula {
 
     /// The float that `text` is the shortest decimal of, if there is one.
     pub(crate) fn float_of(text: &str) -> Option<f64> {
+        // Up to 15 digits survive the way through a float, unless an exponent makes it subnormal.
+        if text.len() <= 15 && !text.contains(char::is_alphabetic) {
+            return text.parse().ok();
+        }
         let (value, decimal) = (text.parse().ok()?, Decimal::parse(text.trim_start_matches(['+', '-']))?);
         (decimal == Decimal::shortest(value)).then_some(value)
     }

@@ -103,6 +103,7 @@ impl Certificate {
     }
 
     /// The most bytes of a certificate that [`Model::replay`] reads.
+    #[doc(hidden)]
     pub const MOST_BYTES: u64 = limits::CERTIFICATE_BYTES;
 
     /// The name of the check that it proves.

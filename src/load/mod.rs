@@ -10,6 +10,7 @@ mod xml;
 use std::path::Path;
 
 pub use files::ModelFiles;
+pub(crate) use files::read_text;
 pub(crate) use xml::Fragment;
 pub use xml::{TickDriver, TreeFile};
 

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+use toml_parser::lexer::TokenKind;
 
 use super::advice;
 use crate::error::{Error, Place, Result, Source};
 use crate::expr::tensor::Tensor;
 use crate::expr::{Formula, comma};
+use crate::limits;
 
 /// A value with its key.
 #[derive(Clone)]
@@ -22,11 +24,48 @@ pub struct Table<'a> {
 }
 
 pub fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {
+    refuse_crowded(source)?;
     DeTable::parse(&source.text).map(Spanned::into_inner).map_err(|error| {
         let place = Place::new(source, error.span().unwrap_or(0..0));
         let line = source.text.lines().nth(place.line() - 1).unwrap_or("");
         place.error(error.message()).hint_if(advice::for_toml(error.message(), line))
     })
+}
+
+/// The parser takes hundreds of bytes for each item and key, so these are counted first.
+fn refuse_crowded(source: &Arc<Source>) -> Result<()> {
+    let (mut items, mut keys, mut dots, mut open) = (0, 0, 0, Vec::new());
+    for token in toml_parser::Source::new(&source.text).lex() {
+        let (kind, is_in_list) = (token.kind(), open.last() == Some(&TokenKind::LeftSquareBracket));
+        match kind {
+            TokenKind::Dot => dots += 1,
+            TokenKind::Equals => keys += 1 + std::mem::take(&mut dots),
+            TokenKind::Comma => (items, dots) = (items + usize::from(is_in_list), 0),
+            TokenKind::Newline => dots = 0,
+            TokenKind::LeftSquareBracket | TokenKind::LeftCurlyBracket => {
+                // A list's first item has no comma before it, and a table's header counts like a list.
+                items += usize::from(kind == TokenKind::LeftSquareBracket);
+                open.push(kind);
+            }
+            TokenKind::RightSquareBracket | TokenKind::RightCurlyBracket => {
+                keys += std::mem::take(&mut dots);
+                open.pop();
+            }
+            _ => {}
+        }
+        let error = |most: usize, what: &str| {
+            let place = Place::new(source, token.span().start()..token.span().end());
+            place.error(format!("the file has more than {most} {what}, which is the limit"))
+        };
+        if items > limits::LIST_ITEMS {
+            let hint = "a large array can come from a file, as in { file = \"A.npy\" }";
+            return Err(error(limits::LIST_ITEMS, "items in lists").hint(hint));
+        }
+        if keys + dots + open.len() > limits::KEYS {
+            return Err(error(limits::KEYS, "keys"));
+        }
+    }
+    Ok(())
 }
 
 impl<'a> Table<'a> {

@@ -14,16 +14,14 @@ impl Model {
     /// The value of each parameter. An array of up to 256 elements is listed as those, as in `K[0][1]`;
     /// [`param_array`](Self::param_array) gives one of any size.
     pub fn params(&self) -> State {
-        let mut params = State::default();
+        let mut params = Vec::new();
         for (name, value) in self.param_tensors().filter(|param| param.1.len() <= limits::LISTED_ELEMENTS) {
             let boolean = value.is_predicate(self.graph());
             for (at, element) in value.values(self.graph()).into_iter().flatten().enumerate() {
-                params
-                    .0
-                    .insert(format!("{name}{}", tensor::subscript(value.shape(), at)), Value::new(element, boolean));
+                params.push((format!("{name}{}", tensor::subscript(value.shape(), at)), Value::new(element, boolean)));
             }
         }
-        params
+        State::new(params)
     }
 
     /// The value of a parameter in its shape, with 0 and 1 for booleans.

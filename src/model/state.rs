@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::ops::Index;
+use std::sync::Arc;
 
-use indexmap::IndexMap;
-use serde::{Deserialize, Deserializer, Serialize, de};
+use indexmap::{IndexMap, IndexSet};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::ResolvedVariable;
 use crate::expr::Formula;
@@ -85,33 +86,75 @@ impl From<Value> for Formula {
 }
 
 /// Values by name, in the model's order. `state["x"]` is a number, with 0 and 1 for a boolean.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct State(pub(crate) IndexMap<String, Value>);
+#[derive(Clone, Default)]
+pub struct State {
+    /// Shared, since an analysis may return many thousands of states, and names are larger than values.
+    names: Arc<IndexSet<String>>,
+    values: Vec<Value>,
+}
 
 impl State {
+    /// A later value replaces an earlier one of its name.
+    pub(crate) fn new(entries: impl IntoIterator<Item = (String, Value)>) -> Self {
+        let (names, values) = IndexMap::<_, _>::from_iter(entries).into_iter().unzip();
+        Self { names: Arc::new(names), values }
+    }
+
     pub(crate) fn of(variables: &[ResolvedVariable], values: &[f64]) -> Self {
-        Self(
-            variables
-                .iter()
-                .zip(values)
-                .map(|(variable, value)| (variable.name.clone(), Value::new(*value, variable.boolean)))
-                .collect(),
-        )
+        let entry = |(variable, value): (&ResolvedVariable, &f64)| {
+            (variable.name.clone(), Value::new(*value, variable.boolean))
+        };
+        Self::new(variables.iter().zip(values).map(entry))
+    }
+
+    /// The same names and types, with other values.
+    pub(crate) fn with_values(&self, values: &[f64]) -> Self {
+        let value = |(own, value): (&Value, &f64)| Value::new(*value, matches!(own, Value::Bool(_)));
+        Self { names: self.names.clone(), values: self.values.iter().zip(values).map(value).collect() }
+    }
+
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (String, Value)> {
+        self.iter().map(|(name, value)| (name.to_owned(), value))
     }
 
     /// The value of one name.
     pub fn get(&self, name: &str) -> Option<Value> {
-        self.0.get(name).copied()
+        self.names.get_index_of(name).map(|at| self.values[at])
     }
 
     /// Each name with its value.
     pub fn iter(&self) -> impl Iterator<Item = (&str, Value)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), *value))
+        self.names.iter().map(String::as_str).zip(self.values.iter().copied())
     }
 
     /// The values alone, as numbers.
     pub fn to_vec(&self) -> Vec<f64> {
-        self.0.values().map(|value| value.as_f64()).collect()
+        self.values.iter().map(|value| value.as_f64()).collect()
+    }
+}
+
+/// The order of the names does not count.
+impl PartialEq for State {
+    fn eq(&self, other: &Self) -> bool {
+        self.values.len() == other.values.len() && self.iter().all(|(name, value)| other.get(name) == Some(value))
+    }
+}
+
+impl fmt::Debug for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}
+
+impl Serialize for State {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for State {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        IndexMap::<String, Value>::deserialize(deserializer).map(Self::new)
     }
 }
 
@@ -119,7 +162,7 @@ impl Index<&str> for State {
     type Output = f64;
 
     fn index(&self, name: &str) -> &f64 {
-        match &self.0[name] {
+        match &self.values[self.names.get_index_of(name).expect("the state has this name")] {
             Value::Number(value) => value,
             Value::Bool(true) => &1.0,
             Value::Bool(false) => &0.0,

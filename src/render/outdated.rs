@@ -69,6 +69,7 @@ impl CheckResult {
     /// The check's witness unless it has one, and its certificate unless it is proved.
     ///
     /// A certificate of this very model and these parameters stays, unless the check is refuted.
+    #[doc(hidden)]
     pub fn outdated_files(&self) -> Vec<OutdatedFile> {
         let unless = (self.verdict != Verdict::Refuted).then(|| self.fingerprint.clone());
         let certificate = self.certificate.is_none().then_some(("cert", OutdatedKind::Certificate { unless }));
@@ -80,6 +81,7 @@ impl CheckResult {
 
 impl CheckReport {
     /// The outdated files of every check.
+    #[doc(hidden)]
     pub fn outdated_files(&self) -> Vec<OutdatedFile> {
         self.checks.iter().flat_map(CheckResult::outdated_files).collect()
     }
@@ -87,6 +89,7 @@ impl CheckReport {
 
 impl Map {
     /// `cells.npz`, which belongs to the proved map that this one replaces.
+    #[doc(hidden)]
     pub fn outdated_files(&self) -> Vec<OutdatedFile> {
         vec![OutdatedFile::new("cells", "npz", OutdatedKind::ProvedCells)]
     }

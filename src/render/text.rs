@@ -78,6 +78,8 @@ impl fmt::Display for State {
             Value::Number(value) => format!("{name} = {}", number(value)),
             Value::Bool(value) => format!("{name} = {value}"),
         };
-        f.write_str(&self.iter().map(each).collect::<Vec<_>>().join(", "))
+        let text = self.iter().map(each).collect::<Vec<_>>().join(", ");
+        // A sentence about a model with no variables must not be left with a gap.
+        f.write_str(if text.is_empty() { "the only state" } else { &text })
     }
 }

@@ -11,7 +11,7 @@ use super::cycles::CycleSearch;
 use super::{Disturbances, Starts};
 use crate::error::Result;
 use crate::eval::{LANES, Lanes, Mask, Point};
-use crate::expr::Slot;
+use crate::expr::{ExprId, Slot};
 use crate::progress::Progress;
 use crate::tick::{Machine, Stop};
 
@@ -119,7 +119,8 @@ struct Pool<'a> {
     /// The state, then the memory, then the tallies.
     carried: Vec<Slot>,
     start: Vec<f64>,
-    from: Point<'a>,
+    /// The condition on the starts, and a point to test it at, which is as large as the model.
+    from: Option<(ExprId, Point<'a>)>,
     cycles: Option<CycleSearch>,
 }
 
@@ -145,7 +146,7 @@ impl<'a> Pool<'a> {
                 .chain(tallies.iter().map(|tally| tally.0))
                 .collect(),
             start: vec![0.0; job.starts.width()],
-            from: Point::new(model.graph()),
+            from: job.starts.from.map(|from| (from, Point::new(model.graph()))),
             cycles: matches!(job.disturbances, Disturbances::Constant(_)).then(|| CycleSearch::new(job.horizon)),
         }
     }
@@ -154,9 +155,9 @@ impl<'a> Pool<'a> {
     fn next_start(&mut self) -> Option<u64> {
         self.unstarted.find(|index| {
             self.job.starts.write_state(*index, &mut self.start);
-            self.job.starts.from.is_none_or(|from| {
-                self.from.set_all(&self.carried, &self.start);
-                self.from.holds(from)
+            self.from.as_mut().is_none_or(|(from, point)| {
+                point.set_all(&self.carried, &self.start);
+                point.holds(*from)
             })
         })
     }

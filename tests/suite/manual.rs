@@ -97,7 +97,9 @@ fn run_in_shell(line: &str, folder: &Path) {
 fn run_prose(prose: &str, folder: &Path, page: &str) {
     let names_a_file = |code: &&str| code.contains(".toml") || code.contains(".xml");
     prose.split('`').skip(1).step_by(2).filter(names_a_file).for_each(|code| drop(run(code, folder)));
-    for picture in prose.lines().filter(|line| line.starts_with("![") && page != "python.md") {
+    // These show a figure of matplotlib's, and a browser's window.
+    let is_drawn_by_others = ["python.md", "report.md"].contains(&page);
+    for picture in prose.lines().filter(|line| line.starts_with("![") && !is_drawn_by_others) {
         assert!(picture.rsplit('"').nth(1).is_some_and(|source| folder.join(source).exists()), "{page}: {picture}");
     }
 }

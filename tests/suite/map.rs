@@ -244,7 +244,7 @@ fn bad_axes_are_refused() {
         (&["y"], "not a state variable"),
         (&["z"], "one starting value"),
         (&["x", "x"], "both axes"),
-        (&["x"; 3], "not 3"),
+        (&["x", "z", "x"], "not 3"),
     ];
     for (axes, message) in cases {
         let error = tree.map(&Sampling::new().at("z", 0).axes(axes.to_vec())).unwrap_err();

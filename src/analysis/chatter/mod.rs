@@ -172,11 +172,12 @@ impl BehaviorTree {
         let mut groups: IndexMap<&[Actors; 2], Vec<&Classified>> = IndexMap::new();
         points.iter().for_each(|point| groups.entry(&point.between).or_default().push(point));
         groups.sort_keys();
+        let named = self.model.named_state(&vec![0.0; self.model.state().len()]);
         let boundary = |(between, points): (&[Actors; 2], Vec<&Classified>)| {
             let count = |class| points.iter().filter(|point| point.class == class).count() as u64;
             let witness = classify::strongest(points.iter().copied());
             let sample = |point: &&Classified| BoundaryPoint {
-                state: self.model.named_state(&point.state),
+                state: named.with_values(&point.state),
                 class: point.class,
                 lambda: point.lambda,
             };

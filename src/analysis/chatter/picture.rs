@@ -138,8 +138,8 @@ impl ChatterPicture {
         let own = search.classify(search.among(&grid(128)?)?)?;
         let points = own.iter().chain(sloped.into_iter().filter(is_in_slice));
         let points = points.map(|point| (project(&point.state), point.class)).collect();
-        let named = model.named_state(&focus).0.into_iter().enumerate();
-        let held = State(named.filter(|(axis, _)| is_held(axis)).map(|(_, entry)| entry).collect());
+        let named = model.named_state(&focus);
+        let held = State::new(named.entries().enumerate().filter(|(axis, _)| is_held(axis)).map(|(_, entry)| entry));
         self.slice = Some(StateSlice { axes, held, cells, points });
         Ok(())
     }

@@ -105,7 +105,7 @@ impl Judge<'_> {
             Violation::Stopped(Stop::Failure(_) | Stop::Broken(Breach::NotEnsured)) => trace.final_state.clone(),
             _ => self.model.named_state(recording.states.row(trace.ticks)),
         };
-        let place = if state == *start && (found.ticks == 0 || self.has_log()) {
+        let place = if state == *start && (found.ticks == 0 || self.has_log() || self.model.state().is_empty()) {
             String::new()
         } else {
             format!(", at {}", self.state_text(&state))
@@ -162,15 +162,16 @@ impl Judge<'_> {
                 finished.map_or(hit.clone(), |finished| format!("{hit}.{finished}"))
             }
         };
-        if !self.has_log() {
-            return format!("From {start}{}{}. {ending}.", self.disturbances_text(found), self.leaves_text(trace));
-        }
-        // The log tells the rest.
-        let are_logged = self.model.disturbances().iter().all(|each| each.is_discrete());
+        // A log tells who acts, and the discrete disturbances.
+        let are_logged = self.has_log() && self.model.disturbances().iter().all(|each| each.is_discrete());
         let under = if are_logged { String::new() } else { self.disturbances_text(found) };
-        match (start.iter().next(), under.strip_prefix(", u")) {
-            (Some(_), _) => format!("From {}{under}. {ending}.", self.state_text(start)),
-            (None, Some(under)) => format!("U{under}. {ending}."),
+        let course = if self.has_log() { under } else { under + &self.leaves_text(trace) };
+        match (start.iter().next(), course.strip_prefix(", ")) {
+            (Some(_), _) => format!("From {}{course}. {ending}.", self.state_text(start)),
+            (None, Some(course)) if let Some(rest) = course.strip_prefix("under ") => {
+                format!("Under {rest}. {ending}.")
+            }
+            (None, Some(course)) => format!("{course}. {ending}."),
             (None, None) => format!("{ending}."),
         }
     }

@@ -1,18 +1,18 @@
 //! A counterexample as a file, and its replay.
 
-use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::choices::{NamedSites, WitnessChoice};
 use super::events::WitnessEvent;
-use crate::analysis::simulate::{Length, Trace, WitnessReplay};
+use crate::analysis::simulate::{Trace, WitnessReplay};
 use crate::caller::CallOption;
 use crate::error::{Error, Result};
 use crate::falsify::{Counterexample, Judge, Violation};
 use crate::falsify::{StartSpace, nominal_disturbances};
 use crate::limits;
+use crate::load::read_text;
 use crate::model::{Model, ResolvedVariable, State, Value};
 use crate::progress::Progress;
 use crate::tick::{Environment, Machine};
@@ -110,25 +110,22 @@ impl Witness {
             format: u32,
         }
         let path = path.as_ref();
-        let unreadable = |error: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {error}", path.display()));
-        let mut text = String::new();
-        std::fs::File::open(path)
-            .and_then(|file| file.take(limits::WITNESS_BYTES + 1).read_to_string(&mut text))
-            .map_err(|error| unreadable(&error))?;
-        if text.len() as u64 > limits::WITNESS_BYTES {
-            return Err(unreadable(&format_args!(
-                "it is larger than {} GiB, which is the limit",
-                limits::WITNESS_BYTES >> 30
-            )));
-        }
+        let text = read_text(path, limits::WITNESS_BYTES)?;
         let text = text.trim_start_matches('\u{feff}');
         let damaged = |error: serde_json::Error| {
+            if text.contains('\0') {
+                return Error::new(format!("cannot read {}: it is UTF-16 text", path.display()))
+                    .hint("save it as UTF-8");
+            }
             Error::new(format!("{} is not a witness: {error}", path.display()))
                 .advise("NAME.witness.json is written for each refuted check by", CallOption::SaveChecks)
         };
         match serde_json::from_str::<WitnessHeader>(text).map_err(damaged)?.format {
             FORMAT => serde_json::from_str(text).map_err(damaged),
-            other => Err(unreadable(&format_args!("it is a witness of format {other}, and only {FORMAT} is known"))),
+            other => Err(Error::new(format!(
+                "cannot read {}: it is a witness of format {other}, and only {FORMAT} is known",
+                path.display()
+            ))),
         }
     }
 
@@ -186,6 +183,8 @@ impl Model {
                 limits::TRACE_TICKS
             )));
         }
+        self.resolved_check(&witness.check)
+            .map_err(|error| error.reworded(|message| format!("the witness does not fit: {message}")))?;
         let model =
             &if self.params() == witness.params { self.clone() } else { self.with_params(witness.params.iter())? };
         let tree = model.tree(&witness.tree)?;
@@ -204,12 +203,6 @@ impl Model {
             account: String::new(),
             repeats_from: None,
         };
-        if model.resolved_check(&witness.check).is_err() {
-            replay.account = "The model has no such check.".to_owned();
-            let trace = tree.record(&start, environment, Length::Exactly(witness.ticks), progress)?;
-            return Ok(Trace { replay: Some(replay), ..trace });
-        }
-
         let check = model.check_of_tree(&witness.check, Some(&witness.tree))?;
         let judge = Judge::new(model, &check, witness.ticks);
         let found = match &neighbour {

@@ -147,16 +147,18 @@ impl<'a> Workspace<'a> {
         let mut sought = indexmap::IndexSet::new();
         loop {
             let used = document.elements().filter(|element| element.has_subtree_tag()).map(|element| element.id.text());
-            let Some(id) = used.map(str::to_owned).find(|id| !document.trees.contains_key(id) && !sought.contains(id))
-            else {
+            let lacking = used.filter(|id| !document.trees.contains_key(*id) && sought.insert(id.to_string()));
+            let lacking: Vec<String> = lacking.map(str::to_owned).collect();
+            if lacking.is_empty() {
                 return;
-            };
-            let library = nearest_first(self.library.get_or_init(|| self.read_library()), path);
-            if let Some(other) = library.into_iter().find(|other| other.trees.contains_key(&id)) {
-                document.trees.insert(id.clone(), other.trees[&id].clone());
-                document.adopt_models(other);
             }
-            sought.insert(id);
+            let library = nearest_first(self.library.get_or_init(|| self.read_library()), path);
+            for id in lacking {
+                if let Some(other) = library.iter().find(|other| other.trees.contains_key(&id)) {
+                    document.trees.insert(id.clone(), other.trees[&id].clone());
+                    document.adopt_models(other);
+                }
+            }
         }
     }
 

@@ -150,7 +150,8 @@ impl Model {
                 1 => None,
                 _ => omitted.unless_done("The comparison", self.compare(&names, sampling))?,
             };
-            let views = View::all(&map, comparison.as_ref(), sampling, ReportPace::recording_time(budget), &mut omitted)?;
+            let views =
+                View::all(&map, comparison.as_ref(), sampling, ReportPace::recording_time(budget), &mut omitted)?;
             Ok((comparison, views, omitted))
         })?;
         omitted.0.extend(more.0.into_iter().chain(pace.notes));

@@ -85,7 +85,13 @@ impl ShownRun {
 
     /// The slowest success, then runs from starts all over the map, in this `share` of the page's room for runs.
     /// It begins no more of them after that share of the `time` for all.
-    pub(super) fn across(map: &Map, signals: &Signals, judge: Option<&Judge>, share: f64, time: Duration) -> Result<Vec<Self>> {
+    pub(super) fn across(
+        map: &Map,
+        signals: &Signals,
+        judge: Option<&Judge>,
+        share: f64,
+        time: Duration,
+    ) -> Result<Vec<Self>> {
         let ends_at = Instant::now() + time.mul_f64(share);
         let (survey, (runs, frames)) = (&*map.survey, allowance(map, signals, share));
         let outcomes: Vec<Option<Outcome>> = map.outcome.iter().copied().collect();
@@ -127,7 +133,8 @@ impl ShownRun {
         // In this order, those that there is time for are still spread over the map.
         let mut ranks: Vec<usize> = (0..picked.len()).collect();
         ranks.sort_by_key(|rank| rank.reverse_bits());
-        let in_time = ranks.into_iter().enumerate().take_while(|(turn, _)| *turn < FEWEST_RUNS || Instant::now() < ends_at);
+        let in_time =
+            ranks.into_iter().enumerate().take_while(|(turn, _)| *turn < FEWEST_RUNS || Instant::now() < ends_at);
         let recorded = in_time.par_bridge().map(|(_, rank)| record(&picked[rank]).map(|run| (rank, run)));
         Ok(recorded.collect::<Result<BTreeMap<usize, Self>>>()?.into_values().collect())
     }

@@ -34,8 +34,7 @@ impl SweepPlan {
                 if let Some(&between) = axis.values[index / stride % axis.values.len()..].first_chunk()
                     && before != after
                 {
-                    let mut held = row.params.clone();
-                    held.0.shift_remove(&axis.param);
+                    let held = State::new(row.params.entries().filter(|(name, _)| *name != axis.param));
                     let flip = VerdictFlip { param: axis.param.clone(), between, verdicts: [before, after], held };
                     flips.push((flip, axis.is_range));
                 }
@@ -50,8 +49,7 @@ impl SweepPlan {
         for _ in 0..bisections {
             let [from, to] = flip.between.map(Value::as_f64);
             let middle = Value::Number(roundest(from + (to - from) / 2.0, (to - from).abs() / 5.0));
-            let mut params = flip.held.clone();
-            params.0.insert(flip.param.clone(), middle);
+            let params = State::new(flip.held.entries().chain([(flip.param.clone(), middle)]));
             let verdict = match self.verdict_at(&params) {
                 Ok(Some(verdict)) => verdict,
                 Err(error) if error.is_cancelled() => return Err(error),

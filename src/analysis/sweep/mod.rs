@@ -143,7 +143,7 @@ impl SweepPlan {
             stride /= axis.values.len();
             (axis.param.clone(), axis.values[index / stride % axis.values.len()])
         };
-        State(self.axes.iter().map(value).collect())
+        State::new(self.axes.iter().map(value))
     }
 
     fn tree_at(&self, params: &State) -> Result<BehaviorTree> {

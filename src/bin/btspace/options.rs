@@ -21,6 +21,14 @@ pub fn warn(warnings: &[btspace::Warning]) {
 /// Splits `NAME=VALUE`.
 pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    let is_comparison = ["==", "<=", ">=", "!="].iter().any(|sign| value.contains(sign));
+    if let Some((before, _)) = value.split_once('=').filter(|_| !is_comparison) {
+        let second = before.trim_end().rsplit([',', ';', ' ']).next().unwrap_or(before);
+        return Err(format!("one flag takes one NAME=VALUE, so repeat the flag for `{second}`"));
+    }
+    if value.contains("..") {
+        return Err("a range is written LO:HI".to_owned());
+    }
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 

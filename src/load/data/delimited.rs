@@ -3,6 +3,8 @@
 use crate::error::{Error, Result};
 use crate::expr::tensor::{self, Tensor};
 
+const LINE_ENDS: [char; 2] = ['\r', '\n'];
+
 /// The numbers of a file, row by row.
 struct Sheet {
     cells: Vec<f64>,
@@ -46,6 +48,12 @@ pub fn table(text: &str) -> Result<Vec<Tensor>> {
     })
 }
 
+/// A record's position is where the one before it ended, ahead of any empty lines.
+fn line_at(position: &csv::Position, text: &str) -> u64 {
+    let ends = text.as_bytes()[position.byte() as usize..].iter().take_while(|byte| b"\r\n".contains(byte));
+    position.line() + ends.filter(|byte| **byte == b'\n').count() as u64
+}
+
 /// Such as `#N/A` or `#DIV/0!`, which stands where a number should.
 fn is_spreadsheet_error(cell: &str) -> bool {
     cell == "#N/A" || (cell.starts_with('#') && cell.ends_with(['!', '?']) && !cell.contains(char::is_lowercase))
@@ -59,11 +67,13 @@ impl Sheet {
     fn read(text: &str) -> Result<Self> {
         // A spreadsheet's error is no comment.
         let is_comment = |line: &str| line.starts_with('#') && !line[1..].starts_with(char::is_uppercase);
-        let lines = text.trim_start_matches('\u{feff}').split_inclusive('\n');
-        let text: String = lines.map(|line| if is_comment(line) { "\n" } else { line }).collect();
+        let lines = text.trim_start_matches('\u{feff}').split_inclusive(LINE_ENDS);
+        let text: String = lines
+            .map(|line| if is_comment(line) { line.trim_start_matches(|c| !LINE_ENDS.contains(&c)) } else { line })
+            .collect();
         // Titles and comments may hold anything, so the last row of numbers tells the separator.
         let is_numbers = |line: &&str| line.contains(|c: char| c.is_ascii_digit());
-        let last = text.split(['\r', '\n']).rfind(is_numbers).unwrap_or("").trim();
+        let last = text.split(LINE_ENDS).rfind(is_numbers).unwrap_or("").trim();
         let separator = [';', '\t', '|', ',', ' '].into_iter().find(|each| last.contains(*each)).unwrap_or(',');
         let mut format = csv::ReaderBuilder::new();
         format.has_headers(false).flexible(true).delimiter(separator as u8);
@@ -73,7 +83,7 @@ impl Sheet {
         while reader.read_record(&mut record).map_err(|error| Error::new(error.to_string()))? {
             let blanks = record.iter().rev().take_while(|cell| cell.trim().is_empty()).count();
             let cells = record.iter().take(record.len() - blanks).map(str::trim);
-            let line = record.position().map_or(0, csv::Position::line);
+            let line = record.position().map_or(0, |position| line_at(position, &text));
             sheet.add_row(cells.filter(|cell| separator != ' ' || !cell.is_empty()), line, &mut marks)?;
         }
         if sheet.cells.is_empty() {

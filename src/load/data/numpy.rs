@@ -21,7 +21,9 @@ fn damaged(error: impl std::fmt::Display) -> Error {
 }
 
 pub fn array(mut bytes: &[u8], numbers: &mut usize) -> Result<Tensor> {
-    let not_numbers = || Error::new("it does not hold plain real numbers").hint("save an array of floats or integers");
+    let not_numbers = || {
+        Error::new("it does not hold plain real numbers").hint("save an array of floats or integers of up to 64 bits")
+    };
     // The header's parser has no limits of its own, and takes very long over nested brackets.
     let (length, rest) = match bytes {
         [0x93, _, _, _, _, _, 1, _, low, high, rest @ ..]
@@ -55,6 +57,9 @@ pub fn array(mut bytes: &[u8], numbers: &mut usize) -> Result<Tensor> {
 
 /// The arrays in the order in which they were saved, or the `wanted` one alone, since the rest need not be numbers.
 pub fn archive(bytes: &[u8], wanted: Option<&str>, numbers: &mut usize) -> Result<Vec<(String, Tensor)>> {
+    if bytes.starts_with(b"\x93NUMPY") {
+        return Err(Error::new("it is one array, as `np.save` writes").hint("name it .npy"));
+    }
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     let count = archive.len();
     if count > MOST_ARRAYS {

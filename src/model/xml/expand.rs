@@ -103,15 +103,19 @@ impl<'a> Expanded<'a> {
                 .error(format!("`{like}` is not a built-in node"))
                 .suggest(like.text(), self.builtin_ids()));
         }
-        let known: indexmap::IndexSet<&str> =
-            document.elements().flat_map(Element::names).chain(self.builtin_ids()).collect();
+        // It reads the whole file, which the linter would do again for each tree in it.
+        let known = std::cell::LazyCell::new(|| {
+            document.elements().flat_map(Element::names).chain(self.builtin_ids()).collect::<indexmap::IndexSet<&str>>()
+        });
         let mut named = defaults.iter().map(|each| &each.0).chain(gates.iter().map(|each| &each.0));
         let is_known = |name: &str| {
             let numbered = name.rsplit_once('#').filter(|(_, count)| count.parse::<usize>().is_ok());
             known.contains(name) || numbered.is_some_and(|(id, _)| known.contains(id))
         };
         if let Some(node) = named.find(|node| !is_known(node.text())) {
-            return Err(node.error(format!("the file has no node `{node}`")).suggest(node.text(), known));
+            return Err(node
+                .error(format!("the file has no node `{node}`"))
+                .suggest(node.text(), known.iter().copied()));
         }
         for (node, ports) in defaults {
             if let Some(builtin) = self.builtin(node.text()) {

@@ -36,6 +36,7 @@ fn a_matrix_reads_alike_however_it_was_saved() {
         "\u{feff}a,b,c\r\n1.5, -2, 3\r\n\r\n4,5,\"0.25\",\r\n,,\r\n",
         "Gains, as tuned\n1,5;-2;3\n4;5;0,25",
         "# made by savetxt\n1.500000000000000000e+00 -2e0  3\n4 5 2.5e-01\n",
+        "# from an old Mac\r1,5|-2|3\r4|5|0,25\r",
         "1.5\t−2\t+3\n4\t5\t.25\n",
     ];
     texts.into_iter().for_each(|text| assert_eq!(param("m.csv", text).unwrap(), matrix.clone().into_dyn(), "{text}"));
@@ -64,13 +65,15 @@ fn a_damaged_array_is_refused_with_its_cause() {
         ("m.csv", b",a,b\n0,1.5,2\n1,3,4\n".to_vec(), "counts the rows"),
         ("m.npz", b"version https://git-lfs.github.com/spec/v1".to_vec(), "Git LFS pointer"),
         ("m.npy", b"PK\x03\x04".to_vec(), "np.savez"),
+        ("m.csv", b"# a\r\n1,2\r\n\r\n3,x\r\n".to_vec(), "line 4, column 2"),
         ("m.csv", Vec::new(), "holds no numbers"),
         ("m.npy", good[..good.len() - 1].to_vec(), "damaged"),
         ("m.npy", b"1,2".to_vec(), "not a NumPy file"),
         ("m.npy", claiming("(99999999999, 99999999999)"), "limit"),
         ("m.npy", claiming(&"(".repeat(5000)), "plain real numbers"),
         ("m.npy", npy(&array![1.0, f64::NAN]), "the element [1] is NaN"),
-        ("m.npz", good.clone(), "damaged"),
+        ("m.npz", good.clone(), "np.save`"),
+        ("m.npz", b"PK".to_vec(), "damaged"),
         ("m.mat", good.clone(), ".npy, .npz or .csv"),
     ];
     for (name, bytes, message) in cases {

@@ -1,6 +1,6 @@
 //! Mistakes whose message must name the cause, and not what follows from it.
 
-use btspace::{CheckOptions, Model, ModelFiles, Result, Sampling, Vary};
+use btspace::{CheckOptions, Model, ModelFiles, Result, Sampling, Vary, Witness};
 
 use super::{GOOD, assert_each_refused, load};
 
@@ -80,4 +80,46 @@ fn a_file_that_is_no_certificate() {
         assert!(reason(&String::from_utf8_lossy(&bytes)).contains("UTF-16"));
     }
     assert!(reason(include_str!("../../frozen/0.1/hurries.witness.json")).contains("not a certificate"));
+}
+
+#[test]
+fn a_witness_that_does_not_fit_or_is_not_utf_8() {
+    let model = Model::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/0.1/cart.toml")).unwrap();
+    let (plain, path) =
+        (include_str!("../../frozen/0.1/hurries.witness.json"), tempfile::NamedTempFile::new().unwrap());
+    let replay = |bytes: Vec<u8>| {
+        std::fs::write(&path, bytes).unwrap();
+        model.replay_witness(&Witness::load(&path)?)
+    };
+    assert_says(replay(plain.replace("hurries", "hurry").into()), &["no check `hurry`"]);
+    assert_says(replay(plain.replace("false", "[0]").into()), &["expected a number, `true` or `false`"]);
+    for mark in ["\u{feff}", ""] {
+        assert_says(replay(format!("{mark}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect()), &["UTF-16"]);
+    }
+}
+
+#[test]
+fn the_account_of_a_model_with_no_state_has_no_gaps() {
+    let text = "dt = 1\ndisturbance.w = [0, 1]\nleaf.Wait.failure = 'w > 0.7 and elapsed >= 1'\ntree.main = 'Wait'
+                check.c = { succeeds = true, within = 5 }\ncheck.d.avoids = 'w > 0.9'";
+    for check in ["c", "d"] {
+        let result = Model::from_toml(text).unwrap().check(check, &CheckOptions::new().sample_only()).unwrap();
+        let account = result.witness.unwrap().account;
+        assert!(account.starts_with("Under ") && !account.contains(", at "), "{account}");
+    }
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn two_assignments_in_one_flag() {
+    for (command, flag, value, message) in [
+        ("simulate", "--at", "th=1,w=0", "repeat the flag for `w`"),
+        ("simulate", "--at", "th = 1 w = 0", "repeat the flag for `w`"),
+        ("map", "--set", "a=1;b=2", "repeat the flag for `b`"),
+        ("sweep", "--vary", "a=1,2,b=3,4", "repeat the flag for `b`"),
+        ("map", "--at", "th=0..1", "LO:HI"),
+    ] {
+        let ran = crate::support::btspace(&[command, "examples/models/pendulum.toml", flag, value]);
+        assert!(ran.status == 2 && ran.stderr.contains(message), "{}", ran.stderr);
+    }
 }

@@ -50,6 +50,12 @@ fn deep_and_exploding_input_is_refused() {
 
 #[test]
 fn long_lists_are_refused_before_they_are_built() {
+    for (text, message) in [
+        (format!("params.p = [{}]", "1,".repeat(1 << 20)), "more than 1048576 items in lists"),
+        (format!("{}b = 1", "a.".repeat(1 << 21)), "more than 2097152 keys"),
+    ] {
+        assert!(load(&text).unwrap_err().message().contains(message));
+    }
     for item in ["x,", "x<"] {
         let error = load(&format!("define.d = 'min({}x)'", item.repeat(1 << 18))).unwrap_err();
         assert!(error.message().contains("more than 262144 items"), "{}", error.message());

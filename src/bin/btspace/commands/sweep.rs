@@ -29,7 +29,7 @@ pub struct SweepArguments {
 
 fn vary(text: &str) -> std::result::Result<Vary, String> {
     const FORMS: &str = "expected PARAM=LO:HI:N, or a list such as PARAM=1,2,5";
-    let (param, values) = assignment(text).map_err(|_| FORMS)?;
+    let (param, values) = if text.contains('=') { assignment(text)? } else { return Err(FORMS.to_owned()) };
     match *values.split(':').collect::<Vec<_>>() {
         [list] if !list.is_empty() => Ok(Vary::values(&param, list.split(','))),
         [lo, hi, count] => {
