@@ -3,7 +3,7 @@
 use super::cycle::OFF_COURSE;
 use super::judge::{Counterexample, Judge, Violation};
 use crate::eval::enclose::{Enclosure, Frame, PathDoubt};
-use crate::expr::{Constant, Interval};
+use crate::expr::{Constant, Interval, Slot};
 use crate::kernel::cells::{Flow, Piece};
 use crate::kernel::{Bounds, Mode, System, hull};
 use crate::model::{Domain, Extent, Model, Region};
@@ -21,18 +21,25 @@ impl Judge<'_> {
     pub fn confirms(&self, found: &Counterexample, progress: &Progress) -> bool {
         let starts = &self.obligation.starts;
         System::new(self.obligation.machine(), starts)
-            .is_ok_and(|system| follow(&system, starts, found, progress).is_some())
+            .is_ok_and(|system| follow(&system, starts, self.straying, found, progress).is_some())
     }
 }
 
-fn follow(system: &System, starts: &Region, found: &Counterexample, progress: &Progress) -> Option<()> {
+fn follow(
+    system: &System,
+    starts: &Region,
+    straying: Option<Slot>,
+    found: &Counterexample,
+    progress: &Progress,
+) -> Option<()> {
     let (start, repeats) = (&found.start, matches!(found.violation, Violation::Repeats { .. }));
-    let real_start = |slot: &crate::expr::Slot| match &starts.extents[slot.index()] {
+    let real_start = |slot: &Slot| match &starts.extents[slot.index()] {
         Extent::Range(ends) => real_within(*ends, start[slot.index()]),
         Extent::Pinned(value) => value.bounds,
         Extent::Values(_) => None,
     };
     let (mode, bounds) = (system.locate(start).0, system.axes.iter().map(real_start).collect::<Option<Bounds>>()?);
+    system.start_modes.contains(&mode).then_some(())?;
     let mut flow = Flow::new(system);
     if let Some(from) = system.from {
         flow.start(&mode, &bounds, None)
@@ -42,6 +49,9 @@ fn follow(system: &System, starts: &Region, found: &Counterexample, progress: &P
     }
     flow.start(&mode, &bounds, None).ok()?;
     let mut loop_start: Option<(Mode, Bounds)> = None;
+    let is_set_in_all =
+        |flag: Slot, pieces: &[Piece]| pieces.iter().all(|piece| system.memory_in(&piece.mode, flag) != 0);
+    let mut has_strayed = straying.is_none();
     let mut blocks = &system.machine.program.blocks;
     for tick in 0..found.ticks + u64::from(!repeats) {
         progress.fail_if_cancelled().ok()?;
@@ -72,6 +82,11 @@ fn follow(system: &System, starts: &Region, found: &Counterexample, progress: &P
             _ => Ok(()),
         };
         flow.advance(blocks, prepare, breaks).ok()?;
+        // A trigger must wait all the way round, and a goal that should stay must fail somewhere on the way.
+        if loop_start.is_some() {
+            system.machine.awaiting.is_none_or(|flag| is_set_in_all(flag, &flow.pieces)).then_some(())?;
+            has_strayed |= straying.is_some_and(|flag| is_set_in_all(flag, &flow.pieces));
+        }
     }
     let is_back = |piece: &Piece| {
         loop_start.as_ref().is_some_and(|(mode, bounds)| piece.mode == *mode && hull(bounds, &piece.bounds) == *bounds)
@@ -80,7 +95,7 @@ fn follow(system: &System, starts: &Region, found: &Counterexample, progress: &P
         Violation::Stopped(_) => flow.pieces.is_empty(),
         Violation::Late => true,
         Violation::Exposed { .. } => false,
-        Violation::Repeats { .. } => flow.pieces.iter().all(is_back),
+        Violation::Repeats { .. } => has_strayed && flow.pieces.iter().all(is_back),
     }
     .then_some(())
 }

@@ -120,6 +120,11 @@ impl System {
         self.discrete.len() + self.machine.memory.len()
     }
 
+    /// What a slot of the memory holds in a mode. Any other slot holds 0.
+    pub fn memory_in(&self, mode: &Mode, slot: Slot) -> i64 {
+        self.machine.memory.iter().position(|each| *each == slot).map_or(0, |at| mode[self.discrete.len() + at])
+    }
+
     /// Whether this can be a mode of the system.
     pub fn has_mode(&self, mode: &Mode) -> bool {
         let is_index = |(index, (_, values)): (&i64, &(Slot, Vec<_>))| (0..values.len() as i64).contains(index);

@@ -170,13 +170,16 @@ impl<'a> Pool<'a> {
         let mut cohort = Mask::NONE;
         for lane in (!self.live).lanes() {
             let Some(index) = self.next_start() else { break };
-            let Machine { memory, tallies, .. } = self.job.machine;
-            memory.iter().for_each(|slot| self.lanes.set(*slot, lane, 0.0));
             self.carried.iter().zip(&self.start).for_each(|(slot, value)| self.lanes.set(*slot, lane, *value));
-            tallies.iter().for_each(|(slot, initial)| self.lanes.set(*slot, lane, *initial));
             (self.index[lane], self.began[lane], self.keys[lane]) =
                 (index, self.clock, self.job.starts.key_at(self.job.disturbances, index, &self.start));
             cohort.insert(lane);
+        }
+        // Slot by slot, since a slot's lanes lie together and a large tree has thousands of slots.
+        let Machine { model, memory, tallies, .. } = self.job.machine;
+        let empty_memory = memory.iter().skip(self.start.len().saturating_sub(model.state().len()));
+        for (slot, initial) in empty_memory.map(|slot| (*slot, 0.0)).chain(tallies.iter().copied()) {
+            cohort.lanes().for_each(|lane| self.lanes.set(slot, lane, initial));
         }
         self.cycles.iter_mut().for_each(|search| search.forget(cohort));
         self.cohorts.push_back((self.clock, cohort));

@@ -48,6 +48,34 @@ fn a_clear_violation_is_not_simplified_into_a_tie() {
 }
 
 #[test]
+fn a_violation_in_floats_alone_is_not_confirmed() {
+    // 0.1 + 0.2 exceeds 0.3 in floats only, so each claim is true.
+    let ties = model(
+        "dt = 1
+        state = { x = { range = [0, 1], start = 0.1 }, phase = { values = [0, 1], start = 0 } }
+        leaf.Go.next.phase = '1 - phase'
+        tree.main = 'Go'
+        check.answers = { after = 'phase == 0', reaches = 'phase == 1 and x + 0.2 <= 0.3' }
+        check.stays_odd = { reaches = 'phase == 1 or x + 0.2 <= 0.3', stays = true }
+        check.stays_even = { reaches = 'phase == 0 or x + 0.2 <= 0.3', stays = true }",
+    );
+    let guard = model(
+        "dt = 1
+        state = { x = [0, 1], m.values = [0, 1] }
+        leaf.Safe.condition = 'm == 0 or 0.1 + 0.2 > 0.3'
+        tree.main = 'Safe'
+        [check.guards]
+        safeguards = 'm == 1'
+        at.m = [0, 0]
+        step = 0.1
+        inside = '(m == 0 and 0 <= x <= 0.2) or (m == 1 and 0.8 <= x <= 1)'",
+    );
+    for (model, check) in [(&ties, "answers"), (&ties, "stays_odd"), (&ties, "stays_even"), (&guard, "guards")] {
+        assert_eq!(refuted(model, check).confirmed, Some(false), "{check}");
+    }
+}
+
+#[test]
 fn a_cycle_need_not_repeat_what_does_not_matter() {
     let stuck = "state.x = [0, 4]\nleaf.Walk = { success = 'x >= 5', next.x = 'min(x + 1, 4)' }\n\
         leaf.Wait.success = 'clock >= 1000'";

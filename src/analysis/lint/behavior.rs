@@ -117,6 +117,7 @@ pub fn check(model: &Model, tree: &Tree, knows_scripts: bool, findings: &mut Fil
             Some(Fidelity::Parts) => Some(
                 "the search of this tree was cut short, so its subtrees and parallel branches were searched one at a time",
             ),
+            None if progress.is_cancelled() => Some("the search of this tree was cut short, since its time was up"),
             None => Some("the search of this tree was cut short, since it has too many states"),
         };
         if let Some(gap) = gap.filter(|gap| gaps.insert(*gap)) {

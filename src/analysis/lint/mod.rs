@@ -15,6 +15,7 @@ mod tree;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 pub(crate) use finding::LintRule;
 pub use finding::{LintFinding, LintLevel, LintStep};
@@ -126,10 +127,11 @@ pub fn lint(paths: impl IntoIterator<Item = impl AsRef<Path>>, options: &LintOpt
 
 impl Model {
     /// What [`lint`] finds in this model's file, but with the parameters that the model now has.
-    pub(crate) fn lint(&self, progress: &Progress) -> Result<LintReport> {
+    /// Its search stops at the deadline, and says so.
+    pub(crate) fn lint(&self, progress: &Progress, deadline: Instant) -> Result<LintReport> {
         let file = self.0.written.dt.place().source.file.as_deref().map(Path::new);
         let mut findings = FileFindings::of(file.unwrap_or(Path::new("")));
-        tree::lint_model(self, &[], &mut findings, progress);
+        tree::lint_model(self, &[], &mut findings, &progress.until(deadline));
         progress.fail_if_cancelled()?;
         Ok(LintReport {
             files: file.into_iter().map(finding::shown).collect(),

@@ -155,7 +155,7 @@ impl Model {
             Ok((comparison, views, omitted))
         })?;
         omitted.0.extend(more.0.into_iter().chain(pace.notes));
-        let lint = self.lint(&sampling.progress)?;
+        let lint = self.lint(&sampling.progress, ReportPace::lint_deadline(budget))?;
 
         let checks = self.verdicts(options)?;
         for view in &mut views {

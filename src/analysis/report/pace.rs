@@ -35,6 +35,10 @@ impl<'a> ReportPace<'a> {
         budget.time() / 3 + Duration::from_millis(200)
     }
 
+    pub fn lint_deadline(budget: &Budget) -> Instant {
+        Instant::now() + budget.time() / 2 + Duration::from_secs(1)
+    }
+
     /// Makes a part. Each try may take a third of the time that is left.
     pub fn make<T>(&mut self, part: &str, mut make: impl FnMut(&Sampling) -> Result<T>) -> Result<T> {
         let (progress, asked) = (self.sampling.progress.clone(), self.starts);
