@@ -19,6 +19,7 @@ pub enum Caller {
 pub(crate) enum CallOption {
     Horizon,
     Runs,
+    Seed,
     /// The seconds that a check may take.
     Seconds,
     Work,
@@ -47,6 +48,7 @@ impl Caller {
         match option {
             CallOption::Horizon => pick("--horizon", "Sampling::horizon", "horizon="),
             CallOption::Runs => pick("--runs N", "Sampling::runs", "runs="),
+            CallOption::Seed => pick("--seed N", "Sampling::seed", "seed="),
             CallOption::Seconds => pick("--budget", "Budget::seconds", "Budget(seconds=…)"),
             CallOption::Work => pick("--work", "Budget::work", "Budget(work=…)"),
             CallOption::Memory => pick("--memory", "Budget::memory_mib", "Budget(memory_mib=…)"),

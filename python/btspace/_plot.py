@@ -23,13 +23,25 @@ def draw(layer: Record, ax: Axes | None, legend: bool, style: Record) -> Artist:
     if len(layer["edges"]) == 1:
         return _curve(layer, cells[:, 0], ax, style)
     known = cells[np.isfinite(cells)]
-    if layer["name"] == "margin" and np.any(known < 0) and not style.keys() & {"norm", "vmin", "vmax"}:
-        most = known.max() if known.max() > 0 else -known.min()
-        style = {"cmap": "RdBu", "norm": TwoSlopeNorm(0, known.min(), most)} | style
+    limits = _diverging_limits(known, style) if layer["name"] == "margin" else None
+    if limits:
+        rest = {key: value for key, value in style.items() if key not in ("vmin", "vmax")}
+        style = {"cmap": "RdBu", "norm": TwoSlopeNorm(0, *limits)} | rest
     image = ax.imshow(cells.T, **_placed(layer) | style)
     if legend and known.size:
-        ax.figure.colorbar(image, ax=ax, label=layer["label"])
+        # Each side of zero has its own scale, so each needs its own ticks.
+        ticks = [limits[0], limits[0] / 2, 0, limits[1] / 2, limits[1]] if limits else None
+        ax.figure.colorbar(image, ax=ax, label=layer["label"], ticks=ticks, format="%.3g" if limits else None)
     return image
+
+
+def _diverging_limits(known: NDArray[np.float64], style: Record) -> tuple[float, float] | None:
+    """The ends of a colour scale that has zero inside it, unless the user brings a scale."""
+    if "norm" in style or not known.size:
+        return None
+    least = style.get("vmin", known.min())
+    most = style.get("vmax", known.max() if known.max() > 0 else -least)
+    return (least, most) if least is not None and most is not None and least < 0 < most else None
 
 
 def _kinds(layer: Record, cells: NDArray[np.float64], ax: Axes, legend: bool, style: Record) -> Artist:

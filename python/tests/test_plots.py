@@ -49,6 +49,13 @@ def test_one_variable_gives_a_curve_over_bands(ax):
     assert ax.get_ylim() == limits
 
 
+@pytest.mark.parametrize(("limits", "ends"), [({}, [-0.5, 2.5]), ({"vmin": -2, "vmax": 4}, [-2, 4])])
+def test_a_margin_has_ticks_on_both_sides_of_zero(ax, limits, ends):
+    # The margin is 3 - x at the start, and x is at most 3.5 and at least 0.5.
+    image = walk(grid=4, check="near").plot("margin", ax=ax, **limits)
+    assert (image.cmap.name, list(image.colorbar.get_ticks()[::2])) == ("RdBu", [ends[0], 0, ends[1]])
+
+
 def test_every_layer_draws():
     model = btspace.Model.from_toml(WALK)
     maps = [walk(grid=4, check="near", runs=2), model.tree().proved_map(grid=4, budget=btspace.Budget(work=2000))]

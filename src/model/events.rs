@@ -36,6 +36,13 @@ const EVENTS: [(&str, Event); 5] = [
     ("halted", Event::Halted),
 ];
 
+impl Event {
+    /// The function by which a claim names it.
+    pub fn function(self) -> &'static str {
+        EVENTS.into_iter().find(|each| each.1 == self).map_or("running", |each| each.0)
+    }
+}
+
 /// The functions whose argument names a node.
 pub const OF_NODES: [&str; 7] = ["ticked", "started", "succeeded", "failed", "halted", "running", "acting"];
 pub const OF_EXPRESSIONS: [&str; 7] = ["before", "after_effects", "previously", "once", "since", "held", "count"];
@@ -119,8 +126,11 @@ impl Observations {
 
     /// Refuses a name that no tree has.
     pub fn refuse_unknown_names(&self, trees: &[Arc<Tree>], leaves: &IndexSet<String>) -> Result<()> {
+        let is_asked = self.names.keys().any(|name| is_numbered(name));
+        let numbered: Vec<String> = trees.iter().filter(|_| is_asked).flat_map(|tree| tree.distinct_names()).collect();
+        let numbered = numbered.iter().filter(|name| is_numbered(name));
         let of_nodes = trees.iter().flat_map(|tree| (0..tree.nodes.len()).flat_map(|id| tree.names_of(id)));
-        let known: IndexSet<&str> = leaves.iter().map(String::as_str).chain(of_nodes).collect();
+        let known: IndexSet<&str> = leaves.iter().chain(numbered).map(String::as_str).chain(of_nodes).collect();
         let Some((name, place)) = self.names.iter().find(|name| !known.contains(name.0.as_str())) else {
             return Ok(());
         };
@@ -142,8 +152,16 @@ impl Tree {
 
     /// The nodes that a claim means by this name.
     pub fn called(&self, name: &str) -> Vec<NodeId> {
-        self.under(self.root).into_iter().filter(|id| self.names_of(*id).any(|own| own == name)).collect()
+        let numbered = if is_numbered(name) { self.distinct_names() } else { Vec::new() };
+        let is_called =
+            |id: &NodeId| self.names_of(*id).chain(numbered.get(*id).map(String::as_str)).any(|own| own == name);
+        self.under(self.root).into_iter().filter(is_called).collect()
     }
+}
+
+/// Whether it may be the name that logs give to one use of several, as in `Drive #2`.
+fn is_numbered(name: &str) -> bool {
+    name.contains(" #")
 }
 
 impl Scope {
@@ -187,7 +205,7 @@ impl<'a> Lowering<'a> {
             Form::Name(span) | Form::Quoted(span) => Ok(self.text(span)),
             _ => Err(self
                 .error(&syntax.span, "expected the name of a leaf or a node")
-                .hint("put an odd name in quotes, as in ticked('Go home'); a name stands for every use, so it takes no arguments")),
+                .hint("put an odd name in quotes, as in ticked('Go home'); a name stands for every use and takes no arguments, and 'Drive #2' for the second")),
         }
     }
 

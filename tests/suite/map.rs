@@ -238,6 +238,13 @@ fn pictures_say_how_they_were_made() {
 }
 
 #[test]
+fn a_summary_says_when_its_disturbances_were_nominal() {
+    let note = |name: &str, sampling: Sampling| example(name).default_tree().summary(&sampling.grid([4])).unwrap().note;
+    assert!(note("rover", Sampling::new()).unwrap().contains("`Sampling::seed`"));
+    assert_eq!([note("rover", Sampling::new().seed(1)), note("humanoid", Sampling::new())], [None, None]);
+}
+
+#[test]
 fn bad_axes_are_refused() {
     let tree = example("humanoid").default_tree();
     let cases: [(&[&str], &str); 4] = [

@@ -45,6 +45,31 @@ fn layer<'a>(view: &'a Value, id: &str) -> Option<&'a Value> {
 }
 
 #[test]
+fn a_check_that_proves_success_of_all_starts_gives_the_proved_region() {
+    // From 1, each variable is halved three times.
+    let halving = |failure: &str, check: &str| {
+        let text = format!(
+            "dt = 1\nstate.x = {{ range = [-1, 1], size = 6 }}\nstate.m.values = [0, 1]
+            leaf.Halve = {{ success = 'all(abs(x) < 0.2) and not ({failure})', failure = '{failure}', next.x = 'x / 2' }}\nleaf.Stay.condition = 'x[0] > 0'
+            tree = {{ main = 'Halve', other = 'Stay' }}\ncheck.it = {{ {check} }}"
+        );
+        let options = ReportOptions::new().sampling(Sampling::new().samples(64)).budget(Budget::new().work(2000));
+        let report =
+            model(&text).report(&options.tree(if check.contains("within") { "other" } else { "main" })).unwrap();
+        assert_eq!(report.verdict(), Some(Verdict::Proved), "{report}");
+        (report.proved.unwrap(), report.omitted.concat())
+    };
+    let (all, _) = halving("false", "succeeds = true");
+    assert_eq!((all.fraction, all.volume, all.tau, all.ticks.len()), (1.0, 128.0, Some(3.0), 2));
+    // The starts of m = 1 never succeed here, so a check that leaves them out says nothing of the whole.
+    for narrower in ["succeeds = true, at.m = 0", "succeeds = true, from = 'm == 0'", "finishes = true"] {
+        assert!(halving("m == 1", narrower).0.fraction <= 0.5, "{narrower}");
+    }
+    let (other, omitted) = halving("false", "succeeds = true, within = 9");
+    assert!(other.fraction <= 0.5 && omitted.contains("No verdict is about `other`"), "{omitted}");
+}
+
+#[test]
 fn layers_and_runs_follow_the_countdown() {
     let data = page_data(&sampled(&model(COUNTDOWN), 8));
     let view = &data["views"][0];

@@ -117,3 +117,13 @@ mod command {
         assert_eq!(["parks", "misses_wall"].map(violated), [Some(0); 2]);
     }
 }
+
+#[test]
+fn a_diagram_tells_named_uses_apart() {
+    let folder = tempfile::tempdir().unwrap();
+    let tree = "<Sequence name='job'><Go name='out'/><Go/></Sequence>";
+    let path = folder.path().join("t.xml");
+    std::fs::write(&path, format!("<root BTCPP_format='4'><BehaviorTree ID='M'>{tree}</BehaviorTree></root>")).unwrap();
+    let svg = TreeFile::load(path).unwrap().outline().figure("M").unwrap().to_svg();
+    assert!(svg.contains(">out: Go<") && svg.contains(">Go<") && !svg.contains("job"));
+}

@@ -127,3 +127,19 @@ fn a_check_and_the_replay_of_its_witness_take_axes() {
     }
     assert_eq!(run("check m.toml --axes a,c"), 2);
 }
+
+#[cfg(feature = "cli")]
+#[test]
+fn a_witness_can_be_tried_on_another_tree() {
+    let folder = tempfile::tempdir().unwrap();
+    let text =
+        "dt = 1\nstate.x = [0, 1]\nleaf = { Up.next.x = 'x + 1', Stay = {} }\ntree = { main = 'Up', fixed = 'Stay' }
+                check.low.avoids = 'x > 3'";
+    std::fs::write(folder.path().join("m.toml"), text).unwrap();
+    let run = |line: &str| crate::support::btspace_in(&folder, &line.split(' ').collect::<Vec<_>>());
+    assert_eq!(run("check m.toml --sample --out .").status, 1);
+    for (tree, is_reproduced) in [("main", true), ("fixed", false)] {
+        let trace = run(&format!("simulate m.toml --witness low.witness.json --tree {tree} --json")).json();
+        assert_eq!((&trace["tree"], &trace["replay"]["reproduced"]), (&tree.into(), &is_reproduced.into()));
+    }
+}

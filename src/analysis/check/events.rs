@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::simulate::{Log, LogEntry};
 use crate::falsify::Judge;
-use crate::model::{Event, NodeId};
+use crate::model::{Event, NodeId, Observation};
 use crate::prove::finite::is_finite;
 
 /// Beyond this many, only the first and the last events are kept.
@@ -47,6 +47,16 @@ impl Judge<'_> {
         observations.into_iter().flat_map(|(_, observation)| observation.names()).collect()
     }
 
+    /// The nodes whose start the claim is about.
+    fn watched_starts(&self) -> FxHashSet<NodeId> {
+        let observations = self.model.0.scope.observations.under(self.model.graph(), &self.check.claim.predicates());
+        let nodes = observations.into_iter().flat_map(|(_, observation)| match observation {
+            Observation::Happened((Event::Started, name)) => self.check.tree.called(name),
+            _ => Vec::new(),
+        });
+        nodes.collect()
+    }
+
     fn named_nodes(&self) -> FxHashSet<NodeId> {
         self.node_names().into_iter().flat_map(|name| self.check.tree.called(name)).collect()
     }
@@ -55,7 +65,7 @@ impl Judge<'_> {
     /// is not told again, unless the claim names the node and this is the last tick.
     pub(super) fn events(&self, log: &Log) -> Vec<WitnessEvent> {
         let (model, tree, named) = (self.model, &self.check.tree, self.named_nodes());
-        let names = tree.distinct_names();
+        let (names, watched_starts) = (tree.distinct_names(), self.watched_starts());
         let last = log.ticks.0.last().map_or(0, |last| last.0.end - 1);
         let stretches = log.ticks.0.iter().map(|(ticks, entries)| (ticks.start, entries));
         let again = log.ticks.0.last().filter(|(ticks, _)| ticks.start < last).map(|(_, entries)| (last, entries));
@@ -75,6 +85,8 @@ impl Judge<'_> {
                         let is_asked = tick == last && named.contains(&node);
                         let word = match event {
                             Event::Ticked => continue,
+                            // Otherwise a leaf that finishes at once would show only that.
+                            Event::Started if is_asked && watched_starts.contains(&node) => "started",
                             Event::Started if tree.nodes[node].children.is_empty() => {
                                 starting.insert(node);
                                 continue;

@@ -15,6 +15,7 @@ mod parts;
 mod proof;
 mod result;
 mod run;
+mod same_tick;
 mod sets;
 mod timetable;
 mod witness;

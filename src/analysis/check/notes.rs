@@ -15,6 +15,7 @@ impl Judge<'_> {
             warnings.extend(self.unchecked_guards(obstacle));
         }
         warnings.extend(self.doubtful_names());
+        warnings.extend(self.warning_of_same_tick(findings, progress));
         if self.obligation.watched_until.is_some_and(|last| last > self.length) {
             warnings.push(format!("only the first {} ticks of `during` were sampled", limits::TRACE_TICKS));
         }

@@ -178,7 +178,13 @@ impl<'a> KeyCheck<'_, 'a> {
                 && in_braces(&key.name).is_none()
         };
         if let Some((other, _)) = self.expanded.survey.entries.iter().find(is_meant) {
-            let error = read.place.error(format!("nothing in the tree writes `{}`", key.name));
+            // If a subtree reads it under another name, the slip is in the outermost remapping.
+            let above = std::iter::successors(self.nodes[read.node].1, |node| self.nodes[*node].1);
+            let subtrees = above.map(|node| self.nodes[node].0).filter(|node| matches!(node.role, Role::SubTree));
+            let values = subtrees.flat_map(|node| &node.element.ports).map(|port| &port.value);
+            let remapping = values.filter(|value| in_braces(value.text()) == Some(&key.name)).last();
+            let place = remapping.map_or(&read.place, |value| value.place());
+            let error = place.error(format!("nothing in the tree writes `{}`", key.name));
             let hint = format!("did you mean `{}`, which nothing reads?", other.name);
             findings.add(LintRule::UnsetEntry, LintLevel::Warning, error.hint(hint));
         }

@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use super::Map;
 use crate::analysis::Sampling;
+use crate::analysis::check::{CheckResult, Verdict};
 use crate::behavior_tree::BehaviorTree;
 use crate::error::Result;
-use crate::model::{Extent, Region};
+use crate::model::{Claim, Extent, Region};
 use crate::prove::cells::basin::{self, Basin, ProvedBox};
 use crate::prove::{Budget, ProofLimit};
 use crate::tick::Obligation;
@@ -59,11 +60,24 @@ impl BehaviorTree {
     /// Proves as much of the region of attraction as the budget allows. Of `sampling`, it uses the
     /// ranges of the starts, the horizon and the progress. A check gives only its starts, not its claim.
     pub fn prove_region(&self, sampling: &Sampling, budget: &Budget) -> Result<ProvedRegion> {
+        self.prove_region_after(&[], sampling, budget)
+    }
+
+    /// The same, but with no search if one of these checks, made under this `sampling`, has proved it of all starts.
+    pub(crate) fn prove_region_after(
+        &self,
+        checks: &[CheckResult],
+        sampling: &Sampling,
+        budget: &Budget,
+    ) -> Result<ProvedRegion> {
         sampling.refuse_given_runs("a proof")?;
         let (region, horizon) = (sampling.region(&self.model)?, self.model.horizon(sampling.horizon)?);
         let obligation = Obligation::of_success(&self.model, &self.tree, region.clone(), horizon);
+        let known = checks.iter().filter_map(|check| self.ticks_for_all_starts(check)).min();
+        let known = known.filter(|ticks| *ticks <= horizon).and_then(|ticks| basin::whole(&obligation, ticks));
+        let mut meter = budget.start(&sampling.progress)?;
         let (Basin { boxes, start_volume: whole, limit: stopped_by }, blocked_by) =
-            match basin::prove(&obligation, horizon, &mut budget.start(&sampling.progress)?) {
+            match known.map_or_else(|| basin::prove(&obligation, horizon, &mut meter), Ok) {
                 Ok(found) => (found, None),
                 Err(reason) => (Basin { boxes: Vec::new(), start_volume: 1.0, limit: None }, Some(reason)),
             };
@@ -89,6 +103,15 @@ impl BehaviorTree {
             ticks: boxes.iter().map(|ProvedBox { ticks, .. }| *ticks).collect(),
             growth,
         })
+    }
+
+    /// The ticks within which a check has proved that this tree succeeds, if its starts are all of the model's.
+    fn ticks_for_all_starts(&self, result: &CheckResult) -> Option<u64> {
+        let check = self.model.resolved_check(&result.name).ok()?;
+        let is_success = matches!(check.claim, Claim::Succeeds { .. }) && check.level.is_none();
+        let has_all_starts = check.written.at.is_empty() && check.region.from.is_none();
+        let applies = result.verdict == Verdict::Proved && result.tree == self.name() && is_success && has_all_starts;
+        result.proved_tau.filter(|_| applies).map(|tau| self.model.clock().ticks_up(tau))
     }
 
     /// [`map`](Self::map) and [`prove_region`](Self::prove_region) on the same starts.

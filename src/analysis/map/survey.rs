@@ -97,12 +97,7 @@ impl Survey {
         if (summary.runs.is_some() || model.has_chance()) && !sampling.has_given_runs() {
             summary.solution = Solution::of(&self.tree, &sampling.region(model)?, self.horizon, &sampling.progress)?;
         }
-        summary.note = (model.has_chance() && matches!(self.disturbances, Disturbances::Constant(_))).then(|| {
-            format!(
-                "Chance was not drawn, so each run is the nominal one. To draw it, give {}",
-                sampling.caller.spell(&CallOption::Runs)
-            )
-        });
+        summary.note = self.note_of_nominal_runs();
         if summary.can_finish {
             summary.longer_runs = self.longer_runs(totals)?;
         }
@@ -112,6 +107,21 @@ impl Survey {
                 Err(error.hint("take more starts, or narrow their ranges"))
             }
             _ => Ok(summary),
+        }
+    }
+
+    /// Nominal runs can hide a flaw that only chance or a disturbance brings out.
+    fn note_of_nominal_runs(&self) -> Option<String> {
+        let (model, caller) = (&self.tree.model, self.sampling.caller);
+        if !matches!(self.disturbances, Disturbances::Constant(_)) {
+            None
+        } else if model.has_chance() {
+            let runs = caller.spell(&CallOption::Runs);
+            Some(format!("Chance was not drawn, so each run is the nominal one. To draw it, give {runs}"))
+        } else {
+            let seed = caller.spell(&CallOption::Seed);
+            let note = format!("Each disturbance was held at its nominal value. To draw them at random, give {seed}");
+            (!model.disturbances().is_empty()).then_some(note)
         }
     }
 

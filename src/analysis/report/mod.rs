@@ -161,8 +161,15 @@ impl Model {
         for view in &mut views {
             checks.iter().for_each(|check| view.add_run_if_about(check));
         }
+        if options.tree.is_some() && !checks.is_empty() && checks.iter().all(|check| check.tree != tree.name()) {
+            let name = tree.name();
+            omitted.0.push(format!(
+                "No verdict is about `{name}`, since each check keeps its own tree. To change that, give it `tree = \"{name}\"`."
+            ));
+        }
         let summary = map.summary.clone();
-        let proved = (!options.sample_only && summary.can_finish).then(|| tree.prove_region(sampling, budget));
+        let proved =
+            (!options.sample_only && summary.can_finish).then(|| tree.prove_region_after(&checks, sampling, budget));
         let proved = proved.transpose()?.map(|proved| ProvedMap { map, proved });
         proved.iter().for_each(|proved| views[0].add_proof(proved));
 

@@ -103,6 +103,15 @@ pub fn prove(obligation: &Obligation, horizon: u64, meter: &mut Meter) -> Result
     Ok(Basin { boxes: inside.into_iter().filter_map(boxed).collect(), start_volume, limit })
 }
 
+/// All the starts of an obligation that has no `from`, and that is already proved to succeed within these ticks.
+pub fn whole(obligation: &Obligation, ticks: u64) -> Option<Basin> {
+    let region = &obligation.starts;
+    let system = System::new(obligation.machine(), region).ok().filter(|_| region.from.is_none())?;
+    let boxed = |mode| Some(ProvedBox { corners: clipped(&system, region, mode, &system.start_bounds)?, ticks });
+    let boxes = system.start_modes.iter().map(boxed).collect::<Option<Vec<_>>>()?;
+    Some(Basin { start_volume: boxes.iter().map(|each| volume(region, &each.corners)).sum(), boxes, limit: None })
+}
+
 /// The parts of some boxes that lie wholly in `from`, and those on its edge.
 fn divided_by(from: Option<ExprId>, system: &System, mut edge: Vec<(Mode, Bounds)>) -> [Vec<(Mode, Bounds)>; 2] {
     const DEEPEST: usize = 40;

@@ -49,7 +49,11 @@ impl CheckResult {
         let mut caption = match &self.witness {
             Some(witness) => witness.account.clone(),
             None if self.samples == 0 => "No run was sampled.".to_owned(),
-            None => format!("The worst of {} sampled runs, from {}.", count(self.samples), self.trace.start),
+            None => {
+                let is_ranked = self.tau.or(self.margin).or(self.dwell).is_some();
+                let which = if is_ranked { "The worst" } else { "One" };
+                format!("{which} of {} sampled runs, from {}.", count(self.samples), self.trace.start)
+            }
         };
         caption.extend(self.unknown.iter().map(|doubt| format!(" Unknown: {}.", doubt.why)));
         self.trace_with_sets().as_ref().unwrap_or(&self.trace).titled_figure(self.headline(), caption)

@@ -20,10 +20,8 @@ impl fmt::Display for ProvedRegion {
                 let share = percent((self.fraction * 1000.0 + 1e-6).floor().min(999.0) / 1000.0);
                 let share = if (0.001..1.0).contains(&self.fraction) { share } else { percent(self.fraction) };
                 let (volume, boxes) = (number(self.volume), count(self.ticks.len() as u64));
-                writeln!(
-                    f,
-                    "Proved: {share} of the starts succeed within {tau} s (volume {volume}, in {boxes} boxes)."
-                )?;
+                let boxes = boxes + if self.ticks.len() == 1 { " box" } else { " boxes" };
+                writeln!(f, "Proved: {share} of the starts succeed within {tau} s (volume {volume}, in {boxes}).")?;
             }
         }
         self.stopped_by.map_or(Ok(()), |limit| writeln!(f, "The proof stopped because {limit}; more may be provable."))

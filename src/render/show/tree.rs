@@ -20,7 +20,16 @@ impl NodeOutline {
             NodeKind::Condition => NodeShape::Condition,
         };
         let label = self.symbol.as_ref().unwrap_or(&self.label).clone();
-        DiagramNode { label, shape, children: self.children.iter().map(Self::diagram).collect() }
+        DiagramNode { label, shape, children: self.children.iter().map(Self::named_diagram).collect() }
+    }
+
+    /// Names tell the uses of one leaf or subtree apart. A symbol stays bare, and the root's name is the title.
+    fn named_diagram(&self) -> DiagramNode {
+        let diagram = self.diagram();
+        match self.name.as_ref().filter(|name| self.symbol.is_none() && **name != self.label) {
+            Some(name) => DiagramNode { label: format!("{name}: {}", self.label), ..diagram },
+            None => diagram,
+        }
     }
 
     /// A line for each node, after `first` for this one and after `rest` for those below it.

@@ -108,13 +108,18 @@ impl Painter<'_> {
     }
 
     /// The last tick is drawn wide enough to see, since it tells how the run ends.
+    fn end_of_run(&self) -> f64 {
+        self.time(self.last) + self.time(1).max(0.015 * self.time(self.last))
+    }
+
+    /// A tube may outlast the run.
     fn end(&self) -> f64 {
         let tube = self.recording.overlay.as_ref().map_or(0, |overlay| overlay.sets.boxes.len() as u64);
-        (self.time(self.last) + self.time(1).max(0.015 * self.time(self.last))).max(self.time(tube))
+        self.end_of_run().max(self.time(tube))
     }
 
     fn span(&self, ticks: &Range<u64>) -> [f64; 2] {
-        [self.time(ticks.start), if ticks.end > self.last { self.end() } else { self.time(ticks.end) }]
+        [self.time(ticks.start), if ticks.end > self.last { self.end_of_run() } else { self.time(ticks.end) }]
     }
 
     pub fn color(&self, leaves: &[usize]) -> Color {
@@ -187,7 +192,7 @@ impl Painter<'_> {
         tables.into_iter().filter(|(_, table)| table.view().iter().any(|value| *value != 0.0)).map(|(name, table)| {
             let line = |index: usize, color| {
                 let points = (0..=self.last).map(|tick| [self.time(tick), table.row(tick)[index]]);
-                Line::new(points.chain([[self.end(), table.row(self.last)[index]]]), color).step()
+                Line::new(points.chain([[self.end_of_run(), table.row(self.last)[index]]]), color).step()
             };
             if let [only] = table.columns.as_slice() {
                 return self.against_time(axis(only)).layer(line(0, palette::INK));

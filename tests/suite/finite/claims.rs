@@ -161,3 +161,35 @@ fn rust_can_say_all_of_it() {
     let report = model.build().unwrap().check_all(&CheckOptions::new()).unwrap();
     assert_eq!(report.verdict(), Verdict::Proved, "{report}");
 }
+
+#[test]
+fn the_past_warns_of_an_event_that_comes_later_in_the_tick() {
+    let warns = |children: &str, predicate: &str| {
+        let result =
+            settled(&free_tree(&format!("<Sequence>{children}</Sequence>"), &format!("avoids = '{predicate}'")));
+        (result.verdict, result.warnings.concat().contains("within one tick"))
+    };
+    let [early, late] = ["<AlwaysSuccess name='Go'/><Condition ID='Test'/>", "<Condition ID='Test'/><Go/>"];
+    let untested = "started(Go) and not once(succeeded(Test) or failed(Test))";
+    assert_eq!(warns(early, untested), (Verdict::Proved, true));
+    assert_eq!(warns(late, untested), (Verdict::Proved, false));
+    let strict = "started(Go) and not previously(once(ticked(Test))) and not before(ticked(Test), started(Go))";
+    assert_eq!([early, late].map(|tree| warns(tree, strict)), [(Verdict::Refuted, false), (Verdict::Proved, false)]);
+    let tested = "started(Go) and once(failed(Test))";
+    assert_eq!(warns(early, tested), (Verdict::Refuted, true));
+    assert_eq!(warns(late, tested), (Verdict::Refuted, false));
+}
+
+#[test]
+fn one_use_of_a_node_has_the_name_that_logs_give_it() {
+    let root = "<Sequence><Go/><Sleep msec='3000'/><Go/></Sequence>";
+    assert_eq!(["Go", "'Go #1'", "'Go #2'"].map(|name| first(root, &format!("started({name})"))), [0, 0, 3].map(Some));
+    let error = super::load(root, "free = true", "check.it.avoids = \"started('Go #3')\"").unwrap_err();
+    assert!(error.message().contains("`Go #3`"), "{error}");
+}
+
+#[test]
+fn the_log_has_the_start_that_breaks_the_claim() {
+    let witness = settled(&free_tree("<Go/>", "avoids = 'started(Go)'")).witness.unwrap();
+    assert_eq!(witness.events.iter().map(|each| &each.event).collect::<Vec<_>>(), ["started", "succeeded"]);
+}

@@ -44,3 +44,12 @@ fn finds(main: &str, sub: &str, expected: &str) {
     let report = lint(main, sub);
     assert_eq!(summary(&report), expected, "{main}\n{report}");
 }
+
+#[test]
+fn a_misspelt_key_is_shown_where_it_is_remapped() {
+    let main = "<Sequence><Script code='station := 1'/><SubTree ID='Sub' goal='{staton}'/></Sequence>";
+    let (report, text) = (lint(main, "<ScriptCondition code='goal == 1'/>"), tree_file(main, ""));
+    let [finding] = &report.findings[..] else { panic!("{report}") };
+    let line = text.lines().nth(finding.line - 1).unwrap();
+    assert!(line.get(finding.column - 1..).is_some_and(|rest| rest.starts_with("{staton}")), "{report}");
+}

@@ -18,8 +18,8 @@ pub struct SimulateArguments {
     tree: TreeOption,
     #[command(flatten)]
     run: RunOptions,
-    /// Replay a witness that `check --out` wrote
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["at", "horizon", "seed", "tree", "params"])]
+    /// Replay a witness that `check --out` wrote, on its own tree or on that of --tree
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["at", "horizon", "seed", "params"])]
     witness: Option<PathBuf>,
     #[command(flatten)]
     paths: PathsOption,
@@ -31,7 +31,10 @@ impl SimulateArguments {
     pub fn run(self) -> Result {
         let model = self.model.load()?;
         let tree = self.tree.pick(&model, None)?;
-        let witness = self.witness.as_ref().map(Witness::load).transpose()?;
+        let mut witness = self.witness.as_ref().map(Witness::load).transpose()?;
+        if let Some((witness, name)) = witness.as_mut().zip(self.tree.tree) {
+            witness.tree = name;
+        }
         self.output.prepare()?;
         let trace = with_progress(|progress| match &witness {
             Some(witness) => model.replay_witness(witness),
