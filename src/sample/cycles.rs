@@ -25,6 +25,7 @@ impl CycleSearch {
     }
 
     /// These lanes have new runs.
+    #[inline(always)]
     pub fn forget(&mut self, lanes: Mask) {
         self.levels.iter_mut().chain([&mut self.found]).for_each(|runs| *runs &= !lanes);
     }

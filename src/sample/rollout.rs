@@ -11,7 +11,7 @@ use super::cycles::CycleSearch;
 use super::{Disturbances, Starts};
 use crate::error::Result;
 use crate::eval::{LANES, Lanes, Mask, Point};
-use crate::expr::{ExprId, Slot};
+use crate::expr::{ExprId, Slot, dispatch, simd_level};
 use crate::progress::Progress;
 use crate::tick::{Machine, Stop};
 
@@ -93,12 +93,16 @@ impl Rollouts<'_> {
     pub fn run_chunk(&self, chunk: usize, ended: &mut dyn FnMut(&Run)) -> Result<Vec<bool>> {
         const TICKS_BETWEEN_CANCEL_CHECKS: u64 = 16;
         let mut pool = Pool::new(self, self.chunk(chunk));
-        while pool.refill() {
-            if pool.clock.is_multiple_of(TICKS_BETWEEN_CANCEL_CHECKS) {
-                self.progress.fail_if_cancelled()?;
+        // The masks are then written as wide as the lanes read them.
+        dispatch!(simd_level(), _simd => {
+            while pool.refill() {
+                if pool.clock.is_multiple_of(TICKS_BETWEEN_CANCEL_CHECKS) {
+                    self.progress.fail_if_cancelled()?;
+                }
+                pool.tick(ended);
             }
-            pool.tick(ended);
-        }
+            Result::Ok(())
+        })?;
         self.progress.advance(self.chunk(chunk).count() as u64);
         Ok(pool.lanes.marked().to_vec())
     }
@@ -163,17 +167,20 @@ impl<'a> Pool<'a> {
     }
 
     /// Gives each free lane a start. Returns whether any lane has a run.
+    #[inline(always)]
     fn refill(&mut self) -> bool {
         if self.unstarted.is_empty() || !(!self.live).any() {
             return self.live.any();
         }
-        let mut cohort = Mask::NONE;
-        for lane in (!self.live).lanes() {
-            let Some(index) = self.next_start() else { break };
+        let mut cohort = !self.live;
+        for lane in cohort.lanes() {
+            let Some(index) = self.next_start() else {
+                cohort &= Mask::from_fn(|earlier| earlier < lane);
+                break;
+            };
             self.carried.iter().zip(&self.start).for_each(|(slot, value)| self.lanes.set(*slot, lane, *value));
             (self.index[lane], self.began[lane], self.keys[lane]) =
                 (index, self.clock, self.job.starts.key_at(self.job.disturbances, index, &self.start));
-            cohort.insert(lane);
         }
         // Slot by slot, since a slot's lanes lie together and a large tree has thousands of slots.
         let Machine { model, memory, tallies, .. } = self.job.machine;
@@ -187,6 +194,7 @@ impl<'a> Pool<'a> {
         self.live.any()
     }
 
+    #[inline(always)]
     fn tick(&mut self, ended: &mut dyn FnMut(&Run)) {
         let Rollouts { machine, horizon, disturbances, .. } = *self.job;
         if !matches!(disturbances, Disturbances::Constant(_)) {
@@ -215,6 +223,7 @@ impl<'a> Pool<'a> {
         self.clock += 1;
     }
 
+    #[inline(always)]
     fn report(&self, lanes: Mask, stop: Option<&Stop>, ended: &mut dyn FnMut(&Run)) {
         let horizon = self.job.horizon;
         for lane in lanes.lanes() {

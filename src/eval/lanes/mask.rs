@@ -58,11 +58,14 @@ impl Mask {
 
     #[inline(always)]
     pub fn lanes(self) -> impl Iterator<Item = usize> {
-        let (mut word, mut bits) = (0, self.word(0));
+        // Empty words are skipped without a branch, which the processor would guess wrongly.
+        let mut words = (0..WORDS).fold(0, |words, word| words | u32::from(self.word(word) != 0) << word);
+        let (mut word, mut bits) = (0, 0);
         std::iter::from_fn(move || {
-            while bits == 0 {
-                word += 1;
+            if bits == 0 {
+                word = words.trailing_zeros() as usize;
                 bits = u64::from_le_bytes(*self.0.get(word)?);
+                words &= words - 1;
             }
             let lane = word * 64 + bits.trailing_zeros() as usize;
             bits &= bits - 1;

@@ -100,6 +100,7 @@ impl<'a> Lanes<'a> {
     }
 
     /// Runs one tick in the lanes `live`. Other lanes keep their slots.
+    #[inline]
     pub fn tick(&mut self, live: Mask) {
         let Self { tape, registers, scratch, steering, .. } = self;
         dispatch!(self.level, simd => steering.run(tape, &Kernels { simd, registers, scratch }, live));
