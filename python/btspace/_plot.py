@@ -1,5 +1,7 @@
 """The layers of a map on matplotlib axes. Nothing else imports matplotlib."""
 
+from typing import cast
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.artist import Artist
@@ -28,7 +30,7 @@ def draw(layer: Record, ax: Axes | None, legend: bool, style: Record) -> Artist:
         rest = {key: value for key, value in style.items() if key not in ("vmin", "vmax")}
         style = {"cmap": "RdBu", "norm": TwoSlopeNorm(0, *limits)} | rest
     image = ax.imshow(cells.T, **_placed(layer) | style)
-    if legend and known.size:
+    if legend and known.size and ax.figure:
         # Each side of zero has its own scale, so each needs its own ticks.
         ticks = [limits[0], limits[0] / 2, 0, limits[1] / 2, limits[1]] if limits else None
         ax.figure.colorbar(image, ax=ax, label=layer["label"], ticks=ticks, format="%.3g" if limits else None)
@@ -55,13 +57,13 @@ def _kinds(layer: Record, cells: NDArray[np.float64], ax: Axes, legend: bool, st
         ax.set_autoscaley_on(False)
         data = ax.dataLim.frozen()
         image = ax.imshow(cells.T, transform=ax.get_xaxis_transform(), **_placed(layer) | own | style)
-        ax.dataLim.intervaly = data.intervaly
-        image.sticky_edges.y.clear()
+        ax.dataLim.set_points(np.column_stack([ax.dataLim.intervalx, data.intervaly]))
+        cast("list[float]", image.sticky_edges.y).clear()
         ax.set_ylim(limits, auto=is_automatic)
     # Empty patches, so that a later `ax.legend()` has these keys beside the user's own.
     occurring = np.unique(cells[np.isfinite(cells)])
     for kind in occurring:
-        color = image.cmap(image.norm(kind), alpha=style.get("alpha"))
+        color = image.to_rgba(kind, alpha=style.get("alpha"))
         ax.fill([], [], facecolor=color, label=_plain(names[int(kind)]))
     if legend and occurring.size:
         ax.legend(loc="upper right")
