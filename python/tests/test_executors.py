@@ -42,7 +42,7 @@ def test_a_process_pool(example, method):
     with ProcessPoolExecutor(2, mp_context=multiprocessing.get_context(method)) as executor:
         assert tree.map(grid=50, horizon=500, executor=executor) == local
         assert executor.submit(tree.map, grid=50, horizon=500).result() == local
-        with pytest.raises(bt.Error, match="expected a number"):
+        with pytest.raises(bt.Error, match="`reserve` is a number, so it cannot be `true`"):
             tree.sweep({"reserve": [True]}, executor=executor, grid=2)
 
 

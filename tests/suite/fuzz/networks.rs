@@ -78,7 +78,11 @@ fn file(rng: &mut Rng) -> Vec<u8> {
         }
         let mut node = node(kind, &Vec::from_iter(inputs.iter().map(String::as_str)), &format!("x{}", at + 1));
         node.domain = (kind == "Scaler").then(|| "ai.onnx.ml".to_owned());
-        node.attribute = words.filter_map(|name| rng.bool().then(|| attribute(name, rng))).collect();
+        for name in words {
+            if rng.bool() {
+                node.attribute.push(attribute(name, rng));
+            }
+        }
         graph.node.push(node);
     }
     graph.output.push(ValueInfoProto { name: Some(format!("x{count}")), r#type: None });
