@@ -2,6 +2,8 @@
 
 #[path = "../frozen/0.1/program.rs"]
 mod program_0_1;
+#[path = "../frozen/0.2/program.rs"]
+mod program_0_2;
 
 use std::fs;
 use std::path::PathBuf;
@@ -60,6 +62,26 @@ fn stored_certificates_and_witnesses_of_the_examples_replay() {
     }
 }
 
+/// From 0.2 on, each is named for its model and its check.
+#[test]
+fn stored_files_of_every_method_replay() {
+    let (folder, mut replayed) = (release("0.2"), 0);
+    for file in fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap()) {
+        let name = file.file_name().into_string().unwrap();
+        let model = || Model::load(folder.join(name.split('.').next().unwrap()).with_extension("toml")).unwrap();
+        if name.ends_with(".cert") {
+            let report = model().replay(&fs::read_to_string(file.path()).unwrap(), &CheckOptions::new()).unwrap();
+            assert!(report.valid && !report.migrated, "{name}: {report}");
+            replayed += 1;
+        } else if name.ends_with(".witness.json") {
+            let witness = Witness::load(file.path()).unwrap();
+            assert!(model().replay_witness(&witness).unwrap().replay.unwrap().reproduced, "{name}");
+            replayed += 1;
+        }
+    }
+    assert_eq!(replayed, 25);
+}
+
 #[cfg(feature = "cli")]
 #[test]
 fn commands_keep_their_flags_statuses_files_and_fields() {
@@ -88,15 +110,17 @@ fn commands_keep_their_flags_statuses_files_and_fields() {
         checks.map(|check| [&check["name"], &check["verdict"]]).collect()
     }
 
-    let folder = release("0.1");
-    fs::read_to_string(folder.join("results.jsonl")).unwrap().par_lines().for_each(|line| {
+    let results =
+        ["0.1", "0.2"].map(release).map(|folder| (fs::read_to_string(folder.join("results.jsonl")).unwrap(), folder));
+    let lines = results.par_iter().flat_map(|(text, folder)| text.par_lines().map(move |line| (line, folder)));
+    lines.for_each(|(line, folder)| {
         let (then, out): (Value, _) = (serde_json::from_str(line).unwrap(), tempfile::tempdir().unwrap());
         let (command, files) = (then["command"].as_str().unwrap(), then["files"].as_array().unwrap());
         let mut arguments: Vec<&str> = command.split(' ').chain(["--json"]).collect();
         if !files.is_empty() {
             arguments.extend(["--out", out.path().to_str().unwrap()]);
         }
-        let now = crate::support::btspace_in(&folder, &arguments);
+        let now = crate::support::btspace_in(folder, &arguments);
         assert_eq!(now.status, then["status"], "{command}\n{}", now.stderr);
         assert_has_fields(&now.json(), &then["output"], command);
         assert_eq!(verdicts(&now.json()), verdicts(&then["output"]), "{command}");
