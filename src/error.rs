@@ -49,7 +49,7 @@ impl Place {
 
     /// The column in which it starts, in characters and counted from 1.
     pub fn column(&self) -> usize {
-        self.source.text[..self.range.start].chars().rev().take_while(|c| *c != '\n').count() + 1
+        self.source.text[..self.range.start].rsplit('\n').next().map_or(0, |line| line.chars().count()) + 1
     }
 
     /// The empty range right after it.

@@ -84,6 +84,8 @@ pub const ARRAY_WORK: usize = 1 << 26;
 pub const LISTED_ELEMENTS: usize = 256;
 /// Nodes, names and attributes in an ONNX file.
 pub const NETWORK_PARTS: usize = 200_000;
+/// Trees in a file that is linted. Together they may have [`MODEL_NODES`].
+pub const LINT_TREES: usize = 1000;
 /// The vertices, the blocks run and the bytes of one search by the linter. Past them it tries a coarser one.
 pub const LINT_VERTICES: usize = 300_000;
 pub const LINT_BLOCKS: u64 = 10_000_000;

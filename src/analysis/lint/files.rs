@@ -10,6 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::finding::{FileFindings, LintLevel, LintRule};
 use super::{LintOptions, tree};
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::load::{Fragment, TreeFile};
 use crate::model::Model;
 use crate::model::xml::{Document, XmlForm};
@@ -51,6 +52,16 @@ fn nearest_first<'d>(documents: &'d [(PathBuf, Document)], path: &Path) -> Vec<&
         (usize::MAX - shared, other.components().count())
     });
     sorted.into_iter().map(|each| &each.1).collect()
+}
+
+/// A model takes one tree of a file, but the linter searches them all.
+fn refuse_too_many_trees(document: &Document) -> Result<()> {
+    let (trees, nodes) = (limits::LINT_TREES, limits::MODEL_NODES);
+    if document.trees.len() > trees || document.elements().count() > nodes {
+        let message = format!("the file has more than {trees} trees or {nodes} nodes, which is the linter's limit");
+        return Err(document.place.error(message).hint("split it into several files"));
+    }
+    Ok(())
 }
 
 impl<'a> Workspace<'a> {
@@ -112,6 +123,7 @@ impl<'a> Workspace<'a> {
         findings: &mut FileFindings,
         progress: &Progress,
     ) -> Result<()> {
+        refuse_too_many_trees(&fragment.document)?;
         let mut document = fragment.document.clone();
         self.add_subtrees(&mut document, path);
         self.given_models

@@ -116,3 +116,18 @@ fn the_command_has_its_exit_status_json_and_sarif() {
     assert_eq!(place["region"], serde_json::json!({ "startLine": 2, "startColumn": 2, "endLine": 2, "endColumn": 22 }));
     assert_eq!([run(&["note.xml"]), run(&["gone"]), run(&[".", "--allow", "typo"])].map(|ran| ran.status), [0, 2, 2]);
 }
+
+#[test]
+fn a_file_of_too_many_trees_is_refused() {
+    let lint_trees = |count: usize, nodes: usize| {
+        let root = format!("<Sequence>{}</Sequence>", "<A/>".repeat(nodes - 1));
+        let trees = String::from_iter((0..count).map(|n| format!("<BehaviorTree ID='T{n}'>{root}</BehaviorTree>")));
+        let folder = folder(&[("tree.xml", &format!("<root BTCPP_format='4'>{trees}</root>"))]);
+        btspace::lint([folder.path()], &LintOptions::new()).unwrap()
+    };
+    assert_eq!(summary(&lint_trees(1000, 2)), "");
+    for refused in [lint_trees(1001, 2), lint_trees(21, 10_000)] {
+        assert_eq!(summary(&refused), "invalid!");
+        assert!(refused.findings[0].message.contains("the linter's limit"));
+    }
+}
