@@ -17,8 +17,9 @@ from typing import Any
 import jax
 import numba
 import numpy as np
-from measure import MODELS, best, btspace, built, ticks_of
+from measure import MODELS, binary, built, once, ticks_of
 
+ROUNDS = 8
 STAGES = np.arange(1, 65)
 ENDS = STAGES.astype(np.float64)
 SPEEDS = (40 + STAGES % 17) / 1000
@@ -153,16 +154,25 @@ def with_jax(case: Case, horizon: int) -> Rollout:
     return rollout
 
 
-def timed(case: Case, rollout: Rollout, repeats: int) -> tuple[float, Work]:
+def timed(case: Case, rollout: Rollout) -> tuple[float, Work]:
     axes = [lo + (np.arange(case.cells) + 0.5) * (hi - lo) / case.cells for lo, hi in case.ranges]
     xs, ys = (grid.reshape(-1, BLOCK) for grid in np.meshgrid(*axes, indexing="ij"))
     rollout(xs[0], ys[0])
-    times = []
-    for _ in range(repeats):
-        started = time.process_time()
-        successes, ticks = np.sum([rollout(x, y) for x, y in zip(xs, ys, strict=True)], axis=0)
-        times.append(time.process_time() - started)
-    return min(times), (successes, ticks)
+    started = time.process_time()
+    successes, ticks = np.sum([rollout(x, y) for x, y in zip(xs, ys, strict=True)], axis=0)
+    return time.process_time() - started, (successes, ticks)
+
+
+def timed_map(case: Case, dt: float, *environment: str) -> tuple[float, Work]:
+    arguments = [MODELS / f"{case.name}.toml", "--grid", case.cells, "--threads", 1, "--json"]
+    cost = once(["env", *environment, binary(), "map", *arguments])
+    return cost.cpu, (cost.json["outcomes"]["success"], round(ticks_of(cost.json, dt)))
+
+
+def timed_scalar(case: Case) -> tuple[float, Work]:
+    cost = once([os.environ.get("SCALAR") or built("--bench", "scalar"), case.name, case.cells])
+    successes, ticks = map(int, cost.output.split())
+    return cost.cpu, (successes, ticks)
 
 
 def main() -> None:
@@ -170,26 +180,27 @@ def main() -> None:
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     jax.config.update("jax_enable_x64", True)
     for case in CASES:
-        path = MODELS / f"{case.name}.toml"
-        model = tomllib.loads(path.read_text())
+        model = tomllib.loads((MODELS / f"{case.name}.toml").read_text())
         horizon = round(model["horizon"] / model["dt"])
-        ours = btspace("map", path, "--grid", case.cells, repeats=5)
-        successes, ticks = ours.json["outcomes"]["success"], ticks_of(ours.json, model["dt"])
-        rate = ticks / ours.cpu / 1e6
-        print(f"{case.name}, {case.cells}²: btspace takes {ours.cpu:.3f} s, {rate:.0f} million ticks a second")
-        scalar = best([os.environ.get("SCALAR") or built("--bench", "scalar"), case.name, case.cells], repeats=2)
-        rivals = {
-            "numba": partial(timed, case, with_numba(case, horizon), 2),
-            "scalar Rust": lambda cost=scalar: (cost.cpu, tuple(map(int, cost.output.split()))),
-            "JAX": partial(timed, case, with_jax(case, horizon), 1),
-            "NumPy": partial(timed, case, with_numpy(case, horizon), 1),
+        contestants = {
+            "btspace": partial(timed_map, case, model["dt"]),
+            "btspace, AVX2": partial(timed_map, case, model["dt"], "BTSPACE_NO_AVX512=1"),
+            "numba": partial(timed, case, with_numba(case, horizon)),
+            "scalar Rust": partial(timed_scalar, case),
+            "JAX": partial(timed, case, with_jax(case, horizon)),
+            "NumPy": partial(timed, case, with_numpy(case, horizon)),
         }
-        for name, measure in rivals.items():
-            seconds, work = measure()
+        # They take turns, so that a busy spell of the machine does not fall on one alone.
+        rounds = [{name: measure() for name, measure in contestants.items()} for _ in range(ROUNDS)]
+        best = {name: min(each[name] for each in rounds) for name in contestants}
+        (widest, (successes, ticks)), (narrow, _) = best["btspace"], best["btspace, AVX2"]
+        print(f"{case.name}, {case.cells}²: {ticks / widest / 1e6:.0f} million ticks a second")
+        for name, (seconds, work) in best.items():
             # Each library rounds its sines in its own way, which moves a few runs by a tick.
             if work[0] != successes or not math.isclose(work[1], ticks, rel_tol=1e-4):
                 raise SystemExit(f"{name} did other work: {work}, not {(successes, ticks)}")
-            print(f"  {name:12} {seconds:7.3f} s  {seconds / ours.cpu:5.1f} times as long", flush=True)
+            ratios = f"{seconds / widest:5.2f} times btspace, {seconds / narrow:5.2f} times its AVX2"
+            print(f"  {name:14} {seconds:7.3f} s  {ratios}", flush=True)
 
 
 if __name__ == "__main__":
