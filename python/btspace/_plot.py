@@ -1,6 +1,6 @@
 """The layers of a map on matplotlib axes. Nothing else imports matplotlib."""
 
-from typing import cast
+from typing import Any, cast
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -58,7 +58,7 @@ def _kinds(layer: Record, cells: NDArray[np.float64], ax: Axes, legend: bool, st
         data = ax.dataLim.frozen()
         image = ax.imshow(cells.T, transform=ax.get_xaxis_transform(), **_placed(layer) | own | style)
         ax.dataLim.set_points(np.column_stack([ax.dataLim.intervalx, data.intervaly]))
-        cast("list[float]", image.sticky_edges.y).clear()
+        cast("Any", image.sticky_edges).y.clear()
         ax.set_ylim(limits, auto=is_automatic)
     # Empty patches, so that a later `ax.legend()` has these keys beside the user's own.
     occurring = np.unique(cells[np.isfinite(cells)])
